@@ -1,0 +1,151 @@
+//! `nightward._engine`. Its types are documented in `hosts/pytest/nightward/_engine.pyi`.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nightward_runtime as runtime;
+use pyo3::prelude::*;
+use runtime::capture::{Behavior, CodeAction, CodeRule};
+
+pyo3::import_exception!(nightward.errors, NightwardError);
+
+fn raise(error: runtime::Error) -> PyErr {
+    NightwardError::new_err(match error.hint {
+        Some(hint) => format!("{}\nhint: {hint}", error.message),
+        None => error.message,
+    })
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[pyclass(frozen)]
+struct Project(runtime::Project);
+
+#[pymethods]
+impl Project {
+    #[new]
+    #[pyo3(signature = (cwd, store=None))]
+    fn new(cwd: PathBuf, store: Option<PathBuf>) -> PyResult<Self> {
+        runtime::Project::locate(&cwd, store.as_deref()).map(Self).map_err(raise)
+    }
+
+    #[getter]
+    fn root(&self) -> &std::ffi::OsStr {
+        self.0.root.as_os_str()
+    }
+
+    #[getter]
+    fn store(&self) -> &std::ffi::OsStr {
+        self.0.store.as_os_str()
+    }
+
+    #[getter]
+    fn test_path(&self) -> PyResult<std::ffi::OsString> {
+        self.0.test_path().map(PathBuf::into_os_string).map_err(raise)
+    }
+
+    #[pyo3(signature = (probe=false))]
+    fn recorder(&self, probe: bool) -> PyResult<Recorder> {
+        Ok(Recorder(self.0.recorder(probe).map_err(raise)?.into()))
+    }
+
+    fn begin(&self, captured_by: String) -> PyResult<Run> {
+        let run = self.0.begin(runtime::RunOptions { captured_by, ..Default::default() }).map_err(raise)?;
+        Ok(Run { shard_folder: run.shard_folder().into(), run: Some(run).into(), process: std::process::id() })
+    }
+
+    fn status_json(&self) -> PyResult<String> {
+        self.0.inspect().and_then(|mut inspection| inspection.status_json()).map_err(raise)
+    }
+}
+
+#[pyclass(frozen)]
+struct Run {
+    #[pyo3(get)]
+    shard_folder: std::ffi::OsString,
+    run: Mutex<Option<runtime::Run>>,
+    process: u32,
+}
+
+#[pymethods]
+impl Run {
+    fn finish(&self, exit_code: i32) -> PyResult<()> {
+        locked(&self.run).take().map_or(Ok(()), |mut run| run.finish(exit_code)).map_err(raise)
+    }
+
+    fn abandon(&self, reason: &str) -> PyResult<()> {
+        locked(&self.run).take().map_or(Ok(()), |mut run| run.abandon(reason)).map_err(raise)
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        // A forked child shares the lock, and must not release it for its parent.
+        if self.process != std::process::id() {
+            std::mem::forget(locked(&self.run).take());
+        }
+    }
+}
+
+#[pyclass(frozen)]
+struct Recorder(Mutex<runtime::Recorder>);
+
+impl Recorder {
+    fn add(&self, file: String, line: u32, name: Option<String>, action: CodeAction) -> PyResult<Vec<u8>> {
+        locked(&self.0).add_rule(CodeRule { file, line, name, action }).map(String::into_bytes).map_err(raise)
+    }
+}
+
+#[pymethods]
+impl Recorder {
+    fn add_pattern(
+        &self,
+        file: String,
+        line: u32,
+        pattern: String,
+        replacement: String,
+        name: Option<String>,
+    ) -> PyResult<Vec<u8>> {
+        self.add(file, line, name, CodeAction::Pattern((pattern, replacement)))
+    }
+
+    fn add_field(&self, file: String, line: u32, field: String, replacement: String) -> PyResult<Vec<u8>> {
+        self.add(file, line, None, CodeAction::Field((field, replacement)))
+    }
+
+    fn disable_defaults(&self, file: String, line: u32) -> PyResult<Vec<u8>> {
+        self.add(file, line, None, CodeAction::NoDefaults)
+    }
+
+    #[allow(clippy::too_many_arguments, reason = "one call for each capture, with no object built in Python")]
+    fn capture(
+        &self,
+        name: String,
+        alternatives: Vec<String>,
+        group: Option<String>,
+        semantic: bool,
+        scrub: bool,
+        value: String,
+        test: String,
+        file: String,
+        attempt: u32,
+    ) -> PyResult<Vec<u8>> {
+        let behavior = Behavior { name, alternatives, group, semantic, scrub, value, test, file, attempt };
+        locked(&self.0).capture(&behavior).map(String::into_bytes).map_err(raise)
+    }
+
+    fn normalize(&self, value: &str, scrub: bool, file: Option<&str>) -> PyResult<(String, String)> {
+        locked(&self.0)
+            .normalize(value, scrub, file)
+            .map(|normalized| (normalized.text, normalized.fingerprint))
+            .map_err(raise)
+    }
+}
+
+#[pymodule]
+mod _engine {
+    #[pymodule_export]
+    use super::{Project, Recorder, Run};
+}

@@ -1,0 +1,41 @@
+//! Runs the nightward engine in wasmtime, over a project on disk.
+//!
+//! This crate reads and writes files and asks git questions. It decides nothing: every rule that
+//! bears on a verdict is in the component.
+
+mod branch;
+mod bytecode;
+mod decide;
+mod disk;
+mod error;
+pub mod git;
+mod inspection;
+mod instance;
+mod project;
+mod recorder;
+mod run;
+mod sources;
+
+pub use branch::Branch;
+pub use decide::Plan;
+pub use disk::Lock;
+pub use error::{Context, Result, printable};
+pub use inspection::Inspection;
+pub use instance::exports::nightward::engine::{capture, decide as decisions, inspect, types};
+pub use project::Project;
+pub use recorder::Recorder;
+pub use run::{Run, RunOptions};
+pub use types::{Error, ErrorKind};
+
+/// The time in UTC, as the engine takes it.
+pub fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string()
+}
+
+fn random_id() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}

@@ -1,0 +1,227 @@
+//! Exports the engine as a component. Each function only forwards to `nightward_core`.
+#![allow(unsafe_code, reason = "the generated exports are unsafe functions")]
+
+use std::cell::RefCell;
+
+use nightward_core as engine;
+use nightward_core::Result;
+use nightward_core::api::types::{ConfigFile, Line, Page, Receipt};
+use nightward_core::api::{self, capture, decide, inspect, store};
+use nightward_core::store::{Files, Store};
+
+struct HostStore;
+
+impl Store for HostStore {
+    fn list(
+        &self,
+        tree: store::Tree,
+        folder: &str,
+        suffix: &str,
+    ) -> std::result::Result<Vec<store::Entry>, store::Failure> {
+        store::list(tree, folder, suffix)
+    }
+
+    fn read(
+        &self,
+        tree: store::Tree,
+        requests: &[store::Request],
+    ) -> std::result::Result<Vec<Option<Vec<u8>>>, store::Failure> {
+        store::read(tree, requests)
+    }
+
+    fn commit(&self, changes: &[store::Change]) -> std::result::Result<(), store::Failure> {
+        store::commit(changes)
+    }
+}
+
+fn files() -> Files {
+    Files::new(HostStore)
+}
+
+struct Component;
+struct Recorder(RefCell<engine::Recorder>);
+struct Survey(RefCell<engine::Survey>);
+struct Inspection(engine::Inspection);
+struct Plan(engine::Plan);
+
+api::export!(Component);
+
+impl capture::Guest for Component {
+    type Recorder = Recorder;
+
+    fn begin(config: Option<ConfigFile>, start: capture::RunStart, sources: inspect::SurveyBorrow) -> Result<()> {
+        engine::begin(&files(), config.as_ref(), start, &sources.get::<Survey>().0.borrow())
+    }
+
+    fn finish(end: capture::RunEnd, sources: inspect::SurveyBorrow) -> Result<()> {
+        engine::finish(&files(), end, &sources.get::<Survey>().0.borrow())
+    }
+
+    fn abandon(reason: String) -> Result<()> {
+        engine::abandon(&files(), reason)
+    }
+
+    fn rebind(at: String) -> Result<()> {
+        engine::rebind(&files(), at)
+    }
+}
+
+impl capture::GuestRecorder for Recorder {
+    fn open(config: Option<ConfigFile>, probe: bool) -> Result<capture::Recorder> {
+        Ok(capture::Recorder::new(Self(engine::Recorder::open(config.as_ref(), probe)?.into())))
+    }
+
+    fn add_rule(&self, rule: capture::CodeRule) -> Result<String> {
+        self.0.borrow_mut().add_rule(rule)
+    }
+
+    fn capture(&self, behavior: capture::Behavior) -> Result<String> {
+        self.0.borrow_mut().capture(&behavior)
+    }
+
+    fn normalize(&self, value: String, scrub: bool, file: Option<String>) -> Result<capture::Normalized> {
+        self.0.borrow().normalize(&value, scrub, file.as_deref())
+    }
+}
+
+impl inspect::Guest for Component {
+    type Survey = Survey;
+    type Inspection = Inspection;
+
+    fn read_settings(config: Option<ConfigFile>) -> Result<inspect::Settings> {
+        engine::read_settings(config.as_ref())
+    }
+
+    fn diagnose_noise(
+        config: Option<ConfigFile>,
+        first: String,
+        second: String,
+        selection: inspect::Selection,
+    ) -> Result<inspect::Diagnosis> {
+        engine::diagnose_noise(&files(), config.as_ref(), [&first, &second], &selection)
+    }
+
+    fn audit_branch(base: inspect::BaseFacts) -> Result<inspect::Audit> {
+        engine::audit_branch(&files(), &base)
+    }
+
+    fn signed_history(name: String) -> Result<inspect::History> {
+        engine::signed_history(&files(), &name)
+    }
+}
+
+impl inspect::GuestSurvey for Survey {
+    fn for_new_run(
+        config: Option<ConfigFile>,
+        git: Option<inspect::GitFiles>,
+        store: String,
+    ) -> Result<inspect::Survey> {
+        Ok(inspect::Survey::new(Self(engine::Survey::for_new_run(config.as_ref(), git, store)?.into())))
+    }
+
+    fn for_last_run() -> Result<inspect::Survey> {
+        Ok(inspect::Survey::new(Self(engine::Survey::for_last_run(&files())?.into())))
+    }
+
+    fn walk(&self) -> inspect::Walk {
+        self.0.borrow().walk()
+    }
+
+    fn select(&self, found: Vec<String>) -> Vec<inspect::Wanted> {
+        self.0.borrow_mut().select(found)
+    }
+
+    fn observe(&self, files: Vec<Option<inspect::Observation>>) {
+        self.0.borrow_mut().observe(files);
+    }
+}
+
+impl inspect::GuestInspection for Inspection {
+    fn open(config: Option<ConfigFile>, sources: inspect::SurveyBorrow, thorough: bool) -> Result<inspect::Inspection> {
+        let inspection =
+            engine::Inspection::open(files(), config.as_ref(), &sources.get::<Survey>().0.borrow(), thorough)?;
+        Ok(inspect::Inspection::new(Self(inspection)))
+    }
+
+    fn verdict(&self) -> inspect::Verdict {
+        self.0.verdict()
+    }
+
+    fn gate(&self, waivers: inspect::Waivers) -> inspect::GateAnswer {
+        self.0.gate(waivers)
+    }
+
+    fn changes(&self, page: Page) -> Result<Vec<inspect::Change>> {
+        self.0.changes(page)
+    }
+
+    fn not_run(&self, page: Page) -> Vec<inspect::NotRun> {
+        self.0.not_run(page)
+    }
+
+    fn causes(&self, page: Page) -> Result<Vec<inspect::Cause>> {
+        self.0.causes(page)
+    }
+
+    fn differences(&self, name: String, page: Page) -> Result<Vec<inspect::Difference>> {
+        self.0.differences(&name, page)
+    }
+
+    fn sides(&self, name: String) -> Result<inspect::Sides> {
+        self.0.sides(&name)
+    }
+
+    fn summary(&self) -> Vec<Line> {
+        self.0.summary()
+    }
+
+    fn review(&self, options: inspect::ReviewOptions) -> Result<inspect::Display> {
+        self.0.review(&options)
+    }
+
+    fn doctor(&self, selection: inspect::Selection) -> Result<Vec<Line>> {
+        self.0.doctor(&selection)
+    }
+
+    fn status_json(&self) -> Result<String> {
+        self.0.status_json()
+    }
+
+    fn report_json(&self) -> Result<String> {
+        self.0.report_json()
+    }
+}
+
+impl decide::Guest for Component {
+    type Plan = Plan;
+
+    fn mark(run: inspect::InspectionBorrow, receipts: Vec<Receipt>) -> Result<()> {
+        engine::mark(&run.get::<Inspection>().0, receipts)
+    }
+}
+
+impl decide::GuestPlan for Plan {
+    fn for_decisions(
+        run: inspect::InspectionBorrow,
+        decisions: Vec<decide::Decision>,
+        by: decide::Decider,
+    ) -> Result<decide::Plan> {
+        Ok(decide::Plan::new(Self(engine::Plan::for_decisions(&run.get::<Inspection>().0, &decisions, &by)?)))
+    }
+
+    fn for_unsigned(base: inspect::BaseFacts, by: decide::Decider) -> Result<decide::Plan> {
+        Ok(decide::Plan::new(Self(engine::Plan::for_unsigned(&files(), &base, &by)?)))
+    }
+
+    fn describe(&self) -> Vec<Line> {
+        self.0.describe()
+    }
+
+    fn statement(&self) -> Option<String> {
+        self.0.statement()
+    }
+
+    fn commit(&self, signature: Option<String>) -> Result<()> {
+        self.0.commit(signature.as_deref())
+    }
+}

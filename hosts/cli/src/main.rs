@@ -1,1 +1,65 @@
-fn main(){}
+//! `nightward`: parses the command line, starts pytest and ssh-keygen, and prints what the engine says.
+
+mod args;
+mod child;
+mod commands;
+mod output;
+mod pytest;
+mod ssh;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Fine = 0,
+    /// The answer is no: the gate is closed, or the run is incomplete.
+    No = 1,
+    /// There is no answer.
+    Trouble = 2,
+}
+
+fn main() -> ExitCode {
+    let arguments = args::with_pytest_arguments_last(std::env::args_os().collect());
+    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let outcome = match Cli::try_parse_from(arguments) {
+        Ok(cli) => execute(cli),
+        Err(usage) if wants_json && usage.use_stderr() => Err(Error::new(
+            ErrorKind::BadSelection,
+            usage.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),
+        )),
+        Err(usage) => usage.exit(),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        output::error(&error, wants_json);
+        Exit::Trouble
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
+    let cwd = std::env::current_dir().could_not("find the working directory")?;
+    let dir = dir.or_else(|| matches!(command, Command::Init).then(|| ".nightward".into()));
+    let project = Project::locate(&cwd, dir.as_deref())?;
+    match command {
+        Command::Init => commands::init(&project),
+        Command::Run(args) => commands::run(&project, &args),
+        Command::Merge(args) => commands::merge(&project, &args),
+        Command::Status(args) => commands::status(&Project { use_cache: !args.no_cache, ..project }, &args),
+        Command::Verify(args) => commands::verify(&project, &args.base),
+        Command::Doctor(args) if args.twice => commands::doctor_twice(&project, &args),
+        Command::Doctor(args) => commands::doctor(&project.require_store()?, &args),
+        Command::Report => commands::report(&project.require_store()?),
+        Command::Review(args) => commands::review(&project.require_store()?, &args),
+        Command::Approve(args) => commands::approve(&project.require_store()?, args),
+        Command::Reject(args) => commands::reject(&project.require_store()?, args),
+        Command::Gate(args) => {
+            commands::gate(&Project { use_cache: !args.no_cache, ..project.require_store()? }, &args)
+        }
+        Command::Sign(args) => commands::sign(&project.require_store()?, &args),
+        Command::Log(args) => commands::log(&project.require_store()?, &args.name),
+    }
+}

@@ -1,0 +1,55 @@
+//! The engine's `decide` interface. Nothing that serves an agent may use this module.
+
+use wasmtime::component::ResourceAny;
+
+use crate::decisions::{Decider, Decision};
+use crate::instance::Instance;
+use crate::types::{Line, Receipt};
+use crate::{Branch, Inspection, Lock, Result};
+
+pub struct Plan<'a> {
+    instance: &'a mut Instance,
+    handle: ResourceAny,
+}
+
+impl Inspection {
+    pub fn mark(&mut self, receipts: &[Receipt]) -> Result<()> {
+        self.instance.api.nightward_engine_decide().call_mark(&mut self.instance.store, self.handle, receipts)?
+    }
+
+    pub fn plan(&mut self, decisions: &[Decision], by: &Decider) -> Result<Plan<'_>> {
+        let api = self.instance.api.nightward_engine_decide().plan();
+        let handle = api.call_for_decisions(&mut self.instance.store, self.handle, decisions, by)??;
+        Ok(Plan { instance: &mut self.instance, handle })
+    }
+}
+
+impl Branch {
+    pub fn plan_unsigned(&mut self, by: &Decider) -> Result<Plan<'_>> {
+        let handle = self.instance.api.nightward_engine_decide().plan().call_for_unsigned(
+            &mut self.instance.store,
+            &self.facts,
+            by,
+        )??;
+        Ok(Plan { instance: &mut self.instance, handle })
+    }
+}
+
+impl Plan<'_> {
+    pub fn describe(&mut self) -> Result<Vec<Line>> {
+        Ok(self.instance.api.nightward_engine_decide().plan().call_describe(&mut self.instance.store, self.handle)?)
+    }
+
+    pub fn statement(&mut self) -> Result<Option<String>> {
+        Ok(self.instance.api.nightward_engine_decide().plan().call_statement(&mut self.instance.store, self.handle)?)
+    }
+
+    /// The lock must have been taken before the store was inspected.
+    pub fn commit(self, signature: Option<&str>, _: &Lock) -> Result<()> {
+        self.instance.api.nightward_engine_decide().plan().call_commit(
+            &mut self.instance.store,
+            self.handle,
+            signature,
+        )?
+    }
+}

@@ -1,0 +1,111 @@
+//! Questions to git.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::inspect::GitFiles;
+use crate::instance::Snapshot;
+use crate::{Context, Error, ErrorKind, Result, sha256};
+
+/// Runs a program with `input` on its standard input, and returns its standard output.
+pub fn output_of(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    let program = command.get_program().display().to_string();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .could_not(format!("run {program}"))?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output()
+    });
+    match output.could_not(format!("run {program}"))? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(Error::new(
+            ErrorKind::Io,
+            format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim().replace(['\r', '\n'], " ")),
+        )),
+    }
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
+    command
+}
+
+pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output_of(git(folder).args(arguments), &[])?).trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn ask_for_list(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
+    Ok(ask(folder, arguments)?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
+}
+
+/// None if `root` is in no repository, or there is no git.
+pub(crate) fn files(root: &Path, store: &str) -> Option<GitFiles> {
+    let tracked = ask_for_list(root, &["ls-files", "-z", "--recurse-submodules", "--", ":/"]).ok()?;
+    let ignored = ask_for_list(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+        .unwrap_or_default();
+    let policy = format!("{store}/policy.json");
+    let has_policy = tracked.contains(&policy) || ask(root, &["cat-file", "-e", &format!("HEAD:./{policy}")]).is_ok();
+    Some(GitFiles { tracked, ignored, has_policy })
+}
+
+pub(crate) fn commit_of(root: &Path, reference: &str) -> Result<String> {
+    ask(root, &["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])
+}
+
+/// The same in every full clone, so two branches that both sign for the first time agree.
+pub(crate) fn derived_project_id(root: &Path, store: &str, commit: &str) -> Option<String> {
+    ask(root, &["rev-parse", "--is-shallow-repository"]).ok().filter(|is_shallow| is_shallow == "false")?;
+    let first_commit = ask(root, &["rev-list", "--first-parent", "--max-parents=0", commit]).ok()?;
+    let prefix = ask(root, &["rev-parse", "--show-prefix"]).ok()?;
+    Some(sha256(format!("{first_commit}\n{prefix}{store}").as_bytes())[..32].to_owned())
+}
+
+/// The store paths of the signature files that the history of `commit` has deleted.
+pub(crate) fn retired_signatures(root: &Path, store: &str, commit: &str) -> Result<Vec<String>> {
+    let arguments = [
+        "--literal-pathspecs",
+        "log",
+        "-z",
+        "--format=",
+        "--name-only",
+        "--no-renames",
+        "--full-history",
+        "-m",
+        "--diff-filter=D",
+        commit,
+    ];
+    let paths = ask_for_list(root, &[&arguments[..], &["--", &format!("{store}/signatures")]].concat())?;
+    Ok(paths.iter().filter_map(|path| Some(format!("signatures/{}", path.rsplit_once('/')?.1))).collect())
+}
+
+pub(crate) fn snapshot(root: &Path, store: &str, commit: &str) -> Result<Snapshot> {
+    let folder = format!("{store}/");
+    let listing = ask_for_list(root, &["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", &folder])?;
+    let blobs: Vec<_> = (listing.iter())
+        .filter_map(|line| {
+            let (about, path) = line.split_once('\t')?;
+            Some((about.split_once(" blob ")?.1, path.strip_prefix(&folder)?))
+        })
+        .collect();
+    let request: String = blobs.iter().flat_map(|(object, _)| [object, "\n"]).collect();
+    let output = output_of(git(root).args(["cat-file", "--batch=%(objectsize)"]), request.as_bytes())?;
+    let mut rest = output.as_slice();
+    let mut take = |(_, path): &(&str, &str)| {
+        let (size, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
+        let (content, after) = body.split_at_checked(std::str::from_utf8(size).ok()?.trim().parse().ok()?)?;
+        rest = after.get(1..)?;
+        Some(((*path).to_owned(), content.to_vec()))
+    };
+    blobs
+        .iter()
+        .map(&mut take)
+        .collect::<Option<_>>()
+        .ok_or_else(|| Error::new(ErrorKind::Io, format!("git could not read the store at {commit}")))
+}

@@ -1,0 +1,88 @@
+//! The engine's inspection of the last run.
+
+use wasmtime::component::ResourceAny;
+
+use crate::inspect::{
+    Cause, Change, Difference, Display, GateAnswer, NotRun, ReviewOptions, Selection, Sides, Verdict, Waivers,
+};
+use crate::instance::Instance;
+use crate::types::{Line, Page};
+use crate::{Project, Result, sources};
+
+pub struct Inspection {
+    pub(crate) instance: Instance,
+    pub(crate) handle: ResourceAny,
+}
+
+impl Project {
+    pub fn inspect(&self) -> Result<Inspection> {
+        Inspection::open(self, self.instance()?)
+    }
+}
+
+/// Calls the method of the `inspection` resource.
+macro_rules! ask {
+    ($this:ident.$method:ident($($argument:expr),*)) => {
+        $this.instance.api.nightward_engine_inspect().inspection().$method(&mut $this.instance.store, $this.handle, $($argument),*)?
+    };
+}
+
+/// `wit/inspect.wit` documents each method.
+impl Inspection {
+    pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
+        let survey = sources::of_last_run(&mut instance, &project.root)?;
+        let api = instance.api.nightward_engine_inspect().inspection();
+        let handle = api.call_open(&mut instance.store, project.config()?.as_ref(), survey, !project.use_cache)??;
+        Ok(Self { instance, handle })
+    }
+
+    pub fn verdict(&mut self) -> Result<Verdict> {
+        Ok(ask!(self.call_verdict()))
+    }
+
+    pub fn gate(&mut self, waivers: Waivers) -> Result<GateAnswer> {
+        Ok(ask!(self.call_gate(waivers)))
+    }
+
+    pub fn changes(&mut self, page: Page) -> Result<Vec<Change>> {
+        ask!(self.call_changes(page))
+    }
+
+    pub fn not_run(&mut self, page: Page) -> Result<Vec<NotRun>> {
+        Ok(ask!(self.call_not_run(page)))
+    }
+
+    pub fn causes(&mut self, page: Page) -> Result<Vec<Cause>> {
+        ask!(self.call_causes(page))
+    }
+
+    pub fn differences(&mut self, name: &str, page: Page) -> Result<Vec<Difference>> {
+        ask!(self.call_differences(name, page))
+    }
+
+    pub fn sides(&mut self, name: &str) -> Result<Sides> {
+        ask!(self.call_sides(name))
+    }
+
+    pub fn summary(&mut self) -> Result<Vec<Line>> {
+        Ok(ask!(self.call_summary()))
+    }
+
+    pub fn review(&mut self, options: &ReviewOptions) -> Result<Display> {
+        ask!(self.call_review(options))
+    }
+
+    pub fn doctor(&mut self, selection: &Selection) -> Result<Vec<Line>> {
+        ask!(self.call_doctor(selection))
+    }
+
+    pub fn status_json(&mut self) -> Result<String> {
+        ask!(self.call_status_json())
+    }
+
+    /// Writes `report.json`, which nothing ever reads back.
+    pub fn write_report(&mut self) -> Result<()> {
+        let report = ask!(self.call_report_json())?;
+        Ok(self.instance.disk().write("report.json", report)?)
+    }
+}

@@ -1,0 +1,99 @@
+//! One instance of the precompiled component, with the store that it imports.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use nightward::engine::store::{Change, Entry, Extent, Failure, Host, Request, Tree};
+use wasmtime::component::{Component, HasSelf, Linker};
+
+use crate::disk::Disk;
+use crate::{Result, sha256};
+
+wasmtime::component::bindgen!({ path: "../../wit", world: "engine" });
+
+static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"));
+/// Enough for the deepest value, and within the stack of any thread that a host is likely to use.
+const WASM_STACK_BYTES: usize = 1 << 20;
+
+/// A store as some commit has it: the bytes of each file, by path.
+pub type Snapshot = BTreeMap<String, Vec<u8>>;
+
+pub struct Trees {
+    pub disk: Disk,
+    pub base: Snapshot,
+    pub fork: Snapshot,
+}
+
+pub struct Instance {
+    pub api: Engine,
+    pub store: wasmtime::Store<Trees>,
+}
+
+impl Instance {
+    pub fn new(disk: Disk) -> Result<Self> {
+        static LINKED: OnceLock<Result<EnginePre<Trees>>> = OnceLock::new();
+        let linked = LINKED.get_or_init(link).as_ref().map_err(Clone::clone)?;
+        let mut store =
+            wasmtime::Store::new(linked.engine(), Trees { disk, base: Snapshot::new(), fork: Snapshot::new() });
+        // The engine is our own and states its limits, so the cap on one call's data only gets in the way.
+        store.set_hostcall_fuel(usize::MAX);
+        Ok(Self { api: linked.instantiate(&mut store)?, store })
+    }
+
+    pub fn disk(&mut self) -> &mut Disk {
+        &mut self.store.data_mut().disk
+    }
+}
+
+fn link() -> Result<EnginePre<Trees>> {
+    let mut config = wasmtime::Config::new();
+    // Mach ports do not survive the fork of a test process.
+    config.max_wasm_stack(WASM_STACK_BYTES).macos_use_mach_ports(false);
+    let engine = wasmtime::Engine::new(&config)?;
+    // SAFETY: the build script made these bytes, with this version of wasmtime.
+    #[allow(unsafe_code)]
+    let component = unsafe { Component::deserialize(&engine, PRECOMPILED) }?;
+    let mut linker = Linker::new(&engine);
+    Engine::add_to_linker::<_, HasSelf<_>>(&mut linker, |trees| trees)?;
+    Ok(EnginePre::new(linker.instantiate_pre(&component)?)?)
+}
+
+impl Trees {
+    fn snapshot(&self, tree: Tree) -> Option<&Snapshot> {
+        match tree {
+            Tree::Working => None,
+            Tree::Base => Some(&self.base),
+            Tree::Fork => Some(&self.fork),
+        }
+    }
+}
+
+impl Host for Trees {
+    fn list(&mut self, tree: Tree, folder: String, suffix: String) -> std::result::Result<Vec<Entry>, Failure> {
+        let Some(snapshot) = self.snapshot(tree) else { return self.disk.list(&folder, &suffix) };
+        let files = snapshot.iter().filter(|(path, _)| {
+            path.ends_with(&suffix) && path.rsplit_once('/').map_or("", |(parent, _)| parent) == folder
+        });
+        Ok(files
+            .map(|(path, bytes)| Entry { path: path.clone(), size: bytes.len() as u64, digest: sha256(bytes) })
+            .collect())
+    }
+
+    fn read(&mut self, tree: Tree, requests: Vec<Request>) -> std::result::Result<Vec<Option<Vec<u8>>>, Failure> {
+        let Some(snapshot) = self.snapshot(tree) else {
+            return requests.iter().map(|request| self.disk.read(request)).collect();
+        };
+        let read = |request: &Request| {
+            let bytes = snapshot.get(&request.path)?.iter().copied();
+            Some(match request.extent {
+                Extent::Range((offset, length)) => bytes.skip(offset as usize).take(length as usize).collect(),
+                Extent::Whole | Extent::Unchanged(_) => bytes.collect(),
+            })
+        };
+        Ok(requests.iter().map(read).collect())
+    }
+
+    fn commit(&mut self, changes: Vec<Change>) -> std::result::Result<(), Failure> {
+        self.disk.commit(&changes)
+    }
+}

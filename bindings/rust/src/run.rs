@@ -1,0 +1,166 @@
+//! A run, from taking the lock to binding the verdict.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::capture::{RunEnd, RunStart};
+use crate::inspect::{Diagnosis, Selection};
+use crate::instance::Instance;
+use crate::{Context, Inspection, Lock, Project, Result, bytecode, git, now, random_id, sources};
+
+/// The files beside the shards that describe a run.
+const DESCRIPTION: [&str; 2] = ["nightward-run.json", "nightward-sources.json"];
+
+#[derive(Default)]
+pub struct RunOptions {
+    pub captured_by: String,
+    pub judge: Option<String>,
+    /// Job `k` of `n` in a CI matrix.
+    pub part: Option<(u32, u32)>,
+}
+
+/// Dropping this leaves the run unfinished, and so the verdict stale.
+pub struct Run {
+    project: Project,
+    instance: Instance,
+    shard_folder: PathBuf,
+    parts: Vec<String>,
+    _lock: Lock,
+}
+
+impl Project {
+    /// Creates the store if need be. A busy lock is the only failure that leaves the last verdict.
+    pub fn begin(&self, options: RunOptions) -> Result<Run> {
+        let mut run = Run {
+            _lock: self.lock()?,
+            instance: self.instance()?,
+            project: self.clone(),
+            shard_folder: PathBuf::new(),
+            parts: Vec::new(),
+        };
+        run.or_abandon(|run| run.start(options))?;
+        Ok(run)
+    }
+
+    /// Compares the last capture with the store as it is now.
+    pub fn rebind(&self, _: &Lock) -> Result<Inspection> {
+        let mut instance = self.instance()?;
+        instance.api.nightward_engine_capture().call_rebind(&mut instance.store, &now())??;
+        Inspection::open(self, instance)
+    }
+
+    /// Has `capture` fill a shard folder twice, and compares the two. The verdict is left alone.
+    pub fn probe_twice(
+        &self,
+        selection: &Selection,
+        mut capture: impl FnMut(usize, &Path) -> Result<()>,
+    ) -> Result<Diagnosis> {
+        let (_lock, mut instance) = (self.lock()?, self.instance()?);
+        self.survey_afresh(&mut instance)?;
+        instance.disk().remove_folder("run/probes")?;
+        let folders = [0, 1].map(|round| format!("run/probes/{}{round}", random_id()));
+        for (round, folder) in folders.iter().enumerate() {
+            capture(round, &instance.disk().create_folder(folder)?)?;
+        }
+        let api = instance.api.nightward_engine_inspect();
+        let diagnosis =
+            api.call_diagnose_noise(&mut instance.store, self.config()?.as_ref(), &folders[0], &folders[1], selection)?;
+        instance.disk().remove_folder("run/probes")?;
+        diagnosis
+    }
+
+    fn survey_afresh(&self, instance: &mut Instance) -> Result<wasmtime::component::ResourceAny> {
+        let store = self.relative(&self.store);
+        let api = instance.api.nightward_engine_inspect().survey();
+        let survey = api.call_for_new_run(
+            &mut instance.store,
+            self.config()?.as_ref(),
+            git::files(&self.root, &store).as_ref(),
+            &store,
+        )??;
+        let watched = sources::complete(instance, &self.root, survey)?;
+        bytecode::drop_doubtful(&self.root, watched.iter().map(|file| file.path.as_str()));
+        Ok(survey)
+    }
+}
+
+impl Run {
+    fn start(&mut self, RunOptions { captured_by, judge, part }: RunOptions) -> Result<()> {
+        let start = RunStart { id: random_id(), captured_by, judge, part };
+        let config = self.project.config()?;
+        let survey = self.project.survey_afresh(&mut self.instance)?;
+        self.instance.api.nightward_engine_capture().call_begin(
+            &mut self.instance.store,
+            config.as_ref(),
+            &start,
+            survey,
+        )??;
+        let disk = self.instance.disk();
+        ["run/shards", "run/parts"].into_iter().try_for_each(|folder| disk.remove_folder(folder))?;
+        // A straggler from an earlier run still writes to that run's folder, which is gone.
+        self.shard_folder = disk.create_folder(&format!("run/shards/{}", start.id))?;
+        Ok(())
+    }
+
+    pub fn shard_folder(&self) -> &Path {
+        &self.shard_folder
+    }
+
+    /// Does `work`, and gives up the run if that fails.
+    pub fn or_abandon<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        work(self).inspect_err(|error| drop(self.abandon(&error.message)))
+    }
+
+    pub fn abandon(&mut self, reason: &str) -> Result<()> {
+        // This one's instance may have trapped.
+        let mut instance = self.project.instance()?;
+        instance
+            .api
+            .nightward_engine_capture()
+            .call_abandon(&mut instance.store, &format!("the last run was aborted: {reason}"))?
+    }
+
+    pub fn finish(&mut self, exit_code: i32) -> Result<()> {
+        self.or_abandon(|run| {
+            let survey = sources::of_last_run(&mut run.instance, &run.project.root)?;
+            let end = RunEnd { at: now(), exit_code, parts: run.parts.clone() };
+            run.instance.api.nightward_engine_capture().call_finish(&mut run.instance.store, &end, survey)?
+        })
+    }
+
+    /// Writes a finished run to `folder`, in place of any run that was exported there before.
+    pub fn export(&mut self, folder: &Path) -> Result<()> {
+        let run_folder = self.instance.disk().resolve("run")?;
+        let export = || {
+            fs::create_dir_all(folder)?;
+            exported_files(folder)?.iter().try_for_each(fs::remove_file)?;
+            for shard in fs::read_dir(&self.shard_folder)? {
+                let shard = shard?;
+                fs::copy(shard.path(), folder.join(format!("nightward-{}", shard.file_name().display())))?;
+            }
+            DESCRIPTION.iter().try_for_each(|name| fs::copy(run_folder.join(name), folder.join(name)).map(drop))
+        };
+        export().could_not(format!("write the shard to {}", folder.display()))
+    }
+
+    /// Takes in a run that was exported to `folder`.
+    pub fn import(&mut self, folder: &Path) -> Result<()> {
+        let part = self.instance.disk().create_folder(&format!("run/parts/{}", self.parts.len()))?;
+        let import = || {
+            exported_files(folder)?
+                .iter()
+                .try_for_each(|file| fs::copy(file, part.join(file.file_name().unwrap_or_default())).map(drop))
+        };
+        import().could_not(format!("read the shard in {}", folder.display()))?;
+        self.parts.push(folder.display().to_string());
+        Ok(())
+    }
+}
+
+/// Only files with our own names, because the folder may hold the user's too.
+fn exported_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let is_ours =
+        |name: &str| DESCRIPTION.contains(&name) || (name.starts_with("nightward-") && name.ends_with(".jsonl"));
+    let entries = fs::read_dir(folder)?.collect::<std::io::Result<Vec<_>>>()?;
+    Ok(entries.iter().filter(|entry| entry.file_name().to_str().is_some_and(is_ours)).map(fs::DirEntry::path).collect())
+}

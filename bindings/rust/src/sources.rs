@@ -1,0 +1,61 @@
+//! Shows the engine the project's files: walks where it says, and hashes what it asks for.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+use wasmtime::component::ResourceAny;
+
+use crate::Result;
+use crate::disk::{Stamp, StatCache};
+use crate::inspect::{Observation, Walk, Wanted};
+use crate::instance::Instance;
+use crate::project::slashed;
+
+const HEAD_BYTES: u64 = 256;
+
+/// Completes a survey, and returns the files that it asked for.
+pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Result<Vec<Wanted>> {
+    let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
+    let found = walk(root, &api.call_walk(&mut *store, survey)?);
+    let wanted = api.call_select(&mut *store, survey, &found)?;
+    let cache = &mut store.data_mut().disk.cache;
+    let observations: Vec<_> = wanted.iter().map(|file| observe(&root.join(&file.path), file.peek, cache)).collect();
+    api.call_observe(store, survey, &observations)?;
+    Ok(wanted)
+}
+
+pub fn of_last_run(instance: &mut Instance, root: &Path) -> Result<ResourceAny> {
+    let survey = instance.api.nightward_engine_inspect().survey().call_for_last_run(&mut instance.store)??;
+    complete(instance, root, survey)?;
+    Ok(survey)
+}
+
+fn walk(root: &Path, rules: &Walk) -> Vec<String> {
+    let relative = |entry: &DirEntry| slashed(entry.path().strip_prefix(root).unwrap_or(entry.path()));
+    let is_skipped = |entry: &DirEntry| {
+        rules.skip_names.iter().any(|name| entry.file_name() == name.as_str())
+            || rules.skip_paths.contains(&relative(entry))
+            || rules.skip_markers.iter().any(|marker| entry.path().join(marker).exists())
+    };
+    let mut found = Vec::new();
+    for start in &rules.roots {
+        let entries = WalkDir::new(root.join(start)).follow_links(true).into_iter();
+        let entries =
+            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry));
+        // What cannot be listed, such as a broken link, cannot be imported either.
+        found.extend(entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| relative(&entry)));
+    }
+    found
+}
+
+fn observe(path: &Path, peek: bool, cache: &mut StatCache) -> Option<Observation> {
+    let stamp = Stamp::of(&fs::metadata(path).ok().filter(fs::Metadata::is_file)?);
+    let mut head = Vec::new();
+    if peek {
+        File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).ok()?;
+    }
+    let digest = cache.digest(path, &stamp).unwrap_or_else(|_| format!("unreadable {}", stamp.text()));
+    Some(Observation { digest, stamp: stamp.text(), head })
+}

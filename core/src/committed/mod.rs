@@ -1,0 +1,223 @@
+//! What people have decided: baselines, rejections, the policy and the judge's rulings.
+//!
+//! Invariant: a file that cannot be understood is an error. It never counts as absent.
+
+pub mod file;
+mod record;
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+pub use record::{Env, Identity, Record, token};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::hash::Digest;
+use crate::json::{self, Value};
+use crate::judge::Ledger;
+use crate::limits;
+use crate::policy::{self, Policy};
+use crate::store::Files;
+
+/// A folder of the store, and how the names of its files end.
+pub struct Shelf {
+    pub folder: &'static str,
+    pub suffix: &'static str,
+}
+
+pub const BASELINE: Shelf = Shelf { folder: "baseline", suffix: ".approved.json" };
+pub const REJECTED: Shelf = Shelf { folder: "rejected", suffix: ".rejected.json" };
+
+impl Shelf {
+    pub fn path(&self, stem: &str) -> String {
+        format!("{}/{stem}{}", self.folder, self.suffix)
+    }
+
+    pub fn stem<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(self.folder)?.strip_prefix('/')?.strip_suffix(self.suffix)
+    }
+}
+
+/// A baseline file, without its payload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approved {
+    pub name: String,
+    pub identity: Identity,
+    pub source: Option<String>,
+    pub path: String,
+    pub file_digest: String,
+    pub size: u64,
+    /// The file holds a merge conflict, and the fields describe its first side.
+    pub conflicted: bool,
+}
+
+#[derive(Clone)]
+pub struct Rejected {
+    pub path: String,
+    pub file_digest: String,
+    pub record: Record,
+    pub identity: Identity,
+}
+
+impl Rejected {
+    /// Very old versions wrote records that only served as notes.
+    pub fn is_binding(&self) -> bool {
+        self.record.extra.contains_key("rejected_by") || self.record.extra.contains_key("token")
+    }
+
+    /// A rejected removal stores the approved value, which only the token tells from a rejected value.
+    pub fn is_of_removal(&self) -> bool {
+        self.record.extra_text("token").and_then(Digest::from_hex) == Some(token(Some(&self.identity), None))
+    }
+}
+
+pub struct Pinned {
+    pub policy: Policy,
+    /// The other side of a merge conflict.
+    pub rival: Option<Policy>,
+    pub file_digest: String,
+}
+
+pub struct Committed {
+    /// Sorted by name.
+    pub baseline: Vec<Approved>,
+    pub rejections: BTreeMap<String, Vec<Rejected>>,
+    pub pinned: Option<Pinned>,
+    pub ledger: Ledger,
+}
+
+impl Committed {
+    /// A baseline file that has the digest of one in `known` is not read again.
+    pub fn load(files: &Files, known: &[Approved]) -> Result<Self> {
+        Ok(Self {
+            baseline: load_baseline(files, known)?,
+            rejections: load_rejections(files)?,
+            pinned: load_policy(files)?,
+            ledger: Ledger::load(files)?,
+        })
+    }
+
+    pub fn approved(&self, name: &str) -> Option<&Approved> {
+        find(&self.baseline, name)
+    }
+
+    pub fn rejections_of(&self, name: &str) -> &[Rejected] {
+        self.rejections.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// What each file outside the baseline says, however it is laid out.
+    pub fn other_meanings(&self) -> BTreeMap<String, Digest> {
+        let rejections = self
+            .rejections
+            .values()
+            .flatten()
+            .map(|rejected| (rejected.path.clone(), rejection_meaning(&rejected.record)));
+        let policy = self.pinned.iter().map(|pinned| (policy::FILE.to_owned(), pinned.policy.fingerprint()));
+        rejections.chain(policy).chain(self.ledger.meanings()).collect()
+    }
+
+    pub fn conflicts(&self) -> Vec<String> {
+        let policy = self.pinned.iter().filter(|pinned| pinned.rival.is_some()).map(|_| policy::FILE.to_owned());
+        self.baseline
+            .iter()
+            .filter(|approved| approved.conflicted)
+            .map(|approved| approved.path.clone())
+            .chain(policy)
+            .collect()
+    }
+}
+
+pub fn find<'a>(baseline: &'a [Approved], name: &str) -> Option<&'a Approved> {
+    baseline.binary_search_by(|approved| approved.name.as_str().cmp(name)).ok().map(|index| &baseline[index])
+}
+
+pub fn rejection_meaning(record: &Record) -> Digest {
+    Digest::of(record.clone().into_file_text())
+}
+
+fn load_baseline(files: &Files, known: &[Approved]) -> Result<Vec<Approved>> {
+    let entries = files.list(BASELINE.folder, BASELINE.suffix)?;
+    if entries.len() > limits::BEHAVIORS {
+        return Err(too_many_behaviors());
+    }
+    let known: HashMap<&str, &Approved> = known.iter().map(|approved| (approved.path.as_str(), approved)).collect();
+    let mut baseline = Vec::with_capacity(entries.len());
+    let mut unread = Vec::new();
+    for entry in entries {
+        match known.get(entry.path.as_str()).filter(|approved| approved.file_digest == entry.digest) {
+            Some(&approved) => baseline.push(approved.clone()),
+            None => unread.push(entry),
+        }
+    }
+    files.each(&unread, |entry, bytes| {
+        let (record, rival) = file::parse_sides(&entry.path, bytes, Record::from_value)?;
+        if rival.as_ref().is_some_and(|rival| rival.name != record.name) {
+            return Err(file::conflict(&entry.path));
+        }
+        if record.name == policy::NAME {
+            return Err(Error::corrupt_store(&entry.path, "has a name that is reserved for the policy"));
+        }
+        baseline.push(Approved {
+            identity: record.identity(),
+            name: record.name,
+            source: record.source,
+            path: entry.path.clone(),
+            file_digest: entry.digest.clone(),
+            size: entry.size,
+            conflicted: rival.is_some(),
+        });
+        Ok(())
+    })?;
+    baseline.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| a.path.cmp(&b.path)));
+    match baseline.array_windows().find(|[a, b]| a.name == b.name) {
+        Some([a, b]) => Err(Error::new(
+            ErrorKind::CorruptStore,
+            format!("store files {} and {} both hold the behavior `{}`", a.path, b.path, a.name),
+        )
+        .hint("ask a person which is the approved one, and delete the other")),
+        None => Ok(baseline),
+    }
+}
+
+pub fn too_many_behaviors() -> Error {
+    Error::new(ErrorKind::OverLimit, format!("a store holds at most {} behaviors", limits::BEHAVIORS))
+        .hint("capture related cases as one list, or give parts of the project stores of their own")
+}
+
+fn load_rejections(files: &Files) -> Result<BTreeMap<String, Vec<Rejected>>> {
+    let mut rejections: BTreeMap<String, Vec<Rejected>> = BTreeMap::new();
+    files.each(&files.list(REJECTED.folder, REJECTED.suffix)?, |entry, bytes| {
+        let record = file::parse(&entry.path, bytes, Record::from_value)?;
+        let rejected = Rejected {
+            path: entry.path.clone(),
+            file_digest: entry.digest.clone(),
+            identity: record.identity(),
+            record,
+        };
+        rejections.entry(rejected.record.name.clone()).or_default().push(rejected);
+        Ok(())
+    })?;
+    Ok(rejections)
+}
+
+fn load_policy(files: &Files) -> Result<Option<Pinned>> {
+    let mut pinned = None;
+    files.each(files.find(policy::FILE)?.as_slice(), |entry, bytes| {
+        let (policy, rival) = file::parse_sides(&entry.path, bytes, policy_from)?;
+        pinned = Some(Pinned { policy, rival, file_digest: entry.digest.clone() });
+        Ok(())
+    })?;
+    Ok(pinned)
+}
+
+fn policy_from(value: Value) -> std::result::Result<Policy, String> {
+    match value.get("format").and_then(Value::as_u64) {
+        Some(format) if format == u64::from(policy::FORMAT) => {}
+        Some(format) => return Err(format!("has format {format}, which needs a newer nightward")),
+        None => return Err("has no `format`".into()),
+    }
+    let policy: Policy =
+        serde_json::from_str(&json::compact(&value)).map_err(|error| format!("is not a policy ({error})"))?;
+    crate::rule::Rule::compile_all(&policy.rules).map_err(|error| format!("has a bad rule: {}", error.message))?;
+    Ok(policy)
+}

@@ -1,0 +1,96 @@
+//! One behavior as a committed file holds it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::hash::Digest;
+use crate::json::{self, Object, Value};
+
+pub type Env = BTreeMap<String, String>;
+
+/// What is compared. The test, the environment and the `scrub` flag are not part of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub group: Option<String>,
+    pub semantic: bool,
+    pub fingerprint: Digest,
+}
+
+impl Identity {
+    pub fn same_flags(&self, other: &Self) -> bool {
+        self.group == other.group && self.semantic == other.semantic
+    }
+}
+
+/// Identifies a change by both of its sides.
+pub fn token(old: Option<&Identity>, new: Option<&Identity>) -> Digest {
+    let side = |side: Option<&Identity>| {
+        side.map(|side| {
+            Value::from(vec![
+                side.group.clone().into(),
+                side.semantic.into(),
+                Value::from(side.fingerprint.to_string()),
+            ])
+        })
+    };
+    json::fingerprint(&vec![side(old), side(new)].into())
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub name: String,
+    pub group: Option<String>,
+    pub semantic: bool,
+    pub unscrubbed: bool,
+    pub payload: Value,
+    /// The id of the capturing test.
+    pub source: Option<String>,
+    pub env: Env,
+    /// A rejection's own fields, and any that a later version may add.
+    pub extra: Object,
+}
+
+impl Record {
+    /// The error completes the sentence "the file ...".
+    pub fn from_value(value: Value) -> Result<Self, String> {
+        let Value::Object(mut fields) = value else { return Err("is not a JSON object".into()) };
+        let Some(Value::String(name)) = fields.remove("name") else { return Err("has no `name`".into()) };
+        let group = match fields.remove("group").unwrap_or_default() {
+            Value::Null => None,
+            Value::String(group) => Some(group),
+            _ => return Err("has a `group` that is not text".into()),
+        };
+        Ok(Self {
+            name,
+            group,
+            payload: fields.remove("payload").ok_or("has no `payload`")?,
+            semantic: fields.remove("semantic") == Some(true.into()),
+            unscrubbed: fields.remove("scrub") == Some(false.into()),
+            source: fields.remove("source").and_then(|source| source.as_str().map(str::to_owned)),
+            env: fields.remove("env").and_then(|env| serde_json::from_value(env).ok()).unwrap_or_default(),
+            extra: fields,
+        })
+    }
+
+    pub fn into_file_text(self) -> String {
+        let optional = [
+            (!self.env.is_empty()).then(|| ("env", self.env.into_iter().collect())),
+            self.unscrubbed.then(|| ("scrub", false.into())),
+            self.semantic.then(|| ("semantic", true.into())),
+            self.source.map(|source| ("source", source.into())),
+        ];
+        let always = [("group", self.group.into()), ("name", self.name.into()), ("payload", self.payload)];
+        let mut fields = self.extra;
+        fields.extend(optional.into_iter().flatten().chain(always).map(|(key, value)| (key.to_owned(), value)));
+        json::file_text(&fields.into())
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity { group: self.group.clone(), semantic: self.semantic, fingerprint: json::fingerprint(&self.payload) }
+    }
+
+    pub fn extra_text(&self, key: &str) -> Option<&str> {
+        self.extra.get(key)?.as_str()
+    }
+}

@@ -1,0 +1,80 @@
+//! `run/reviewed.json`: which changes a person has been shown, and as what.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::types::Receipt;
+use crate::committed::{Record, token};
+use crate::equality::has_tolerance;
+use crate::error::Result;
+use crate::json;
+use crate::store::{Files, overwrite};
+use crate::verdict::{Change, Inspection};
+
+const PATH: &str = "run/reviewed.json";
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    token: String,
+    /// The payload that was shown, where a later run may give one that is only within tolerance of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shown: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Marks(BTreeMap<String, Mark>);
+
+pub enum Seen {
+    Exactly,
+    /// The capture equals this record under the pinned policy, and this is what was shown.
+    Nearly(Box<Record>),
+}
+
+impl Marks {
+    /// Marks that cannot be read are no marks, which only asks for another review.
+    pub fn read(files: &Files) -> Result<Self> {
+        Ok(files.read(PATH)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
+        let Some(mark) = self.0.get(&change.name) else { return Ok(None) };
+        if mark.token == change.token.to_string() {
+            return Ok(Some(Seen::Exactly));
+        }
+        let (Some(Ok(payload)), Some(new)) = (mark.shown.as_deref().map(json::parse), &change.new) else {
+            return Ok(None);
+        };
+        let received = run.reader().received(new, &new.sample)?;
+        let shown = Record { payload, ..received.clone() };
+        let was_shown =
+            token(change.old.as_ref().map(|old| &old.identity), Some(&shown.identity())).to_string() == mark.token;
+        Ok((was_shown && run.comparison.tolerates(&shown, &received)).then(|| Seen::Nearly(shown.into())))
+    }
+}
+
+pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
+    run.require_bound()?;
+    if receipts.is_empty() {
+        return Ok(());
+    }
+    let decidable = run.decidable();
+    let mut marks = Marks::read(&run.files)?;
+    if run.evidence.is_whole_project() {
+        marks.0.retain(|name, _| decidable.contains_key(name.as_str()));
+    }
+    for Receipt { name, token } in receipts {
+        let Some(change) = decidable.get(name.as_str()).filter(|change| change.token.to_string() == token) else {
+            continue;
+        };
+        let tolerant =
+            change.new.as_ref().filter(|_| has_tolerance(&run.comparison.rules, &name, change.group.as_deref()));
+        let shown = tolerant.map(|new| run.reader().received(new, &new.sample)).transpose()?;
+        marks.0.insert(name, Mark { token, shown: shown.map(|record| json::compact(&record.payload)) });
+    }
+    run.files.commit(&[overwrite(PATH, json::compact(&marks))])
+}

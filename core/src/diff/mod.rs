@@ -1,0 +1,194 @@
+//! What differs between two values, by path, and which differences share a cause.
+//!
+//! Invariant: applying the differences to the old value gives the new one, so none can be hidden.
+
+mod align;
+mod analysis;
+mod causes;
+mod items;
+mod renames;
+mod structural;
+#[cfg(test)]
+mod tests;
+pub mod unified;
+pub mod words;
+
+pub use align::{Aligner, Region};
+pub use analysis::Analysis;
+pub use causes::{Cause, delta_text};
+pub use structural::{between, between_records};
+
+use crate::api::inspect::DifferenceKind;
+use crate::json::path::push_key;
+use crate::json::{self, Value, tag};
+use crate::text::cut;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Key(String),
+    /// Where a list item was and is. `label` gives the field that it was matched by.
+    Item {
+        old: Option<usize>,
+        new: Option<usize>,
+        label: Option<String>,
+    },
+    /// Into the JSON that a string holds.
+    Inside,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Changed(Value, Value),
+    Added(Value),
+    Removed(Value),
+    /// The path ends in the new key, and this is the old one.
+    Renamed(String),
+    /// The fewest moves, from old index to new, that account for the order of a list.
+    Reordered {
+        moves: Vec<(usize, usize)>,
+        reversed: bool,
+    },
+    /// A string that holds JSON is laid out differently.
+    Reformatted,
+    /// The group or the `semantic` flag, by name.
+    Flag(&'static str, Value, Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub path: Vec<Step>,
+    pub edit: Edit,
+    /// The pinned policy counts it as no difference.
+    pub tolerated: bool,
+    /// The work bound was reached above it, so list items were paired by position.
+    pub coarse: bool,
+    /// Indexes into the analysis's causes: the one that it belongs to, or the one that it departs from.
+    pub cause: Option<usize>,
+    pub breaks: Option<usize>,
+}
+
+impl Edit {
+    pub fn kind(&self) -> DifferenceKind {
+        match self {
+            Self::Changed(..) => DifferenceKind::Changed,
+            Self::Added(_) => DifferenceKind::Added,
+            Self::Removed(_) => DifferenceKind::Removed,
+            Self::Renamed(_) => DifferenceKind::Renamed,
+            Self::Reordered { .. } => DifferenceKind::Reordered,
+            Self::Reformatted => DifferenceKind::Reformatted,
+            Self::Flag(..) => DifferenceKind::Regrouped,
+        }
+    }
+
+    pub fn old(&self) -> Option<&Value> {
+        match self {
+            Self::Changed(old, _) | Self::Removed(old) | Self::Flag(_, old, _) => Some(old),
+            _ => None,
+        }
+    }
+
+    pub fn received(&self) -> Option<&Value> {
+        match self {
+            Self::Changed(_, new) | Self::Added(new) | Self::Flag(_, _, new) => Some(new),
+            _ => None,
+        }
+    }
+
+    /// The old and the new magnitude, where a number or a decimal changed.
+    pub fn magnitudes(&self) -> Option<(f64, f64)> {
+        let Self::Changed(old, new) = self else { return None };
+        tag::magnitude(old).zip(tag::magnitude(new))
+    }
+
+    /// In a few words, with values cut to `chars`.
+    pub fn words(&self, chars: usize) -> String {
+        match self {
+            Self::Changed(old, new) | Self::Flag(_, old, new) => {
+                format!("{} → {}", preview(old, chars), preview(new, chars))
+            }
+            Self::Added(new) => format!("added: {}", preview(new, chars)),
+            Self::Removed(old) => format!("removed: {}", preview(old, chars)),
+            Self::Renamed(old) => format!("key renamed from {}", preview(&old.as_str().into(), chars)),
+            Self::Reordered { reversed: true, .. } => "order reversed".into(),
+            Self::Reordered { .. } => "items reordered".into(),
+            Self::Reformatted => "the JSON in this text is laid out differently".into(),
+        }
+    }
+}
+
+impl Difference {
+    pub fn is_outlier(&self) -> bool {
+        self.cause.is_none() && !self.tolerated
+    }
+
+    /// Such as `$.rows[2].price`.
+    pub fn exact_path(&self) -> String {
+        self.path_text(false, None)
+    }
+
+    /// Such as `$.rows[*].price`.
+    pub fn pattern(&self) -> String {
+        self.path_text(true, None)
+    }
+
+    /// `wildcard` is the position of a key to write as `*`.
+    fn path_text(&self, fold: bool, wildcard: Option<usize>) -> String {
+        if let Edit::Flag(name, ..) = self.edit {
+            return format!("({name})");
+        }
+        let mut text = String::from("$");
+        for (position, step) in self.path.iter().enumerate() {
+            match step {
+                Step::Key(_) if wildcard == Some(position) => text.push_str(".*"),
+                Step::Key(key) => push_key(&mut text, key),
+                Step::Item { .. } if fold => text.push_str("[*]"),
+                Step::Item { old, new, .. } => text.push_str(&format!("[{}]", new.or(*old).unwrap_or_default())),
+                Step::Inside => text.push_str("(json)"),
+            }
+        }
+        text
+    }
+
+    /// Which row it is in, such as `id 7`.
+    pub fn row_label(&self) -> Option<&str> {
+        self.path
+            .iter()
+            .rev()
+            .find_map(|step| if let Step::Item { label, .. } = step { label.as_deref() } else { None })
+    }
+}
+
+/// A value on one line, cut to `chars`.
+pub fn preview(value: &Value, chars: usize) -> String {
+    let mut out = String::new();
+    push_preview(&mut out, value, chars.saturating_mul(4));
+    cut(&out, chars)
+}
+
+fn push_preview(out: &mut String, value: &Value, bytes: usize) {
+    let (open, close) = match value {
+        Value::String(text) => {
+            return json::push_string(out, &text[..text.floor_char_boundary(bytes.saturating_add(4))]);
+        }
+        Value::Array(_) => ('[', ']'),
+        Value::Object(_) => match tag::scalar(value) {
+            Some((name, text)) => return out.push_str(&format!("{name}({})", cut(text, bytes))),
+            None => ('{', '}'),
+        },
+        _ => return out.push_str(&json::canonical(value)),
+    };
+    out.push(open);
+    let mut keys = value.as_object().into_iter().flat_map(|object| object.keys());
+    for (index, child) in json::children(value).enumerate() {
+        if out.len() > bytes {
+            break;
+        }
+        out.push_str(if index > 0 { ", " } else { "" });
+        if let Some(key) = keys.next() {
+            json::push_string(out, key);
+            out.push_str(": ");
+        }
+        push_preview(out, child, bytes);
+    }
+    out.push(close);
+}

@@ -1,0 +1,74 @@
+//! Paths into values, written as JSONPath so that they can be pasted into a rule.
+
+use std::fmt::Write;
+
+use super::{Value, tag};
+
+pub fn push_key(path: &mut String, key: &str) {
+    let is_name = key.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_name {
+        path.push('.');
+        path.push_str(key);
+        return;
+    }
+    path.push_str("['");
+    for c in key.chars() {
+        match c {
+            '\'' | '\\' => path.extend(['\\', c]),
+            '\0'..='\u{1f}' => drop(write!(path, "\\u{:04x}", u32::from(c))),
+            _ => path.push(c),
+        }
+    }
+    path.push_str("']");
+}
+
+/// One step of a walk. Building the text only when it is needed keeps walks cheap.
+#[derive(Clone, Copy)]
+pub enum Trail<'a> {
+    Root,
+    Key(&'a Trail<'a>, &'a str),
+    Index(&'a Trail<'a>, usize),
+}
+
+impl Trail<'_> {
+    /// Such as `$.rows[2].price`.
+    pub fn exact(&self) -> String {
+        self.text(false)
+    }
+
+    /// Such as `$.rows[*].price`.
+    pub fn pattern(&self) -> String {
+        self.text(true)
+    }
+
+    fn text(&self, fold: bool) -> String {
+        match self {
+            Self::Root => "$".into(),
+            Self::Key(parent, key) => {
+                let mut path = parent.text(fold);
+                push_key(&mut path, key);
+                path
+            }
+            Self::Index(parent, _) if fold => parent.text(fold) + "[*]",
+            Self::Index(parent, index) => format!("{}[{index}]", parent.text(fold)),
+        }
+    }
+}
+
+/// Visits what a person reads as one value: scalars, typed scalars and empty containers.
+pub fn each_leaf<'v>(value: &'v Value, trail: &Trail, visit: &mut impl FnMut(&Trail, &'v Value)) {
+    match value {
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                each_leaf(item, &Trail::Index(trail, index), visit);
+            }
+        }
+        Value::Object(object) if !object.is_empty() && tag::scalar(value).is_none() => {
+            for (key, item) in object {
+                each_leaf(item, &Trail::Key(trail, key), visit);
+            }
+        }
+        _ => visit(trail, value),
+    }
+}

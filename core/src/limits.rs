@@ -1,0 +1,13 @@
+//! The stated limits. They are the same on every host, and `docs/formats.md` lists them.
+
+/// Bytes of JSON in one captured value.
+pub const VALUE_BYTES: usize = 128 << 20;
+/// Bytes of one value once it is indented, and so of any file or shard line.
+pub const TEXT_BYTES: usize = 512 << 20;
+/// Levels of nesting in one value.
+pub const DEPTH: usize = 1000;
+/// Characters in a name or a group.
+pub const NAME_CHARS: usize = 4096;
+pub const BEHAVIORS: usize = 1_000_000;
+/// What one call to the store should carry.
+pub const BATCH_BYTES: u64 = 4 << 20;

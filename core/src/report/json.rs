@@ -1,0 +1,352 @@
+//! `status --json` and `report.json`. The keys of 0.3.4 come first, in its order; ours follow.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::Serialize;
+
+use super::{boundary_name, kind_name, rejection};
+use crate::api::inspect::{Absence, Boundary, Cause, Counts, Depth};
+use crate::api::types::Page;
+use crate::committed::{Env, Identity};
+use crate::config::depth_name;
+use crate::diff::unified;
+use crate::error::Result;
+use crate::hash::Digest;
+use crate::json::{self, Value};
+use crate::rule::is_false;
+use crate::run::RuleUse;
+use crate::run::shard::Outcome;
+use crate::verdict::{Change, Inspection};
+
+#[derive(Default, Serialize)]
+struct Item<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
+    group: Option<&'a str>,
+    #[serde(skip_serializing_if = "is_false")]
+    judged: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge_model: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge_reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "is_false")]
+    judge_replayed: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    rejected: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    token: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    depth: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ask_human: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Failures {
+    failed: usize,
+    errors: usize,
+}
+
+#[derive(Serialize)]
+struct JudgeReport<'a> {
+    spec: Option<&'a str>,
+    unavailable: Option<&'a str>,
+    compared_exactly: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    ledger_mismatch: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    ledger_rejected: &'a [String],
+}
+
+#[derive(Serialize)]
+struct EnvMismatch<'a> {
+    capture: &'a Env,
+    behaviors: BTreeMap<&'a str, &'a Env>,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "Counts")]
+struct CountsFields {
+    total: u32,
+    unchanged: u32,
+    new: u32,
+    changed: u32,
+    removed: u32,
+    not_run: u32,
+    judged_same: u32,
+}
+
+#[derive(Serialize)]
+struct CauseItem {
+    id: String,
+    path: String,
+    summary: String,
+    differences: u32,
+    behaviors: u32,
+    example: String,
+}
+
+#[derive(Serialize)]
+struct PolicyReport<'a> {
+    pinned: bool,
+    judge_override: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Masked {
+    values: u32,
+    behaviors: u32,
+}
+
+#[derive(Serialize)]
+struct Additions<'a> {
+    verdict_digest: String,
+    stale_because: Vec<String>,
+    incomplete_because: Vec<String>,
+    unknown_because: Option<&'a str>,
+    skipped: Vec<&'a str>,
+    failed: Vec<&'a str>,
+    unstable: Vec<&'a str>,
+    conflicts: Vec<String>,
+    causes: Vec<CauseItem>,
+    /// The new name by the old.
+    renames: BTreeMap<&'a str, &'a str>,
+    policy: PolicyReport<'a>,
+    masked: Masked,
+}
+
+#[derive(Serialize)]
+struct Status<'a> {
+    boundary: &'static str,
+    unapproved: usize,
+    changes: Vec<Item<'a>>,
+    judged_same: Vec<Item<'a>>,
+    not_run: Vec<Item<'a>>,
+    narrowed: bool,
+    stale: bool,
+    incomplete: Option<Failures>,
+    generated_at: Option<&'a str>,
+    judge: Option<JudgeReport<'a>>,
+    scrub_rules: &'a [RuleUse],
+    env_mismatch: Option<EnvMismatch<'a>>,
+    #[serde(with = "CountsFields")]
+    counts: Counts,
+    #[serde(flatten)]
+    additions: Additions<'a>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    boundary: &'static str,
+    unapproved: usize,
+    #[serde(with = "CountsFields")]
+    counts: Counts,
+    blast_radius: BTreeMap<&'a str, Vec<Item<'a>>>,
+    judged_same: Vec<Item<'a>>,
+    not_run: Vec<Item<'a>>,
+    incomplete: Option<Failures>,
+    narrowed: bool,
+    scrub_rules: &'a [RuleUse],
+    env_mismatch: Option<EnvMismatch<'a>>,
+    generated_at: Option<&'a str>,
+    baseline_digest: String,
+    pending_digest: String,
+    rejected_digest: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge: Option<JudgeReport<'a>>,
+    #[serde(flatten)]
+    additions: Additions<'a>,
+}
+
+impl Inspection {
+    pub fn status_json(&self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.status()?
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Spaced))
+            .expect("writing to memory cannot fail");
+        Ok(String::from_utf8(bytes).expect("JSON is UTF-8"))
+    }
+
+    pub fn report_json(&self) -> Result<String> {
+        let status = self.status()?;
+        let mut blast_radius: BTreeMap<&str, Vec<Item>> = BTreeMap::new();
+        let mut judged_same = Vec::new();
+        self.each_sides(
+            &self.comparison.changes.iter().chain(&self.comparison.judged_same).collect::<Vec<_>>(),
+            |change, sides| {
+                let diff = unified::between(sides.old.as_ref(), sides.new.as_ref(), unified::REPORT_LINES).join("\n");
+                let item = Item { token: Some(change.token.to_string()), diff: Some(diff), ..self.item(change) };
+                if change.ruling.as_ref().is_some_and(|ruling| ruling.same) {
+                    judged_same.push(Item { kind: Some("UNCHANGED"), depth: None, ask_human: None, ..item });
+                } else {
+                    blast_radius.entry(change.label()).or_default().push(item);
+                }
+                Ok(())
+            },
+        )?;
+        let rejections = self.committed.rejections.values().flatten().filter(|rejected| rejected.is_binding());
+        let report = Report {
+            boundary: status.boundary,
+            unapproved: status.unapproved,
+            counts: status.counts,
+            blast_radius,
+            judged_same,
+            not_run: status.not_run,
+            incomplete: status.incomplete,
+            narrowed: status.narrowed,
+            scrub_rules: status.scrub_rules,
+            env_mismatch: status.env_mismatch,
+            generated_at: status.generated_at,
+            baseline_digest: set_digest(
+                self.committed.baseline.iter().map(|approved| (&approved.name, &approved.identity)),
+            ),
+            pending_digest: set_digest(
+                self.evidence.captures.iter().map(|captured| (&captured.name, &captured.sample.identity)),
+            ),
+            rejected_digest: set_digest(rejections.map(|rejected| (&rejected.record.name, &rejected.identity))),
+            judge: status.judge,
+            additions: status.additions,
+        };
+        Ok(serde_json::to_string_pretty(&report).expect("our own structures have text keys"))
+    }
+
+    fn status(&self) -> Result<Status<'_>> {
+        let (comparison, analysis) = (&self.comparison, self.analysis()?);
+        let proceedings = &comparison.proceedings;
+        let judged_same = comparison.judged_same.iter().map(|change| Item {
+            kind: None,
+            judged: false,
+            depth: None,
+            ask_human: None,
+            ..self.item(change)
+        });
+        let not_run = comparison.not_run.iter().map(|behavior| Item {
+            name: &behavior.name,
+            group: behavior.group.as_deref(),
+            ..Item::default()
+        });
+        let additions = self.additions()?;
+        Ok(Status {
+            boundary: boundary_name(self.boundary()),
+            unapproved: comparison.changes.len(),
+            changes: comparison.changes.iter().map(|change| self.item(change)).collect(),
+            judged_same: judged_same.collect(),
+            not_run: not_run.collect(),
+            narrowed: self.evidence.narrowed,
+            stale: self.boundary() == Boundary::Stale,
+            incomplete: (!additions.incomplete_because.is_empty()).then(|| Failures {
+                failed: self.evidence.count(Outcome::Failed),
+                errors: self.evidence.count(Outcome::Error),
+            }),
+            generated_at: self.finished().map(|finished| finished.at.as_str()),
+            judge: (comparison.judge.is_some() || proceedings.unavailable.is_some()).then(|| JudgeReport {
+                spec: comparison.judge.as_deref(),
+                unavailable: proceedings.unavailable.as_deref(),
+                compared_exactly: &proceedings.compared_exactly,
+                ledger_mismatch: &proceedings.ledger_mismatch,
+                ledger_rejected: &proceedings.ledger_rejected,
+            }),
+            scrub_rules: &self.evidence.rule_uses,
+            env_mismatch: analysis.foreign.values().next().map(|(_, capture)| EnvMismatch {
+                capture,
+                behaviors: analysis.foreign.iter().map(|(name, (approved, _))| (name.as_str(), approved)).collect(),
+            }),
+            counts: self.counts(),
+            additions,
+        })
+    }
+
+    fn additions(&self) -> Result<Additions<'_>> {
+        let cause = |Cause { id, path, summary, differences, behaviors, example }| CauseItem {
+            id,
+            path,
+            summary,
+            differences,
+            behaviors,
+            example,
+        };
+        let renames = self.analysis()?.renames.iter().filter(|(old, _)| self.committed.approved(old).is_some());
+        Ok(Additions {
+            verdict_digest: self.digest().to_string(),
+            stale_because: self.stale_because(),
+            incomplete_because: self.incomplete_because(),
+            unknown_because: (self.boundary() == Boundary::Unknown).then(|| self.unknown_because()),
+            skipped: self.not_run_for(Absence::Skipped).collect(),
+            failed: self.not_run_for(Absence::Failed).collect(),
+            unstable: self.not_run_for(Absence::Unstable).collect(),
+            conflicts: self.conflicts(),
+            causes: self.causes(Page { start: 0, count: u32::MAX })?.into_iter().map(cause).collect(),
+            renames: renames.map(|(old, new)| (old.as_str(), new.as_str())).collect(),
+            policy: PolicyReport { pinned: self.committed.pinned.is_some(), judge_override: self.judge_override() },
+            masked: Masked { values: self.evidence.masked_values, behaviors: self.evidence.masked_behaviors },
+        })
+    }
+
+    fn item<'a>(&self, change: &'a Change) -> Item<'a> {
+        let (ruling, depth) = (change.ruling.as_ref(), self.depth(change));
+        let rejection = change.rejections.first().map(rejection);
+        Item {
+            name: &change.name,
+            kind: Some(kind_name(change.kind)),
+            group: change.group.as_deref(),
+            judged: ruling.is_some(),
+            judge_model: ruling.map(|ruling| ruling.model.as_str()),
+            judge_reason: ruling.map(|ruling| ruling.reason.as_str()),
+            judge_replayed: ruling.is_some_and(|ruling| ruling.replayed),
+            rejected: rejection.is_some(),
+            rejected_by: rejection.as_ref().map(|rejection| rejection.by.clone()),
+            rejected_reason: rejection.and_then(|rejection| rejection.reason),
+            depth: Some(depth_name(depth)),
+            ask_human: Some(match depth {
+                Depth::Brief => "at_pr",
+                Depth::Light => "end_of_task",
+                Depth::Standard | Depth::Detailed | Depth::Exhaustive => "now",
+            }),
+            ..Item::default()
+        }
+    }
+}
+
+/// As 0.3.4 computed it, for tools that read it. Our own staleness check does not.
+fn set_digest<'a>(behaviors: impl Iterator<Item = (&'a String, &'a Identity)>) -> String {
+    let text = |(name, identity): (&String, &Identity)| {
+        json::canonical(&Value::from(vec![
+            Value::from(name.as_str()),
+            identity.group.clone().into(),
+            identity.fingerprint.to_string().into(),
+        ]))
+    };
+    Digest::of(behaviors.map(text).collect::<String>()).to_string()
+}
+
+/// One line with `", "` and `": "`, and nothing that a terminal would act on.
+struct Spaced;
+
+impl serde_json::ser::Formatter for Spaced {
+    fn begin_array_value<W: io::Write + ?Sized>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+        writer.write_all(if first { b"" } else { b", " })
+    }
+
+    fn begin_object_key<W: io::Write + ?Sized>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+        self.begin_array_value(writer, first)
+    }
+
+    fn begin_object_value<W: io::Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
+        writer.write_all(b": ")
+    }
+
+    fn write_string_fragment<W: io::Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        fragment.chars().try_for_each(|c| match c {
+            _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => write!(writer, "\\u{:04x}", u32::from(c)),
+            _ => writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Domain maps: the business rules that a behavior stands for, shown beside its diff.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::api::inspect::Document;
+use crate::api::types::Line;
+use crate::rule::Globs;
+use crate::text::{faint, heading, plain, visible, warning, without_bom};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FrontMatter {
+    rules: BTreeMap<String, DomainRule>,
+    behaviors: BTreeMap<String, Globs>,
+}
+
+#[derive(Deserialize)]
+struct DomainRule {
+    rule: String,
+    code: Option<String>,
+    intent: Option<String>,
+}
+
+#[derive(Default)]
+pub struct DomainMaps {
+    by_behavior: BTreeMap<String, Vec<Line>>,
+    pub warnings: Vec<String>,
+}
+
+impl DomainMaps {
+    pub fn read(documents: &[Document]) -> Self {
+        let mut maps = Self::default();
+        for Document { path, text } in documents {
+            match front_matter(text) {
+                Ok(matter) => maps.add(path, &matter),
+                Err(problem) => maps.warnings.push(visible(&format!("domain map {path} was left out: {problem}"))),
+            }
+        }
+        maps
+    }
+
+    fn add(&mut self, path: &str, matter: &FrontMatter) {
+        for (behavior, ids) in &matter.behaviors {
+            for id in ids.as_slice() {
+                let Some(DomainRule { rule, code, intent }) = matter.rules.get(id) else {
+                    self.warnings.push(visible(&format!(
+                        "domain map {path}: `{behavior}` names the rule {id}, which the file does not define"
+                    )));
+                    continue;
+                };
+                let mut line =
+                    vec![heading(format!("rule {id}: ")), plain(rule.split_whitespace().collect::<Vec<_>>().join(" "))];
+                line.extend(code.as_ref().map(|code| faint(format!("  code: {code}"))));
+                line.push(
+                    intent
+                        .as_ref()
+                        .map_or_else(|| warning("  unconfirmed"), |intent| faint(format!("  intent: {intent}"))),
+                );
+                self.by_behavior.entry(behavior.clone()).or_default().push(line);
+            }
+        }
+    }
+
+    pub fn rules_of(&self, behavior: &str) -> Vec<Line> {
+        self.by_behavior.get(behavior).cloned().unwrap_or_default()
+    }
+}
+
+/// A page with no front matter is not a map, and has no rules.
+fn front_matter(text: &str) -> Result<FrontMatter, String> {
+    let mut lines = without_bom(text).trim_start().lines();
+    if lines.next().map(str::trim) != Some("+++") {
+        return Ok(FrontMatter::default());
+    }
+    let length = lines.clone().position(|line| line.trim() == "+++").ok_or("its front matter has no closing +++")?;
+    toml::from_str(&lines.take(length).collect::<Vec<_>>().join("\n"))
+        .map_err(|error| error.message().trim().to_owned())
+}

@@ -1,0 +1,356 @@
+//! What the shards of a run add up to.
+//!
+//! Invariant: the result does not depend on how the tests were spread over shards, or on their order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::recorder::duplicate;
+use super::shard::{self, Kind, Line, Outcome};
+use crate::api::inspect::Absence;
+use crate::api::store::Entry;
+use crate::committed::{self, Approved, Env, Identity};
+use crate::error::{Error, Result};
+use crate::hash::Digest;
+use crate::policy::CodeRule;
+use crate::rule::Rule;
+use crate::store::Files;
+use crate::{json, limits, names};
+
+/// A capture's line in a shard.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sample {
+    pub identity: Identity,
+    pub shard: u32,
+    pub offset: u64,
+    pub length: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Captured {
+    pub name: String,
+    pub test: Option<String>,
+    pub sample: Sample,
+    /// Other values that the same test gave, in another attempt or another shard.
+    pub rivals: Vec<Sample>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RuleUse {
+    pub rule: String,
+    pub values: u32,
+    pub behaviors: Vec<String>,
+    /// The replacement looks like `<THIS>`, so that a reader can tell that it is one.
+    pub placeholder: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Sorted by name.
+    pub captures: Vec<Captured>,
+    /// The path and the environment of each shard.
+    pub shards: Vec<(String, Env)>,
+    pub outcomes: BTreeMap<String, Outcome>,
+    whole: BTreeSet<String>,
+    pub narrowed: bool,
+    /// Why the capture cannot be taken as whole.
+    pub problems: Vec<String>,
+    pub code_rules: BTreeMap<String, Vec<CodeRule>>,
+    pub rule_uses: Vec<RuleUse>,
+    pub masked_values: u32,
+    pub masked_behaviors: u32,
+}
+
+struct Draft {
+    captured: Captured,
+    alternatives: Vec<String>,
+    attempt: u32,
+    masked: u32,
+    hits: BTreeMap<String, u32>,
+}
+
+struct Gatherer<'a> {
+    rules: &'a [Rule],
+    thorough: bool,
+    evidence: Evidence,
+    drafts: Vec<Draft>,
+    /// With the first line that registers each.
+    registered: BTreeMap<(String, CodeRule), u32>,
+}
+
+impl Evidence {
+    /// `thorough` computes each fingerprint again in place of trusting the recorder's.
+    pub fn gather(
+        files: &Files,
+        shards: &[Entry],
+        rules: &[Rule],
+        baseline: &[Approved],
+        thorough: bool,
+    ) -> Result<Self> {
+        let mut gatherer =
+            Gatherer { rules, thorough, evidence: Self::default(), drafts: Vec::new(), registered: BTreeMap::new() };
+        for shard in shards {
+            gatherer.read(files, shard)?;
+        }
+        gatherer.settle_names(baseline);
+        gatherer.merge()
+    }
+
+    pub fn captured(&self, name: &str) -> Option<&Captured> {
+        self.captures
+            .binary_search_by(|captured| captured.name.as_str().cmp(name))
+            .ok()
+            .map(|index| &self.captures[index])
+    }
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.outcomes.values().filter(|&&other| other == outcome).count()
+    }
+
+    pub fn is_whole_project(&self) -> bool {
+        self.whole.contains("") && !self.narrowed
+    }
+
+    fn outcome(&self, test: &str) -> Option<Outcome> {
+        enclosing_ids(test).find_map(|id| self.outcomes.get(id)).copied()
+    }
+
+    /// Whether what this test captured may be relied on.
+    pub fn vouches_for(&self, test: Option<&str>) -> bool {
+        test.is_none_or(|test| {
+            matches!(self.outcome(test), Some(Outcome::Passed | Outcome::Skipped | Outcome::Xfailed))
+        })
+    }
+
+    /// Explains the missing behaviors of a test. None means that they are really gone.
+    pub fn absences(&self) -> impl Fn(Option<&str>) -> Option<Absence> {
+        let any = |wanted| self.outcomes.values().any(|&outcome| absence_of(outcome) == Some(wanted));
+        let troubled = !self.problems.is_empty() || any(Absence::Failed);
+        let unattributed = [Absence::Skipped, Absence::Deselected].into_iter().find(|&absence| any(absence));
+        move |test| match test.and_then(|test| self.outcome(test)) {
+            Some(outcome) => absence_of(outcome),
+            // The test may have been renamed, and be the one that failed.
+            None if troubled => Some(Absence::Failed),
+            None if !enclosing_ids(test.unwrap_or_default()).any(|id| self.whole.contains(id)) => {
+                Some(Absence::Deselected)
+            }
+            None => unattributed.filter(|_| test.is_none()),
+        }
+    }
+}
+
+fn absence_of(outcome: Outcome) -> Option<Absence> {
+    match outcome {
+        Outcome::Passed => None,
+        Outcome::Deselected => Some(Absence::Deselected),
+        Outcome::Skipped | Outcome::Xfailed => Some(Absence::Skipped),
+        Outcome::Failed | Outcome::Error | Outcome::Unreached => Some(Absence::Failed),
+    }
+}
+
+/// The id itself, then its function, class, file and folders, then the empty id.
+fn enclosing_ids(test: &str) -> impl Iterator<Item = &str> {
+    let ends =
+        (0..test.len()).rev().filter(|&end| matches!(test.as_bytes()[end..], [b'/' | b'[', ..] | [b':', b':', ..]));
+    [test.len()].into_iter().chain(ends).chain([0]).map(|end| &test[..end])
+}
+
+impl Gatherer<'_> {
+    fn read(&mut self, files: &Files, entry: &Entry) -> Result<()> {
+        self.evidence.shards.push((entry.path.clone(), Env::new()));
+        let mut last = None;
+        let mut fault = None;
+        let mut records = 0;
+        shard::each_line(files, entry, |bytes, offset| {
+            // A process that dies can leave half a line, but only as its last.
+            if let Some(fault) = fault.take() {
+                return Err(fault);
+            }
+            records += 1;
+            let corrupt = |problem| Error::corrupt_capture(&entry.path, format!("record {records}: {problem}"));
+            match Line::parse(bytes) {
+                Ok(line) if last.is_none() != (line.kind == Kind::Header) || last == Some(Kind::End) => {
+                    return Err(corrupt("a shard is one header, then other records, then one end".into()));
+                }
+                Ok(line) => {
+                    last = Some(line.kind);
+                    self.take(line, offset, bytes.len() as u64).map_err(corrupt)?;
+                }
+                Err(problem) => (fault, last) = (Some(corrupt(problem)), Some(Kind::Header)),
+            }
+            Ok(())
+        })?;
+        if last != Some(Kind::End) {
+            self.evidence.problems.push("a test process ended before it closed its shard".into());
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, line: Line, offset: u64, length: u64) -> std::result::Result<(), String> {
+        let shard = self.evidence.shards.len() - 1;
+        match line.kind {
+            Kind::Header if line.format == Some(shard::FORMAT) => self.evidence.shards[shard].1 = line.env,
+            Kind::Header => return Err(format!("this version reads shards of format {}", shard::FORMAT)),
+            Kind::Rule => {
+                let rule = line.file.zip(line.rule).ok_or("a rule needs `file` and `rule`")?;
+                self.registered.entry(rule).and_modify(|first| *first = line.line.min(*first)).or_insert(line.line);
+            }
+            Kind::Capture => self.take_capture(line, shard as u32, offset, length)?,
+            Kind::Test => {
+                let (id, outcome) = line.id.zip(line.outcome).ok_or("a test needs `id` and `outcome`")?;
+                self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+            }
+            Kind::End => {
+                self.evidence.whole.extend(line.whole);
+                self.evidence.narrowed |= line.narrowed;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_capture(
+        &mut self,
+        mut line: Line,
+        shard: u32,
+        offset: u64,
+        length: u64,
+    ) -> std::result::Result<(), String> {
+        let trusted =
+            line.fingerprint.as_deref().filter(|_| line.payload.is_some() && !self.thorough).and_then(Digest::from_hex);
+        let (fingerprint, tally) = match trusted {
+            Some(fingerprint) => (fingerprint, line.take_tally()),
+            None => line.normalized(self.rules).map(|(payload, tally)| (json::fingerprint(&payload), tally))?,
+        };
+        let name = line.name.ok_or("a capture needs a `name`")?;
+        line.alternatives
+            .iter()
+            .chain([&name])
+            .try_for_each(|name| names::check(name, line.group.as_deref()))
+            .map_err(|error| error.message)?;
+        let sample = Sample {
+            identity: Identity { group: line.group, semantic: line.semantic, fingerprint },
+            shard,
+            offset,
+            length,
+        };
+        self.drafts.push(Draft {
+            captured: Captured { name, test: line.test, sample, rivals: Vec::new() },
+            alternatives: line.alternatives,
+            attempt: line.attempt,
+            masked: tally.masked_values,
+            hits: tally.hits,
+        });
+        Ok(())
+    }
+
+    /// Qualifies made-up names where they collide. A test that has a baseline keeps its name.
+    fn settle_names(&mut self, baseline: &[Approved]) {
+        if self.drafts.iter().all(|draft| draft.alternatives.is_empty()) {
+            return;
+        }
+        let mut claimants: HashMap<&str, BTreeSet<Option<&str>>> = HashMap::default();
+        for draft in &self.drafts {
+            for name in draft.candidates() {
+                claimants.entry(name).or_default().insert(draft.captured.test.as_deref());
+            }
+        }
+        let absence = self.evidence.absences();
+        let choose = |draft: &Draft| {
+            let owner = |name: &str| committed::find(baseline, name).map(|approved| approved.source.as_deref());
+            let is_free =
+                |name: &&str| claimants[name].len() == 1 && owner(name).is_none_or(|owner| absence(owner).is_none());
+            let own = draft.candidates().find(|name| owner(name) == Some(draft.captured.test.as_deref()));
+            let inherited = || draft.candidates().rev().filter(is_free).find(|name| owner(name).is_some());
+            own.or_else(inherited)
+                .or_else(|| draft.candidates().find(is_free))
+                .or(draft.candidates().next_back())
+                .map(str::to_owned)
+        };
+        let chosen: Vec<_> = self.drafts.iter().map(choose).collect();
+        for (draft, name) in self.drafts.iter_mut().zip(chosen) {
+            draft.captured.name = name.unwrap_or_default();
+        }
+    }
+
+    fn merge(self) -> Result<Evidence> {
+        let Self { mut evidence, mut drafts, rules, registered, .. } = self;
+        drafts.sort_by(|a, b| a.order().cmp(&b.order()));
+        let mut uses: HashMap<&str, (u32, Vec<String>)> = HashMap::default();
+        for same_name in drafts.chunk_by(|a, b| a.captured.name == b.captured.name) {
+            let first = &same_name[0];
+            let mut captured = first.captured.clone();
+            let mut occasions = BTreeSet::new();
+            for Draft { captured: other, attempt, .. } in same_name {
+                if other.test != captured.test
+                    || (same_name.len() > 1 && !occasions.insert((other.sample.shard, attempt)))
+                {
+                    let [first, second] =
+                        [&captured, other].map(|captured| captured.test.as_deref().unwrap_or("an unnamed test"));
+                    evidence.problems.push(duplicate(&captured.name, first, second).message);
+                }
+                if other.sample.identity != captured.sample.identity {
+                    captured.rivals.push(other.sample.clone());
+                }
+            }
+            for (label, count) in &first.hits {
+                let (values, behaviors) = uses.entry(label).or_default();
+                *values += count;
+                behaviors.push(captured.name.clone());
+            }
+            evidence.masked_values += first.masked;
+            evidence.masked_behaviors += u32::from(first.masked > 0);
+            evidence.captures.push(captured);
+        }
+        if evidence.captures.len() > limits::BEHAVIORS {
+            return Err(committed::too_many_behaviors());
+        }
+        evidence.problems.dedup();
+
+        let mut registered: Vec<_> =
+            registered.into_iter().map(|((file, rule), line)| (file.matches('/').count(), file, line, rule)).collect();
+        registered.sort();
+        for (_, file, _, rule) in &registered {
+            evidence.code_rules.entry(file.clone()).or_default().push(rule.clone());
+        }
+        registered.retain(|(.., rule)| *rule != CodeRule::NoDefaults);
+        registered.sort_by_key(|(.., rule)| matches!(rule, CodeRule::Field { .. }));
+        let from_code = registered.iter().map(|(_, file, _, rule)| (rule.label(file), rule.replacement()));
+        let configured = rules.iter().map(|rule| {
+            (rule.label.clone(), rule.spec.mask_text().or(rule.spec.number.then_some("<ID>")).map(str::to_owned))
+        });
+        for (rule, replacement) in from_code.chain(configured) {
+            let (values, behaviors) = uses.get(rule.as_str()).cloned().unwrap_or_default();
+            evidence.rule_uses.push(RuleUse {
+                rule,
+                values,
+                behaviors,
+                placeholder: replacement.is_some_and(|text| has_placeholder(&text)),
+            });
+        }
+        Ok(evidence)
+    }
+}
+
+impl Draft {
+    fn candidates(&self) -> impl DoubleEndedIterator<Item = &str> {
+        [&self.captured.name].into_iter().chain(&self.alternatives).map(String::as_str)
+    }
+
+    /// The last attempt speaks for a name.
+    fn order(&self) -> impl Ord {
+        (
+            &self.captured.name,
+            &self.captured.test,
+            std::cmp::Reverse(self.attempt),
+            self.captured.sample.identity.fingerprint,
+        )
+    }
+}
+
+fn has_placeholder(replacement: &str) -> bool {
+    replacement.match_indices('<').any(|(start, _)| {
+        !replacement[..start].ends_with("\\g") && replacement[start..].find('>').is_some_and(|end| end > 1)
+    })
+}

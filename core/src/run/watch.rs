@@ -1,0 +1,140 @@
+//! Which files are source, and which are a tool's output. `docs/freshness.md` gives the reasons.
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::inspect::{GitFiles, Walk};
+use crate::policy::Policy;
+
+const CODE_EXTENSIONS: &str = "py pyi pyx pxd ipynb js mjs cjs jsx ts mts cts tsx vue svelte rs go c h cc cpp cxx hpp java kt kts \
+    scala cs fs rb php swift m mm pl pm lua r jl ex exs erl hs ml clj dart zig sh bash zsh ps1 bat cmd sql graphql proto wit css scss \
+    j2 jinja jinja2 mako tmpl tpl hbs toml yaml yml ini cfg conf properties env lock gradle cmake mk tf feature";
+const CODE_NAMES: [&str; 12] = [
+    "makefile",
+    "dockerfile",
+    "pipfile",
+    "gemfile",
+    "go.mod",
+    "pom.xml",
+    ".env*",
+    ".python-version",
+    "package.json",
+    "tsconfig*.json",
+    "requirements*.txt",
+    "constraints*.txt",
+];
+/// Programs read these, but tools write them too.
+const DATA_EXTENSIONS: &str = "json jsonl ndjson xml xsd csv tsv txt md html htm po";
+const OUTPUTS_AT_ROOT: [&str; 8] = [
+    ".coverage",
+    ".coverage.*",
+    "coverage.{xml,json,lcov}",
+    "junit*.xml",
+    "report.{html,json,xml}",
+    ".report.json",
+    ".test_durations",
+    "*.sarif",
+];
+const SKIPPED_NAMES: &str = ".git .hg .svn .jj .nightward nightward-site node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache \
+    .hypothesis .tox .nox .cache .next .idea .vscode .ipynb_checkpoints site-packages htmlcov lcov-report allure-results allure-report";
+/// Virtual environments, conda environments, caches, and coverage.py's HTML report.
+const SKIPPED_MARKERS: [&str; 4] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "function_index.html"];
+const BUILD_FOLDERS: [&str; 7] = ["build", "_build", "dist", "out", "target", "coverage", "site"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileType {
+    Code,
+    Data,
+    Other,
+}
+
+pub fn file_type(path: &str) -> FileType {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let is_in = |list: &str| {
+        name.rsplit_once('.')
+            .is_some_and(|(_, extension)| list.split_ascii_whitespace().any(|known| known == extension))
+    };
+    if is_in(CODE_EXTENSIONS) || CODE_NAMES.iter().any(|glob| fast_glob::glob_match(glob, &name)) {
+        FileType::Code
+    } else if is_in(DATA_EXTENSIONS) {
+        FileType::Data
+    } else {
+        FileType::Other
+    }
+}
+
+/// Whether a file that starts with `head` is a report. An empty one is output being redirected.
+pub fn is_output(head: &[u8]) -> bool {
+    const OPENINGS: [&str; 7] =
+        ["{\"boundary\"", "{\"nightward_", "{\"type\":\"header\"", "<testsuite", "<coverage", "Store:", "Boundary:"];
+    let text: String = String::from_utf8_lossy(head).split_whitespace().collect();
+    let text =
+        text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(text.as_str(), |(_, rest)| rest);
+    head.is_empty() || OPENINGS.iter().any(|opening| text.starts_with(opening))
+}
+
+/// The rules of one run, resolved so that they can be followed with no git.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct WatchRules {
+    /// The store's path from the project root.
+    pub store: String,
+    watch: Vec<String>,
+    unwatch: Vec<String>,
+    skipped: Vec<String>,
+}
+
+impl WatchRules {
+    pub fn new(policy: &Policy, git: Option<&GitFiles>, store: String) -> Self {
+        let ignored = git.iter().flat_map(|git| &git.ignored).filter_map(|path| path.strip_suffix('/'));
+        let built =
+            ignored.filter(|folder| folder.rsplit('/').next().is_some_and(|name| BUILD_FOLDERS.contains(&name)));
+        let holds_source =
+            |folder: &&str| git.is_some_and(|git| git.tracked.iter().any(|path| is_within(path, folder)));
+        let skipped =
+            built.chain(["build", "dist"].into_iter().filter(|folder| !holds_source(folder))).map(str::to_owned);
+        Self { skipped: skipped.collect(), store, watch: policy.watch.clone(), unwatch: policy.unwatch.clone() }
+    }
+
+    pub fn walk(&self) -> Walk {
+        let named_folders = self.watch.iter().map(|glob| {
+            let literal = tidy(glob).split('/').take_while(|part| !part.contains(['*', '?', '[', '{']));
+            literal.collect::<Vec<_>>().join("/")
+        });
+        let whole_folders = self.unwatch.iter().map(|glob| tidy(glob).trim_end_matches("/**").to_owned());
+        Walk {
+            roots: [String::new()].into_iter().chain(named_folders.filter(|folder| !folder.is_empty())).collect(),
+            skip_names: SKIPPED_NAMES.split_ascii_whitespace().map(str::to_owned).collect(),
+            skip_markers: SKIPPED_MARKERS.map(str::to_owned).into(),
+            skip_paths: self.skipped.iter().chain([&self.store]).cloned().chain(whole_folders).collect(),
+        }
+    }
+
+    pub fn is_named(&self, path: &str) -> bool {
+        self.watch.iter().any(|glob| covers(glob, path))
+    }
+
+    pub fn is_excluded(&self, path: &str) -> bool {
+        let is_known_output =
+            !path.contains('/') && OUTPUTS_AT_ROOT.iter().any(|glob| fast_glob::glob_match(glob, path));
+        is_within(path, &self.store)
+            || path.split('/').any(|part| part == ".nightward" || part == "__pycache__")
+            || self.unwatch.iter().any(|glob| covers(glob, path))
+            || (is_known_output && !self.is_named(path))
+    }
+}
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn tidy(glob: &str) -> &str {
+    glob.trim().trim_start_matches("./").trim_matches('/')
+}
+
+/// As in `.gitignore`: a glob with no slash matches at any depth, and a folder brings its contents.
+fn covers(glob: &str, path: &str) -> bool {
+    if !glob.trim_end_matches('/').contains('/') {
+        return path.split('/').any(|part| fast_glob::glob_match(tidy(glob), part));
+    }
+    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+    ends.into_iter().any(|end| fast_glob::glob_match(tidy(glob), &path[..end]))
+}

@@ -1,0 +1,80 @@
+//! Shows what a branch has changed with no valid signature, and states it for signing.
+
+use super::audit::{Auditor, edit_span};
+use super::chain::{SIGNATURES, Statement, Transition};
+use super::snapshot::{FileEdit, branch_edits, significant_lines};
+use super::{PROJECT_ID, project_id};
+use crate::api::decide::Decider;
+use crate::api::inspect::BaseFacts;
+use crate::api::store::Change;
+use crate::api::types::{Line, Style};
+use crate::committed::file;
+use crate::diff::{self, unified};
+use crate::equality::Lens;
+use crate::error::Result;
+use crate::review::{coloured, describe};
+use crate::store::{Files, overwrite};
+use crate::text::{heading, indented, plain};
+
+const LINES_OF_A_FILE: usize = 60;
+
+pub struct Unsigned {
+    pub statement: Option<Statement>,
+    pub changes: Vec<Change>,
+    pub lines: Vec<Line>,
+}
+
+pub fn state_unsigned(files: &Files, facts: &BaseFacts, by: &Decider) -> Result<Unsigned> {
+    let auditor = Auditor::new(files, facts)?;
+    let project = auditor.project.clone().or_else(|| by.signing.clone()).unwrap_or_default();
+    let mut unsigned = Unsigned { statement: None, changes: Vec::new(), lines: Vec::new() };
+    let mut transitions = Vec::new();
+    let mut has_wrong_id = false;
+    for edit in branch_edits(files)?.into_iter().filter(|edit| auditor.check(edit).is_err()) {
+        if edit.path == PROJECT_ID {
+            has_wrong_id = true;
+        } else if SIGNATURES.stem(&edit.path).is_some() {
+            // A revert takes the signature file with it, but the chain only grows.
+            unsigned.lines.push(vec![plain(format!("restoring {}", edit.path))]);
+            unsigned.changes.push(overwrite(&edit.path, edit.old.unwrap_or_default()));
+        } else {
+            unsigned.lines.push(vec![edit_span(edit.kind()), heading(&edit.path)]);
+            unsigned.lines.extend(show(&edit)?.into_iter().map(|line| indented(1, line)));
+            transitions.push(Transition::new(
+                &auditor.chain,
+                &edit.path,
+                edit.name(),
+                edit.old.as_deref(),
+                edit.new.as_deref(),
+            ));
+        }
+    }
+    if has_wrong_id || (!transitions.is_empty() && project_id(files)?.is_none()) {
+        unsigned.changes.push(overwrite(PROJECT_ID, format!("{project}\n")));
+    }
+    if transitions.is_empty() {
+        unsigned.lines.push(vec![plain(format!("nothing that this branch changed since {} is unsigned", facts.name))]);
+    } else {
+        unsigned.statement = Some(Statement::new(project, by, transitions));
+    }
+    Ok(unsigned)
+}
+
+fn show(edit: &FileEdit) -> Result<Vec<Line>> {
+    if edit.path == super::signers::FILE {
+        let [old, new] =
+            [&edit.old, &edit.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
+        return Ok(unified::of_lines(&significant_lines(&old), &significant_lines(&new), usize::MAX)
+            .iter()
+            .skip(2)
+            .map(|line| coloured(line))
+            .collect());
+    }
+    let [old, new] = [&edit.old, &edit.new].map(|bytes| bytes.as_ref().map(|bytes| file::parse(&edit.path, bytes, Ok)));
+    // A base that is beyond repair must not stop the branch that repairs it.
+    Ok(match (old.and_then(Result::ok), new.transpose()?) {
+        (Some(old), Some(new)) => describe::differences(&diff::between(&old, &new, &Lens::default()), LINES_OF_A_FILE),
+        (_, Some(new)) => describe::whole(&new, Style::Added, LINES_OF_A_FILE),
+        (old, None) => describe::whole(&old.unwrap_or_default(), Style::Removed, LINES_OF_A_FILE),
+    })
+}

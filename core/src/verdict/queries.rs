@@ -1,0 +1,76 @@
+//! The paged lists that editors and dashboards ask for.
+
+use super::{Change, Inspection};
+use crate::api::inspect as api;
+use crate::api::types::Page;
+use crate::decide::Marks;
+use crate::error::Result;
+use crate::json;
+use crate::text::visible;
+
+fn window<T>(items: &[T], page: Page) -> impl Iterator<Item = &T> {
+    items.iter().skip(page.start as usize).take(page.count as usize)
+}
+
+impl Inspection {
+    pub fn changes(&self, page: Page) -> Result<Vec<api::Change>> {
+        let (analysis, marks) = (self.analysis()?, Marks::read(&self.files)?);
+        let describe = |change: &Change| {
+            Ok(api::Change {
+                name: change.name.clone(),
+                kind: change.kind,
+                group: change.group.clone(),
+                token: change.token.to_string(),
+                depth: self.depth(change),
+                test: change.new.as_ref().map_or_else(|| change.old.as_ref()?.source.clone(), |new| new.test.clone()),
+                rejection: change.rejections.first().map(crate::report::rejection),
+                reviewed: marks.seen(self, change)?.is_some(),
+                causes: analysis.causes_of(&change.name).into_iter().map(str::to_owned).collect(),
+                explained: analysis.is_explained(change, |_| true),
+                renamed: analysis.renames.get(&change.name).cloned(),
+            })
+        };
+        window(&self.comparison.changes, page).map(describe).collect()
+    }
+
+    pub fn not_run(&self, page: Page) -> Vec<api::NotRun> {
+        window(&self.comparison.not_run, page).cloned().collect()
+    }
+
+    pub fn causes(&self, page: Page) -> Result<Vec<api::Cause>> {
+        let describe = |cause: &crate::diff::Cause| api::Cause {
+            id: cause.id.clone(),
+            path: cause.path.clone(),
+            summary: visible(&cause.summary),
+            differences: cause.members.len() as u32,
+            behaviors: cause.behaviors().count() as u32,
+            example: cause.members[0].0.clone(),
+        };
+        Ok(window(&self.analysis()?.causes, page).map(describe).collect())
+    }
+
+    pub fn differences(&self, name: &str, page: Page) -> Result<Vec<api::Difference>> {
+        let analysis = self.analysis()?;
+        let change = self.change_named(name)?;
+        let describe = |difference: &crate::diff::Difference| api::Difference {
+            path: difference.exact_path(),
+            kind: difference.edit.kind(),
+            old: difference.edit.old().map(json::canonical),
+            new: difference.edit.received().map(json::canonical),
+            cause: difference.cause.map(|index| analysis.causes[index].id.clone()),
+            tolerated: difference.tolerated,
+        };
+        Ok(window(analysis.differences_of(&change.name), page).map(describe).collect())
+    }
+
+    pub fn sides(&self, name: &str) -> Result<api::Sides> {
+        let sides = self.sides_of(self.change_named(name)?)?;
+        let [approved, received] =
+            [sides.old, sides.new].map(|side| side.map(|record| json::canonical(&record.payload)));
+        Ok(api::Sides { approved, received })
+    }
+
+    fn change_named(&self, name: &str) -> Result<&Change> {
+        self.decidable().get(name).copied().ok_or_else(|| self.not_a_change(name))
+    }
+}

@@ -1,0 +1,307 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use nightward_runtime::inspect;
+
+/// A regression gate: tests capture what the code does, a person approves it once, and anything
+/// that moves keeps the gate closed until it is fixed or approved.
+#[derive(Parser)]
+#[command(name = "nightward", version, arg_required_else_help = true)]
+pub struct Cli {
+    /// The store [default: the nearest .nightward at or above this folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create the store in this folder, and have git ignore its per-run files
+    Init,
+    /// Run the tests and list what moved. Exits 0 even if breached, 1 if incomplete, 2 if aborted
+    Run(Run),
+    /// Give one verdict for the runs that `run --shard-out` exported
+    Merge(Merge),
+    /// Compare the last capture with the store again, and write report.json
+    Report,
+    /// Show what differs, and mark it as reviewed
+    Review(Review),
+    /// Make reviewed changes the baseline
+    Approve(Approve),
+    /// Record that reviewed changes are wrong, so that no bulk approval takes them
+    Reject(Reject),
+    /// Exit 0 if the boundary is intact, 1 if it is not, 2 if there is no verdict
+    Gate(Gate),
+    /// Show the verdict. Exits 0 whatever it is
+    Status(Status),
+    /// Tell noise from real change, and suggest rules
+    Doctor(Doctor),
+    /// List what this branch did to the store, and check its signatures. Needs no run
+    Verify(Verify),
+    /// Show and sign what this branch changed in the store with no signature
+    Sign(Sign),
+    /// Show who decided what about a behavior, and when
+    Log(Log),
+}
+
+#[derive(Args)]
+pub struct JudgeChoice {
+    /// The judge of semantic behaviors, in place of the configured one
+    #[arg(long, value_name = "SPEC", env = "NIGHTWARD_JUDGE")]
+    judge: Option<String>,
+}
+
+impl JudgeChoice {
+    /// CI systems set variables that have no value to the empty text.
+    pub fn spec(&self) -> Option<String> {
+        self.judge.as_deref().map(str::trim).filter(|spec| !spec.is_empty()).map(str::to_owned)
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub judge: JudgeChoice,
+    /// Also export the run to DIR, as one job of a CI matrix
+    #[arg(long, value_name = "DIR")]
+    pub shard_out: Option<PathBuf>,
+    /// Say that this is job K of N, so that `merge` can name a missing one
+    #[arg(long, value_name = "K/N", requires = "shard_out", value_parser = parse_shard)]
+    pub shard: Option<(u32, u32)>,
+    /// The tests to run [default: `path` in the configuration], then arguments for pytest
+    #[arg(value_name = "PATH] [-- ARGS")]
+    pub pytest: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    #[command(flatten)]
+    pub judge: JudgeChoice,
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Review {
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Only behaviors of this group
+    #[arg(long = "group", value_name = "GROUP")]
+    pub groups: Vec<String>,
+    /// Only behaviors that have this cause
+    #[arg(long = "cause", value_name = "ID")]
+    pub causes: Vec<String>,
+    /// Lines of diff for one behavior; the rest is counted by path. 0 shows everything
+    #[arg(long, value_name = "N", default_value_t = 60, allow_negative_numbers = true)]
+    pub max_lines: i64,
+    /// Only outliers, causes and counts by path
+    #[arg(long)]
+    pub summary: bool,
+    /// Unified diffs of the stored text
+    #[arg(long, conflicts_with = "summary")]
+    pub unified: bool,
+    /// Show at least this much of every change
+    #[arg(long, ignore_case = true)]
+    pub depth: Option<Depth>,
+    /// Decide from the keyboard
+    #[arg(short, long, conflicts_with = "summary")]
+    pub interactive: bool,
+    /// What one step of an interactive review is about
+    #[arg(long, default_value = "cause", requires = "interactive")]
+    pub by: Unit,
+    #[command(flatten)]
+    pub signing: Signing,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Unit {
+    Cause,
+    Behavior,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Depth {
+    Brief,
+    Light,
+    Standard,
+    Detailed,
+    Exhaustive,
+}
+
+impl From<Depth> for inspect::Depth {
+    fn from(depth: Depth) -> Self {
+        match depth {
+            Depth::Brief => Self::Brief,
+            Depth::Light => Self::Light,
+            Depth::Standard => Self::Standard,
+            Depth::Detailed => Self::Detailed,
+            Depth::Exhaustive => Self::Exhaustive,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Signing {
+    /// Sign the decisions with an SSH key
+    #[arg(long)]
+    pub sign: bool,
+    /// The key to sign with [default: git's user.signingkey]
+    #[arg(long, value_name = "FILE", requires = "sign")]
+    pub key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("what").required(true).args(["names", "all", "groups", "causes", "remove_groups"])))]
+pub struct Approve {
+    /// One name of any kind, even a rejected one, or several new and changed ones
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Everything but removals, rejected changes and groups reviewed exhaustively
+    #[arg(long)]
+    pub all: bool,
+    /// As --all, within this group
+    #[arg(long = "group", value_name = "GROUP")]
+    pub groups: Vec<String>,
+    /// As --all, for behaviors whose every difference belongs to the causes named
+    #[arg(long = "cause", value_name = "ID")]
+    pub causes: Vec<String>,
+    /// Delete the baselines of the named behaviors, which are no longer captured
+    #[arg(long, conflicts_with_all = ["all", "groups", "causes", "remove_groups"])]
+    pub remove: bool,
+    /// Delete the baselines of this group's removed behaviors
+    #[arg(long = "remove-group", value_name = "GROUP")]
+    pub remove_groups: Vec<String>,
+    #[arg(long, hide = true)]
+    pub include_removed: bool,
+    #[command(flatten)]
+    pub signing: Signing,
+}
+
+#[derive(Args)]
+pub struct Reject {
+    #[arg(required = true, value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Why. Agents read it in `status --json`
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    #[command(flatten)]
+    pub signing: Signing,
+}
+
+#[derive(Args)]
+pub struct Gate {
+    /// Pass although some tests were not selected
+    #[arg(long)]
+    pub allow_not_run: bool,
+    /// Pass although tests with approved behaviors were skipped
+    #[arg(long)]
+    pub allow_skipped: bool,
+    /// Run the tests first
+    #[arg(long)]
+    pub run: bool,
+    /// The tests for --run
+    #[arg(long, value_name = "PATH", requires = "run")]
+    pub path: Option<OsString>,
+    #[command(flatten)]
+    pub judge: JudgeChoice,
+    /// Also list what the branch did to the store since REF, and check its signatures
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Hash and parse every file again
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// One line of JSON, also for errors
+    #[arg(long)]
+    pub json: bool,
+    /// Hash and parse every file again
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Only behaviors of this group
+    #[arg(long = "group", value_name = "GROUP")]
+    pub groups: Vec<String>,
+    /// Capture twice from the same code, and show what really varies
+    #[arg(long)]
+    pub twice: bool,
+    /// Add the rules for what varied to pyproject.toml. They still need approval
+    #[arg(long, requires = "twice")]
+    pub write: bool,
+    /// The tests for --twice
+    #[arg(long, value_name = "PATH", requires = "twice")]
+    pub path: Option<OsString>,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The branch or commit whose signers and store count
+    #[arg(long, value_name = "REF")]
+    pub base: String,
+}
+
+#[derive(Args)]
+pub struct Sign {
+    /// The branch that this one will be merged into [default: origin's, else main or master]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// The key to sign with [default: git's user.signingkey]
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+    /// Do not ask first on a terminal
+    #[arg(long)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Log {
+    pub name: String,
+}
+
+fn parse_shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let numbers = text.split_once('/').and_then(|(job, total)| job.trim().parse().ok().zip(total.trim().parse().ok()));
+    numbers.filter(|&(job, total)| (1..=total).contains(&job)).ok_or("write it as in 2/4, counting from 1")
+}
+
+/// `run` hands options that it does not know to pytest, wherever they stand. This moves them behind `--`.
+pub fn with_pytest_arguments_last(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let command_at = match arguments.get(1).and_then(|first| first.to_str()) {
+        Some("--dir") => 3,
+        Some(first) if first.starts_with("--dir=") => 2,
+        _ => 1,
+    };
+    if arguments.get(command_at).is_none_or(|command| command != "run") {
+        return arguments;
+    }
+    let mut cli = Cli::command();
+    cli.build();
+    let options: Vec<_> = cli.find_subcommand("run").into_iter().flat_map(clap::Command::get_arguments).collect();
+    let mut rest = arguments.split_off(command_at + 1).into_iter();
+    let mut foreign = vec![OsString::from("--")];
+    while let Some(argument) = rest.next() {
+        let text = argument.to_string_lossy();
+        let name = text.strip_prefix("--").map(|option| option.split('=').next().unwrap_or_default());
+        match options.iter().find(|option| name.is_some() && option.get_long() == name) {
+            Some(option) => {
+                let value_follows = option.get_action().takes_values() && !text.contains('=');
+                arguments.push(argument);
+                arguments.extend(value_follows.then(|| rest.next()).flatten());
+            }
+            None if text == "-h" => arguments.push(argument),
+            None if text == "--" => foreign.extend(&mut rest),
+            None => foreign.push(argument),
+        }
+    }
+    [arguments, foreign].concat()
+}

@@ -1,0 +1,216 @@
+//! `review -i`: one card at a time, with nothing written until the end.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::IsTerminal;
+
+use console::{Key, Term};
+use nightward_runtime::decisions::Decision;
+use nightward_runtime::inspect::{Change, ChangeKind, Depth, ReviewOptions, Selection};
+use nightward_runtime::types::{Page, Receipt, Style};
+use nightward_runtime::{Context, Error, ErrorKind, Inspection, Project, Result};
+
+use super::decide::decide;
+use crate::args::{self, Unit};
+use crate::{Exit, output};
+
+const EVERYTHING: Page = Page { start: 0, count: u32::MAX };
+/// More new behaviors than this in one group share a card.
+const MOST_SINGLE_ARRIVALS: usize = 10;
+
+enum Subject {
+    Behavior,
+    Cause(String),
+    Arrivals,
+}
+
+struct Card {
+    title: String,
+    subject: Subject,
+    names: Vec<String>,
+}
+
+enum Choice {
+    Approve,
+    Reject(Option<String>),
+    Skip,
+}
+
+pub fn review(
+    project: &Project,
+    mut inspection: Inspection,
+    options: ReviewOptions,
+    selected: &[Receipt],
+    args: &args::Review,
+) -> Result<Exit> {
+    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        return Err(Error::new(ErrorKind::BadSelection, "an interactive review needs a terminal")
+            .hint("`nightward review` prints the same"));
+    }
+    let cards = deal(&mut inspection, selected, args)?;
+    if cards.is_empty() {
+        output::say(Style::Plain, "nothing to review");
+        return Ok(Exit::Fine);
+    }
+    let mut session = Session { inspection, options, cards: &cards, choices: Vec::new(), shown: Vec::new() };
+    let decisions = if session.run()? { session.decisions() } else { Vec::new() };
+    if decisions.is_empty() {
+        output::say(Style::Plain, "nothing was changed");
+        return Ok(Exit::Fine);
+    }
+    decide(project, &session.shown, &decisions, &args.signing)
+}
+
+/// What no cause explains comes first, then the causes, then crowds of new behaviors.
+fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) -> Result<Vec<Card>> {
+    let selected: BTreeSet<_> = selected.iter().map(|receipt| &receipt.name).collect();
+    let mut changes = inspection.changes(EVERYTHING)?;
+    // A cause is approved for the whole run, so it cannot be offered for a part of it.
+    let by_cause = args.by == Unit::Cause && changes.iter().all(|change| selected.contains(&change.name));
+    changes.retain(|change| selected.contains(&change.name));
+    changes.sort_by_key(|change| change.kind != ChangeKind::Policy);
+    let may_share = |change: &Change| {
+        by_cause && change.rejection.is_none() && change.renamed.is_none() && change.depth != Depth::Exhaustive
+    };
+    let mut arrivals: BTreeMap<Option<&str>, Vec<String>> = BTreeMap::new();
+    for change in changes.iter().filter(|change| may_share(change) && change.kind == ChangeKind::New) {
+        arrivals.entry(change.group.as_deref()).or_default().push(change.name.clone());
+    }
+    arrivals.retain(|_, names| names.len() > MOST_SINGLE_ARRIVALS);
+    let shares = |change: &Change| {
+        may_share(change)
+            && (change.explained || (change.kind == ChangeKind::New && arrivals.contains_key(&change.group.as_deref())))
+    };
+
+    let single = |change: &Change| Card {
+        title: change.name.clone(),
+        subject: Subject::Behavior,
+        names: vec![change.name.clone()],
+    };
+    let mut cards: Vec<_> = changes.iter().filter(|change| !shares(change)).map(single).collect();
+    for cause in inspection.causes(EVERYTHING)? {
+        let names: Vec<_> = changes
+            .iter()
+            .filter(|change| shares(change) && change.causes.contains(&cause.id))
+            .map(|change| change.name.clone())
+            .collect();
+        if !names.is_empty() {
+            cards.push(Card {
+                title: format!("cause {}: {} {}", cause.id, cause.path, cause.summary),
+                subject: Subject::Cause(cause.id),
+                names,
+            });
+        }
+    }
+    for (group, names) in arrivals {
+        cards.push(Card {
+            title: format!("{} new behaviors of {}", names.len(), group.unwrap_or("no group")),
+            subject: Subject::Arrivals,
+            names,
+        });
+    }
+    Ok(cards)
+}
+
+struct Session<'a> {
+    inspection: Inspection,
+    options: ReviewOptions,
+    cards: &'a [Card],
+    /// One for each card so far.
+    choices: Vec<Choice>,
+    shown: Vec<Receipt>,
+}
+
+impl Session<'_> {
+    /// False if the person chose to write nothing.
+    fn run(&mut self) -> Result<bool> {
+        let mut is_ending = false;
+        loop {
+            let card = self.cards.get(self.choices.len()).filter(|_| !is_ending);
+            match card {
+                Some(card) => self.show(card, false)?,
+                None => self.show_totals(),
+            }
+            loop {
+                let keys = if card.is_some() {
+                    "[a]pprove  [r]eject  [s]kip  [e]xpand  [u]ndo  [q]uit"
+                } else {
+                    "Write these decisions? [y]es  [n]o  [u]ndo"
+                };
+                output::say(Style::Warning, keys);
+                let key = match Term::stdout().read_key_raw().could_not("read the keyboard")? {
+                    Key::Char(key) => key.to_ascii_lowercase(),
+                    Key::CtrlC => return Ok(false),
+                    _ => continue,
+                };
+                match (key, card) {
+                    ('a', Some(_)) => self.choices.push(Choice::Approve),
+                    ('s' | ' ', Some(_)) => self.choices.push(Choice::Skip),
+                    ('r', Some(_)) => self.choices.push(Choice::Reject(ask_reason()?)),
+                    ('e', Some(card)) => {
+                        self.show(card, true)?;
+                        continue;
+                    }
+                    ('q', Some(_)) => is_ending = true,
+                    ('u', _) => (_, is_ending) = (self.choices.pop(), false),
+                    ('y', None) => return Ok(true),
+                    ('n' | 'q', None) => return Ok(false),
+                    _ => continue,
+                }
+                break;
+            }
+        }
+    }
+
+    fn show(&mut self, card: &Card, in_full: bool) -> Result<()> {
+        let display = self.inspection.review(&ReviewOptions {
+            selection: Selection { names: card.names.clone(), groups: Vec::new(), causes: Vec::new() },
+            summary: !in_full && !matches!(card.subject, Subject::Behavior),
+            max_lines: if in_full { 0 } else { self.options.max_lines },
+            depth: if in_full { Some(Depth::Detailed) } else { self.options.depth.or(Some(Depth::Light)) },
+            ..self.options.clone()
+        })?;
+        output::print(&[vec![]]);
+        output::say(Style::Heading, format!("── {} of {} ── {}", self.choices.len() + 1, self.cards.len(), card.title));
+        if output::print(&[display.lines, vec![vec![]]].concat()) {
+            self.shown.extend(display.receipts);
+        }
+        Ok(())
+    }
+
+    fn show_totals(&self) {
+        let count = |wanted: fn(&Choice) -> bool| self.choices.iter().filter(|choice| wanted(choice)).count();
+        let (approved, rejected) =
+            (count(|choice| matches!(choice, Choice::Approve)), count(|choice| matches!(choice, Choice::Reject(_))));
+        output::print(&[vec![]]);
+        output::say(
+            Style::Heading,
+            format!(
+                "{approved} to approve, {rejected} to reject, {} left as they are",
+                self.cards.len() - approved - rejected
+            ),
+        );
+    }
+
+    fn decisions(&self) -> Vec<Decision> {
+        let mut decisions = Vec::new();
+        let mut causes = Vec::new();
+        for (card, choice) in self.cards.iter().zip(&self.choices) {
+            match (choice, &card.subject) {
+                (Choice::Skip, _) => {}
+                (Choice::Reject(reason), _) => decisions.push(Decision::Reject((card.names.clone(), reason.clone()))),
+                (Choice::Approve, Subject::Behavior) => decisions.push(Decision::ApproveOne(card.names[0].clone())),
+                (Choice::Approve, Subject::Arrivals) => decisions.push(Decision::ApproveNames(card.names.clone())),
+                (Choice::Approve, Subject::Cause(id)) => causes.push(id.clone()),
+            }
+        }
+        decisions.extend((!causes.is_empty()).then_some(Decision::ApproveCauses(causes)));
+        decisions
+    }
+}
+
+fn ask_reason() -> Result<Option<String>> {
+    output::say(Style::Warning, "Reason (Enter for none):");
+    let mut reason = String::new();
+    std::io::stdin().read_line(&mut reason).could_not("read the keyboard")?;
+    Ok(Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty()))
+}

@@ -1,0 +1,58 @@
+//! Prints a review, and marks what was printed.
+
+use nightward_runtime::inspect::{Boundary, ReviewOptions, Selection};
+use nightward_runtime::types::Style;
+use nightward_runtime::{Error, ErrorKind, Project, Result};
+
+use super::interactive;
+use crate::{Exit, args, output};
+
+pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
+    if args.signing.sign && !args.interactive {
+        return Err(Error::new(ErrorKind::BadSelection, "a review that is not interactive has no decisions to sign")
+            .hint("add -i"));
+    }
+    let options = ReviewOptions {
+        selection: Selection { names: args.names.clone(), groups: args.groups.clone(), causes: args.causes.clone() },
+        max_lines: args.max_lines.clamp(0, u32::MAX.into()) as u32,
+        summary: args.summary,
+        unified: args.unified,
+        depth: args.depth.map(Into::into),
+        domain_maps: project.domain_maps()?,
+    };
+    let mut inspection = project.inspect()?;
+    let display = match inspection.review(&options) {
+        Err(error) if error.kind == ErrorKind::Stale => {
+            output::error(&error, false);
+            return Ok(Exit::No);
+        }
+        other => other?,
+    };
+    display.warnings.iter().for_each(|text| output::warn(text));
+    output::name_store(project);
+    if args.interactive {
+        return interactive::review(project, inspection, options, &display.receipts, args);
+    }
+    let verdict = inspection.verdict()?;
+    let counts = verdict.counts;
+    output::say(
+        Style::Heading,
+        format!(
+            "{} changed, {} new, {} removed, {} unchanged",
+            counts.changed, counts.new, counts.removed, counts.unchanged
+        ),
+    );
+    if output::print(&display.lines) {
+        inspection.mark(&display.receipts)?;
+    }
+    if display.receipts.is_empty() {
+        output::say(Style::Plain, "nothing to review");
+    } else if verdict.boundary != Boundary::Intact {
+        output::print(&[vec![]]);
+        output::say(
+            Style::Faint,
+            "A person decides, with `nightward approve` or `nightward reject`. An agent fixes the code, or asks.",
+        );
+    }
+    Ok(Exit::Fine)
+}

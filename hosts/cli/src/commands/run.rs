@@ -1,0 +1,72 @@
+//! The commands that give a new verdict.
+
+use std::ffi::OsString;
+
+use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, Run, RunOptions};
+
+use super::init::warn_about_ignored_files;
+use crate::{Exit, args, child, output, pytest};
+
+pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
+    let part = args.shard.or(args.shard_out.as_ref().map(|_| (1, 1)));
+    let (mut run, exit_code) = capture(project, args.judge.spec(), part, &args.pytest)?;
+    if let Some(folder) = &args.shard_out {
+        run.export(folder)?;
+    }
+    let exit = conclude(project, &mut project.inspect()?)?;
+    // A job of a matrix may rightly capture nothing. Whether the whole is complete is for `merge` to say.
+    Ok(if part.is_some() && exit_code != 1 { Exit::Fine } else { exit })
+}
+
+/// Runs the tests to the end. Returns the run, which still holds the lock, and pytest's exit code.
+pub fn capture(
+    project: &Project,
+    judge: Option<String>,
+    part: Option<(u32, u32)>,
+    arguments: &[OsString],
+) -> Result<(Run, i32)> {
+    let mut run = project.begin(RunOptions { captured_by: "nightward run".into(), judge, part })?;
+    project.settings()?.warnings.iter().for_each(|text| output::warn(text));
+    warn_about_ignored_files(project);
+    let exit_code = run.or_abandon(|run| child::run(&mut pytest::command(project, arguments, run.shard_folder())?))?;
+    let exit_code = exit_code.ok_or_else(interrupted)?;
+    run.finish(exit_code)?;
+    Ok((run, exit_code))
+}
+
+pub fn interrupted() -> Error {
+    Error::new(ErrorKind::NoRun, "interrupted, and the tests were stopped").hint("run the command again")
+}
+
+pub fn merge(project: &Project, args: &args::Merge) -> Result<Exit> {
+    let mut run =
+        project.begin(RunOptions { captured_by: "nightward merge".into(), judge: args.judge.spec(), part: None })?;
+    run.or_abandon(|run| args.folders.iter().try_for_each(|folder| run.import(folder)))?;
+    run.finish(0)?;
+    conclude(project, &mut project.inspect()?)
+}
+
+pub fn report(project: &Project) -> Result<Exit> {
+    let lock = project.lock()?;
+    conclude(project, &mut project.rebind(&lock)?)
+}
+
+fn conclude(project: &Project, inspection: &mut Inspection) -> Result<Exit> {
+    output::print(&[vec![]]);
+    output::name_store(project);
+    summarize(inspection)?;
+    Ok(if inspection.verdict()?.incomplete_because.is_empty() { Exit::Fine } else { Exit::No })
+}
+
+pub fn summarize(inspection: &mut Inspection) -> Result<()> {
+    output::print(&inspection.summary()?);
+    write_report(inspection);
+    Ok(())
+}
+
+/// The verdict stands without the file, so failing to write it does not fail the command.
+pub fn write_report(inspection: &mut Inspection) {
+    if let Err(error) = inspection.write_report() {
+        output::warn(&format!("report.json was not written: {}", error.message));
+    }
+}

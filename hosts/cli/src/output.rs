@@ -1,0 +1,100 @@
+//! Prints the engine's lines. anstream leaves colour out unless there is a terminal and no `NO_COLOR`.
+
+use std::fmt::Write as _;
+use std::io::Write;
+
+use anstyle::AnsiColor;
+use nightward_runtime::types::{Line, Span, Style};
+use nightward_runtime::{Error, ErrorKind, Project, printable};
+
+fn look(style: Style) -> anstyle::Style {
+    match style {
+        Style::Plain => anstyle::Style::new(),
+        Style::Heading => anstyle::Style::new().bold(),
+        Style::Faint => anstyle::Style::new().dimmed(),
+        Style::Good => AnsiColor::Green.on_default().bold(),
+        Style::Warning => AnsiColor::Yellow.on_default(),
+        Style::Bad => AnsiColor::Red.on_default().bold(),
+        Style::Added => AnsiColor::Green.on_default(),
+        Style::Removed => AnsiColor::Red.on_default(),
+    }
+}
+
+fn rendered(lines: &[Line]) -> String {
+    let mut text = String::new();
+    for line in lines {
+        for span in line {
+            let look = look(span.style);
+            let _ = write!(text, "{look}{}{look:#}", span.text);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+pub fn span(style: Style, text: impl std::fmt::Display) -> Span {
+    Span { style, text: printable(text) }
+}
+
+/// False if not all of it could be written, as when the pipe is closed.
+pub fn print(lines: &[Line]) -> bool {
+    // Stripping colour splits the text into many small writes, so it is done in memory.
+    let mut text = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
+    let mut out = std::io::stdout();
+    text.write_all(rendered(lines).as_bytes())
+        .and_then(|()| out.write_all(&text.into_inner()))
+        .and_then(|()| out.flush())
+        .is_ok()
+}
+
+pub fn say(style: Style, text: impl std::fmt::Display) {
+    print(&[vec![span(style, text)]]);
+}
+
+/// Text for programs.
+pub fn raw(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// In a repository with several stores, the reader must be able to tell which one this is about.
+pub fn name_store(project: &Project) {
+    say(Style::Faint, format!("Store: {}", project.store.display()));
+}
+
+fn to_stderr(label: Span, text: &str) {
+    let _ = anstream::stderr().write_all(rendered(&[vec![label, span(Style::Plain, format!(" {text}"))]]).as_bytes());
+}
+
+pub fn warn(text: &str) {
+    to_stderr(span(Style::Warning, "warning:"), text);
+}
+
+pub fn error(error: &Error, as_json: bool) {
+    to_stderr(span(Style::Bad, "error:"), &error.message);
+    if let Some(hint) = &error.hint {
+        to_stderr(span(Style::Heading, "hint:"), hint);
+    }
+    if as_json {
+        let error = serde_json::json!({ "kind": kind_name(error.kind), "message": error.message, "hint": error.hint });
+        raw(&serde_json::json!({ "boundary": "unknown", "error": error }).to_string());
+    }
+}
+
+fn kind_name(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::BadConfig => "bad-config",
+        ErrorKind::BadValue => "bad-value",
+        ErrorKind::BadName => "bad-name",
+        ErrorKind::DuplicateName => "duplicate-name",
+        ErrorKind::BadRule => "bad-rule",
+        ErrorKind::OverLimit => "over-limit",
+        ErrorKind::CorruptStore => "corrupt-store",
+        ErrorKind::CorruptCapture => "corrupt-capture",
+        ErrorKind::NoRun => "no-run",
+        ErrorKind::Stale => "stale",
+        ErrorKind::NotReviewed => "not-reviewed",
+        ErrorKind::BadSelection => "bad-selection",
+        ErrorKind::BadSignature => "bad-signature",
+        ErrorKind::Io => "io",
+    }
+}

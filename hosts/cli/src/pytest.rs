@@ -1,0 +1,93 @@
+//! Builds the command that runs the project's tests.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nightward_runtime::{Error, ErrorKind, Project, Result};
+
+const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+/// `arguments` are a path, unless the first starts with `-`, and then anything for pytest.
+pub fn command(project: &Project, arguments: &[OsString], shard_folder: &Path) -> Result<Command> {
+    let refuse = |problem: String| Error::new(ErrorKind::BadSelection, problem);
+    if let Some(ours) = arguments.iter().find(|argument| argument.to_string_lossy().starts_with("--nightward")) {
+        return Err(refuse(format!("{} is set by `nightward run` itself", ours.display()))
+            .hint("leave it out; --dir chooses the store"));
+    }
+    let (path, rest) = match arguments.split_first() {
+        Some((path, rest)) if !path.to_string_lossy().starts_with('-') => {
+            (from_root(project, path).ok_or_else(|| path.clone()), rest)
+        }
+        _ => {
+            let path = project.test_path()?.into_os_string();
+            (from_root(project, &path).ok_or(path), arguments)
+        }
+    };
+    let path = path.map_err(|path| {
+        refuse(format!("the test path {} does not exist", path.display())).hint("name a folder, a file or a node id")
+    })?;
+    let is_at_root = env::current_dir().is_ok_and(|cwd| project.relative(&cwd).is_empty());
+    // pytest runs in the root, so files that were named from elsewhere need other paths.
+    let rebased = |argument: &OsString| {
+        let is_path = !is_at_root && (argument.to_string_lossy().contains(['/', '.']));
+        is_path.then(|| from_root(project, argument)).flatten().unwrap_or_else(|| argument.clone())
+    };
+    let mut store = OsString::from("--nightward-dir=");
+    store.push(&project.store);
+
+    let mut command = Command::new(python(project));
+    command.args(["-B", "-m", "pytest"]).arg(path).args(rest.iter().map(rebased)).arg("--nightward-record").arg(store);
+    if env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some() {
+        command.args(["-p", "nightward"]);
+    }
+    if !rest.iter().any(|argument| argument.to_string_lossy().ends_with("no:terminal")) {
+        command.arg("-q");
+    }
+    command
+        .current_dir(&project.root)
+        .env("NIGHTWARD_SHARD_DIR", shard_folder)
+        .env_remove("NIGHTWARD_PROBE")
+        .env_remove("NIGHTWARD_PYTHON");
+    Ok(command)
+}
+
+/// A path or a node id as it is written from the project root. None if there is no such file.
+fn from_root(project: &Project, argument: &OsString) -> Option<OsString> {
+    let text = argument.to_string_lossy();
+    let (file, test) = text.split_at(text.find("::").unwrap_or(text.len()));
+    let file = std::path::absolute(file).ok().filter(|file| file.exists())?;
+    let relative = project.relative(&file);
+    let prefix = if relative.is_empty() {
+        "."
+    } else if relative.starts_with(['-', '@']) {
+        "./"
+    } else {
+        ""
+    };
+    Some(format!("{prefix}{relative}{test}").into())
+}
+
+/// The project's Python: an environment of the project that has nightward, else the one that we are in.
+fn python(project: &Project) -> PathBuf {
+    if let Some(chosen) = env::var_os("NIGHTWARD_PYTHON").filter(|chosen| !chosen.is_empty()) {
+        return std::path::absolute(&chosen).ok().filter(|path| path.is_file()).unwrap_or_else(|| chosen.into());
+    }
+    let program = |folder: &Path, name: &str| {
+        Some(folder.join(name).with_extension(env::consts::EXE_EXTENSION)).filter(|path| path.is_file())
+    };
+    let environments = [
+        env::var_os("VIRTUAL_ENV").map(PathBuf::from),
+        Some(project.root.join(".venv")),
+        Some(project.root.join("venv")),
+    ];
+    let folders: Vec<_> = environments.into_iter().flatten().map(|environment| environment.join(SCRIPTS)).collect();
+    let equipped = folders.iter().filter(|folder| program(folder, "nightward").is_some()).cloned();
+    let own = env::current_exe().ok().and_then(|ours| Some(ours.parent()?.to_owned()));
+    let on_path = env::var_os("PATH").map(|path| env::split_paths(&path).collect::<Vec<_>>()).unwrap_or_default();
+    let mut candidates = equipped.chain(own).chain(folders.clone()).chain(on_path);
+    candidates
+        .find_map(|folder| program(&folder, "python3").or_else(|| program(&folder, "python")))
+        .unwrap_or_else(|| "python".into())
+}
