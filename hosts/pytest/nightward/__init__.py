@@ -1,0 +1,69 @@
+"""Capture what code does in pytest, for nightward to compare with what a person approved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
+from typing import Any, Protocol, TypeVar, overload
+
+__all__ = ["Behavior", "__version__", "capture", "encoder"]
+__version__ = "0.4.0"
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Behavior(Protocol):
+    """The type of the `behavior` fixture."""
+
+    def __call__(
+        self,
+        name: str,
+        value: object,
+        *,
+        group: str | None = None,
+        semantic: bool = False,
+        scrub: bool = True,
+    ) -> None:
+        """Capture `value` as it is now. A difference from the approved value fails no test."""
+
+
+@overload
+def capture(fn: _Function) -> _Function: ...
+@overload
+def capture(
+    *, name: str | None = None, group: str | None = None, semantic: bool = False, scrub: bool = True
+) -> Callable[[_Function], _Function]: ...
+def capture(
+    fn: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    group: str | None = None,
+    semantic: bool = False,
+    scrub: bool = True,
+) -> Any:
+    """Capture what a test returns, under `name` or the test's own, plus its parametrize id."""
+    import pytest
+
+    if fn is not None and not callable(fn):
+        raise TypeError('`capture` takes its name as a keyword: `@capture(name="total")`')
+    mark = pytest.mark.nightward_capture(name=name, group=group, semantic=semantic, scrub=scrub)
+    return mark if fn is None else mark(fn)
+
+
+def encoder(cls: type) -> Callable[[_Function], _Function]:
+    """Register the decorated function to turn a `cls`, or a subclass, into a capturable value."""
+    from ._values.dispatch import register_hook
+
+    def register(function: _Function) -> _Function:
+        register_hook(cls, function)
+        return function
+
+    return register
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Loaded on use, because pytest imports this package in every run.
+    if name in ("adapters", "errors", "scrub"):
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

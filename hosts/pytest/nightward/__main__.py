@@ -1,0 +1,31 @@
+"""`python -m nightward` starts the native program, which then tests with this Python."""
+
+import os
+import sys
+
+from ._installation import find_program
+
+
+def main() -> int:
+    program = find_program()
+    if program is None:
+        print(
+            "error: the `nightward` program is missing from this installation\n"
+            "hint: run `pip install --force-reinstall nightward-gate`",
+            file=sys.stderr,
+        )
+        return 2
+    command = [program, *sys.argv[1:]]
+    environment = {**os.environ, "NIGHTWARD_PYTHON": sys.executable}
+    if sys.platform == "win32":
+        import signal
+        import subprocess
+
+        # Windows has no real exec. The program gets Ctrl-C too, and decides the exit code.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        return subprocess.call(command, env=environment)
+    os.execve(program, command, environment)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""Hands values and scrub rules to the engine's recorder, and its lines to the shard."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._engine import Project
+from ._labels import Labels, check_text
+from ._values import encode
+from .errors import NightwardError
+
+if TYPE_CHECKING:
+    import pytest
+
+    from ._context import Rule
+    from ._engine import Recorder
+    from ._shard import Shard
+
+# A refusal is about the test's value, so pytest should point at the test.
+__tracebackhide__ = True
+
+
+class Capturer:
+    def __init__(self, cwd: str, store: str | None, rules: list[Rule]) -> None:
+        cwd = os.path.abspath(cwd)
+        self.project = Project(cwd, store)
+        self.labels = Labels(self.project.root, cwd)
+        self.shard: Shard | None = None
+        """Where lines go. With none, values are only checked."""
+        self.probe = False
+        self._root = Path(self.project.root)
+        self._rules = rules
+        self._declared = 0
+        self._recorder: Recorder | None = None
+        self._lock = threading.Lock()
+
+    def capture(
+        self,
+        item: pytest.Item,
+        attempt: int,
+        name: str,
+        value: object,
+        group: str | None,
+        semantic: bool,
+        scrub: bool,
+        alternatives: Sequence[str] = (),
+    ) -> None:
+        check_text("a behavior's name", name)
+        if group is not None:
+            check_text("a behavior's group", group)
+        try:
+            encoded = encode(value, self._root)
+        except NightwardError as error:
+            raise NightwardError(f"cannot capture {name!r}: {error}") from None
+        with self._lock:
+            line = self._current_recorder().capture(
+                self.labels.name(name),
+                [self.labels.name(alternative) for alternative in alternatives],
+                group,
+                bool(semantic),
+                bool(scrub),
+                encoded,
+                self.labels.test(item.nodeid),
+                self.labels.file(item.path),
+                attempt,
+            )
+            self._append(line)
+
+    def normalize(self, value: object, path: str | Path | None) -> str:
+        encoded = encode(value, self._root)
+        file = None if path is None else self.labels.file(path)
+        with self._lock:
+            return self._current_recorder().normalize(encoded, True, file)[0]
+
+    def declare_rules(self) -> None:
+        """Declare the rules that no capture followed, which are part of the policy all the same."""
+        if self._declared < len(self._rules):
+            with self._lock:
+                self._current_recorder()
+
+    def _current_recorder(self) -> Recorder:
+        if self._recorder is None:
+            self._recorder = self.project.recorder(self.probe)
+        # A refused rule stays next in line, so that nothing is ever captured without it.
+        for path, line, declare in self._rules[self._declared :]:
+            file = self.labels.file(path)
+            try:
+                self._append(declare(self._recorder, file, line))
+            except NightwardError as error:
+                raise NightwardError(f"{file}:{line}: {error}") from None
+            self._declared += 1
+        return self._recorder
+
+    def _append(self, line: bytes) -> None:
+        if self.shard is not None:
+            self.shard.append(line)

@@ -1,0 +1,33 @@
+"""Looks at how this package is installed, without the slow scan of `importlib.metadata`."""
+
+import csv
+import os
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+_SITE = Path(__file__).parent.parent
+_PROGRAM = "nightward.exe" if os.name == "nt" else "nightward"
+
+
+def find_program() -> str | None:
+    return next((os.path.normpath(path) for path in _program_places() if path.is_file()), None)
+
+
+def conflict_warning() -> str | None:
+    if not any(_SITE.glob("nightward-[0-9]*.dist-info")):
+        return None
+    return (
+        "warning: `nightward` and `nightward-gate` are both installed, and own the same files\n"
+        "hint: run `pip uninstall nightward`, then `pip install --force-reinstall nightward-gate`"
+    )
+
+
+def _program_places() -> Iterator[Path]:
+    # `pip install --target` moves the scripts here and leaves their records wrong.
+    yield _SITE / "bin" / _PROGRAM
+    for record in _SITE.glob("nightward_gate-*.dist-info/RECORD"):
+        for row in csv.reader(record.read_text(encoding="utf-8").splitlines()):
+            if row and os.path.basename(row[0]) == _PROGRAM:
+                yield _SITE / row[0]
+    yield Path(sysconfig.get_path("scripts"), _PROGRAM)

@@ -1,0 +1,76 @@
+"""A pytest plugin that works out each test's outcome from its reports."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import pytest
+
+# Of several reports on one test, the last in this order stands.
+_PRECEDENCE = ("deselected", "unreached", "passed", "xfailed", "skipped", "error", "failed")
+_RANK = {outcome: rank for rank, outcome in enumerate(_PRECEDENCE)}
+
+
+class Outcomes:
+    def __init__(self, *, is_worker: bool) -> None:
+        """An xdist worker reports its collection. The controller, which outlives it, the rest."""
+        self._is_worker = is_worker
+        self._collected: list[pytest.Item] = []
+        self._before_running: list[tuple[str, str]] = []
+        # By xdist worker too, so that one's retry cannot erase another's failure.
+        self._of_last_attempt: dict[tuple[str, object], str] = {}
+
+    def add(self, node_id: str, outcome: str) -> None:
+        self._before_running.append((node_id, outcome))
+
+    def by_test(self, label: Callable[[str], str]) -> Iterable[tuple[str, str]]:
+        ran = [(node_id, outcome) for (node_id, _), outcome in self._of_last_attempt.items()]
+        outcomes: dict[str, str] = {}
+        for node_id, outcome in self._before_running + ran:
+            test = label(node_id)
+            outcomes[test] = _graver(outcomes.get(test), outcome)
+        return outcomes.items()
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected.append(item)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self.add(report.nodeid or ".", "error" if report.failed else "skipped")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        # Not from `pytest_deselected`, which a hook that drops items need not call.
+        selected = set(map(id, session.items))
+        for item in self._collected:
+            if id(item) not in selected:
+                self.add(item.nodeid, "deselected")
+        if not self._is_worker:
+            for item in session.items:
+                self.add(item.nodeid, "unreached")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        for node_id in ids:
+            self.add(node_id, "unreached")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._is_worker:
+            return
+        key = (report.nodeid, getattr(report, "node", None))
+        outcome: str = report.outcome
+        if outcome == "passed":
+            # A set-up or a subtest that passed does not show that the test ran to its end.
+            if report.when != "call" or hasattr(report, "context"):
+                return
+        elif outcome == "failed":
+            outcome = "error" if report.when in ("setup", "teardown") else "failed"
+        elif outcome == "skipped":
+            outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
+        else:
+            # "rerun" and the like: this attempt, with its subtests, gives way to the next.
+            self._of_last_attempt.pop(key, None)
+            return
+        self._of_last_attempt[key] = _graver(self._of_last_attempt.get(key), outcome)
+
+
+def _graver(known: str | None, outcome: str) -> str:
+    return outcome if known is None or _RANK[outcome] > _RANK[known] else known

@@ -1,0 +1,145 @@
+"""A pytest plugin that records a run: it opens the shard, fills it and closes it.
+
+Under `nightward run` the program owns the run and names the shard folder. Under a plain
+`pytest --nightward-record` this process begins and finishes the run. An xdist worker is told by its
+controller which shard to write.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import _context, _installation, _shard
+from ._extent import Extent
+from ._outcomes import Outcomes
+from .errors import NightwardError
+
+if TYPE_CHECKING:
+    from ._engine import Run
+
+_PLUGIN_NAME = "nightward-recording"
+_WORKER_KEY = "nightward"
+
+
+def start_early(config: pytest.Config, context: _context.Context) -> None:
+    if not _is_starting_worker():
+        start(config, context)
+
+
+def start(config: pytest.Config, context: _context.Context) -> None:
+    options = config.known_args_namespace
+    if options.help or options.version or config.pluginmanager.has_plugin(_PLUGIN_NAME):
+        return
+    try:
+        config.pluginmanager.register(Recording(config, context), _PLUGIN_NAME)
+    except (NightwardError, OSError) as error:
+        raise pytest.UsageError(f"nightward: {error}") from None
+
+
+def _is_starting_worker() -> bool:
+    """Whether xdist is starting this pytest, which has no `workerinput` yet.
+
+    Its environment variables cannot tell, because a pytest that a test starts inherits them.
+    """
+    return not _context.is_nested() and any(
+        frame.f_globals.get("__name__") == "__channelexec__"
+        for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+
+
+class Recording:
+    def __init__(self, config: pytest.Config, context: _context.Context) -> None:
+        self._session: pytest.Session | None = None
+        self._run: Run | None = None
+        self._pid = os.getpid()
+        self._crashed_shards: list[str] = []
+        self._is_closed = False
+
+        orders = getattr(config, "workerinput", {}).get(_WORKER_KEY)
+        self._is_worker = orders is not None
+        if orders is not None:
+            context.cwd, context.store = orders["cwd"], orders["store"]
+        self._context = context
+        self._capturer = context.capturer()
+        if orders is not None:
+            path, self._capturer.probe = orders["shard"], orders["probe"]
+        else:
+            # Removed, so that a pytest started by a test does not write into this run.
+            folder = os.environ.pop("NIGHTWARD_SHARD_DIR", "")
+            self._capturer.probe = os.environ.pop("NIGHTWARD_PROBE", "") == "1"
+            if not folder:
+                self._run = self._capturer.project.begin("pytest --nightward-record")
+                config.add_cleanup(self._end_run)
+                folder = self._run.shard_folder
+            path = _shard.new_path(os.path.abspath(folder))
+        self._folder = os.path.dirname(path)
+
+        # The controller reports a test as passed, so its captures must survive a worker's crash.
+        self._shard = self._capturer.shard = _shard.Shard(path, buffered=not self._is_worker)
+        self._outcomes = Outcomes(is_worker=self._is_worker)
+        self._extent = Extent(config, self._capturer.project.test_path)
+        config.pluginmanager.register(self._outcomes)
+        config.pluginmanager.register(self._extent)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
+        option = session.config.getoption
+        self._capturer.labels.has_group_suffixes = bool(
+            option("loadgroup", False) or option("dist", None) == "loadgroup"
+        )
+        if not self._is_worker and (warning := _installation.conflict_warning()):
+            print(warning, file=sys.stderr)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[_WORKER_KEY] = {
+            "cwd": self._context.cwd,
+            "store": self._context.store,
+            "shard": _shard.new_path(self._folder),
+            "probe": self._capturer.probe,
+        }
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        if error is not None:
+            self._crashed_shards.append(node.workerinput[_WORKER_KEY]["shard"])
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        if os.getpid() != self._pid:
+            return
+        label = self._capturer.labels.test
+        try:
+            self._capturer.declare_rules()
+            # This process has the outcome of all their tests, the one that crashed included.
+            for path in self._crashed_shards:
+                _shard.close_for_dead_writer(path)
+            whole = list(map(label, self._extent.whole()))
+            self._shard.close(self._outcomes.by_test(label), whole, self._extent.narrowed())
+        except (NightwardError, OSError) as error:
+            self._fail(error)
+        else:
+            self._is_closed = True
+
+    def _end_run(self) -> None:
+        """Called last of all, when no plugin can change the exit status any more."""
+        if self._run is None or os.getpid() != self._pid:
+            return
+        try:
+            if self._session is None or not self._is_closed:
+                self._run.abandon("pytest stopped before it had recorded a run")
+            else:
+                self._run.finish(int(self._session.exitstatus))
+                print("nightward: recorded; run `nightward report` to see what moved")
+        except NightwardError as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        print(f"\nerror: nightward could not record this run: {error}", file=sys.stderr)
+        if self._session is not None and self._session.exitstatus in (0, 1):
+            self._session.exitstatus = pytest.ExitCode.INTERNAL_ERROR

@@ -1,0 +1,99 @@
+"""`@capture`: captures what a marked test returns."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import MethodType
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ._labels import check_text, valid_text
+from .errors import NightwardError
+
+if TYPE_CHECKING:
+    from ._capturer import Capturer
+
+_OPTIONS = ("name", "group", "semantic", "scrub")
+
+
+def check_capturable(item: pytest.Item) -> None:
+    if not isinstance(item, pytest.Function):
+        return
+    unittest = sys.modules.get("unittest")
+    if unittest and item.cls and issubclass(item.cls, unittest.TestCase):
+        raise pytest.UsageError(
+            f"{item.nodeid}: `@capture` cannot see what a unittest.TestCase method returns: "
+            "make it a plain test function"
+        )
+    if inspect.isasyncgenfunction(item.function):
+        raise pytest.UsageError(
+            f"{item.nodeid}: an async generator returns nothing for `@capture`: "
+            "collect its items in a list and return that"
+        )
+
+
+def capture_return_value(
+    item: pytest.Item,
+    mark: pytest.Mark,
+    attempt: Callable[[], int],
+    capturer: Callable[[], Capturer],
+) -> None:
+    """Wrap the test before an async plugin does, because those throw its result away."""
+    if not isinstance(item, pytest.Function) or hasattr(item.obj, "_nightward_captures"):
+        return
+    options = mark.kwargs
+
+    def keep(value: object) -> None:
+        __tracebackhide__ = True
+        if mark.args or not options.keys() <= set(_OPTIONS):
+            raise NightwardError(f"`nightward_capture` takes the keywords {', '.join(_OPTIONS)}")
+        active = capturer()
+        name, *alternatives = _names(item, options.get("name"), active.labels.file(item.path))
+        active.capture(
+            item,
+            attempt(),
+            name,
+            value,
+            options.get("group"),
+            options.get("semantic", False),
+            options.get("scrub", True),
+            alternatives,
+        )
+
+    test = item.obj
+    if inspect.ismethod(test):
+        # pytest 7 finds the instance for a class's fixtures through the bound method.
+        item.obj = MethodType(_passing_result_to(keep, test.__func__), test.__self__)
+    else:
+        item.obj = _passing_result_to(keep, test)
+
+
+def _names(item: pytest.Function, chosen: str | None, file: str) -> list[str]:
+    """The behavior's name, then longer ones for the engine to use if it collides."""
+    __tracebackhide__ = True
+    parameters = valid_text(item.name.removeprefix(item.originalname))
+    if chosen is not None:
+        check_text("a behavior's name", chosen)
+        return [chosen + parameters]
+    name = item.originalname + parameters
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    in_file = ".".join([*classes, name])
+    return [name, *([in_file] if classes else []), f"{file}::{in_file}"]
+
+
+def _passing_result_to(
+    keep: Callable[[object], None], test: Callable[..., Any]
+) -> Callable[..., Any]:
+    def run(*args: object, **kwargs: object) -> None:
+        keep(test(*args, **kwargs))
+
+    async def run_async(*args: object, **kwargs: object) -> None:
+        keep(await test(*args, **kwargs))
+
+    wrapper = functools.wraps(test)(run_async if inspect.iscoroutinefunction(test) else run)
+    vars(wrapper)["_nightward_captures"] = True
+    return wrapper

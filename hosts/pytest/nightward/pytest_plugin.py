@@ -1,0 +1,109 @@
+"""The pytest entry point. It is loaded in every run, so it imports the rest only on demand."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pytest
+
+from . import Behavior, _context
+
+if TYPE_CHECKING:
+    from ._capturer import Capturer
+
+_CONTEXT = pytest.StashKey[_context.Context]()
+_ATTEMPTS = pytest.StashKey[dict[str, int]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("nightward")
+    group.addoption(
+        "--nightward-record", action="store_true", help="record the captured behaviors as a run"
+    )
+    group.addoption("--nightward-dir", metavar="DIR", help="the store (default: .nightward)")
+    group.addoption("--nightward-run-id", metavar="ID", help="accepted, and has no effect")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # Before any of the project's code is imported, so that an edit from here on is noticed.
+    options = early_config.known_args_namespace
+    context = _context_of(early_config, options.nightward_dir)
+    if options.nightward_record:
+        from ._recording import start_early
+
+        start_early(early_config, context)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "nightward_capture(name, group, semantic, scrub): capture what the test returns",
+    )
+    config.stash[_ATTEMPTS] = {}
+    context = _context_of(config, config.option.nightward_dir)
+    if config.option.nightward_record:
+        from ._recording import start
+
+        start(config, context)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.get_closest_marker("nightward_capture"):
+            from ._returns import check_capturable
+
+            check_capturable(item)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    attempts = item.config.stash[_ATTEMPTS]
+    attempts[item.nodeid] = attempts.get(item.nodeid, -1) + 1
+    if mark := item.get_closest_marker("nightward_capture"):
+        from ._returns import capture_return_value
+
+        capture_return_value(item, mark, partial(_attempt, item), partial(_capturer, item))
+
+
+@pytest.fixture
+def behavior(request: pytest.FixtureRequest) -> Behavior:
+    """Capture a named value: `behavior(name, value, *, group=None, semantic=False, scrub=True)`."""
+    item = request.node
+    attempt = _attempt(item)
+
+    def capture(
+        name: str,
+        value: object,
+        *,
+        group: str | None = None,
+        semantic: bool = False,
+        scrub: bool = True,
+    ) -> None:
+        __tracebackhide__ = True
+        _capturer(item).capture(item, attempt, name, value, group, semantic, scrub)
+
+    return capture
+
+
+def _capturer(item: pytest.Item) -> Capturer:
+    __tracebackhide__ = True
+    return item.config.stash[_CONTEXT].capturer()
+
+
+def _attempt(item: pytest.Item) -> int:
+    # pytest-rerunfailures also counts the attempts that crashed another xdist worker.
+    executions: int = getattr(item, "execution_count", 0)
+    return max(item.config.stash[_ATTEMPTS].get(item.nodeid, 0), executions - 1)
+
+
+def _context_of(config: pytest.Config, store: str | None) -> _context.Context:
+    if _CONTEXT not in config.stash:
+        test_files = config.getini("python_files")
+        config.stash[_CONTEXT] = _context.enter(
+            str(config.invocation_params.dir), store, test_files
+        )
+        config.add_cleanup(_context.leave)
+    return config.stash[_CONTEXT]

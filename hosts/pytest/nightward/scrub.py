@@ -1,0 +1,103 @@
+"""Scrub rules registered in code. The engine applies them, and the policy pins them.
+
+A rule is registered directly in a `conftest.py` or a test file, and reaches later captures by the
+tests in and below that file's folder.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import _context
+from ._labels import check_text
+from ._values import encode
+from .errors import NightwardError
+
+if TYPE_CHECKING:
+    from ._engine import Recorder
+
+__all__ = ["disable_defaults", "register", "register_field", "scrub"]
+__tracebackhide__ = True
+
+_FLAG_LETTERS = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.S: "s", re.VERBOSE: "x"}
+
+
+def register(pattern: str | re.Pattern[str], replacement: str, *, name: str | None = None) -> None:
+    """Replace each match of `pattern` in the indented JSON text of a value, as `re.sub` would.
+
+    Give a `name` to a pattern that is built at run time, and the policy pins that in its place.
+    """
+    source = _with_inline_flags(pattern) if isinstance(pattern, re.Pattern) else pattern
+    check_text("a scrub pattern", source)
+    check_text("a scrub replacement", replacement)
+    if name is not None:
+        check_text("a scrub rule's name", name)
+    try:
+        re.compile(source).sub(replacement, "")
+    except (re.error, IndexError) as error:
+        raise NightwardError(f"cannot replace {source!r} by {replacement!r}: {error}") from None
+    _add(lambda recorder, file, line: recorder.add_pattern(file, line, source, replacement, name))
+
+
+def register_field(field: str, replacement: Any = "<SCRUBBED>") -> None:
+    """Replace the whole value of every key or attribute named `field`, at any depth."""
+    # Encoded as a key, so that it is spelled as it will be in the captured value.
+    (key,) = json.loads(encode({field: None}))
+    if key == "!map":
+        raise NightwardError(f"a scrubbed field must be valid text or a number, not {field!a}")
+    encoded = encode(replacement)
+    if '{"!unsupported":' in encoded:
+        raise NightwardError(f"the replacement for {field!r} cannot be captured: use plain data")
+    _add(lambda recorder, file, line: recorder.add_field(file, line, key, encoded))
+
+
+def disable_defaults() -> None:
+    """Stop masking timestamps and UUIDs. Other rules still apply."""
+    _add(lambda recorder, file, line: recorder.disable_defaults(file, line))
+
+
+def scrub(payload: Any, path: str | Path | None = None) -> Any:
+    """Return `payload` as a test in the file `path` would store it. With no path, all rules apply."""
+    from decimal import Decimal
+
+    text = _context.current().capturer().normalize(payload, path)
+    # Decimal is exempt from the interpreter's limit on the digits of an integer.
+    return json.loads(text, parse_int=lambda digits: int(Decimal(digits)))
+
+
+def _with_inline_flags(pattern: re.Pattern[str]) -> str:
+    check_text("a scrub pattern", pattern.pattern)
+    inline = re.match(r"(?:\(\?[a-zA-Z]+\))*", pattern.pattern)
+    letters = "".join(
+        letter
+        for flag, letter in _FLAG_LETTERS.items()
+        if pattern.flags & flag and not (inline and letter in inline[0])
+    )
+    return f"(?{letters}){pattern.pattern}" if letters else pattern.pattern
+
+
+def _add(declare: Callable[[Recorder, str, int], bytes]) -> None:
+    caller = sys._getframe(2)
+    # Cached bytecode keeps the old `co_filename` after a project is moved.
+    file = os.path.abspath(caller.f_globals.get("__file__") or caller.f_code.co_filename)
+    context = _context.current()
+    if not any(_matches(file, pattern) for pattern in ["conftest.py", *context.test_files]):
+        raise NightwardError(
+            f"a scrub rule was registered in {file}, where it could hide a change unnoticed: "
+            "make the call directly in a conftest.py or a test file"
+        )
+    context.rules.append((file, caller.f_lineno, declare))
+
+
+def _matches(file: str, pattern: str) -> bool:
+    """Match as pytest matches `python_files`."""
+    if "/" in pattern or os.sep in pattern:
+        return fnmatch(file, os.path.join("*", pattern))
+    return fnmatch(os.path.basename(file), pattern)

@@ -1,0 +1,121 @@
+"""The commands of `./x`."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from .prerequisites import ensure_virtualenv, ensure_wasm_toolchain
+from .steps import DIST, PYTHON, ROOT, TARGET, StepError, step
+
+_FIX = "fix what is reported above, then run the command again"
+
+
+def setup() -> None:
+    """install the WebAssembly toolchain and the development virtualenv"""
+    ensure_wasm_toolchain()
+    ensure_virtualenv()
+
+
+def build() -> None:
+    """build the wheel and install it in the development virtualenv"""
+    with tempfile.TemporaryDirectory() as folder:
+        _install(_build_wheel(Path(folder)))
+
+
+def package() -> None:
+    """leave the wheel and nightward.wasm in dist/"""
+    _package()
+
+
+def lint() -> None:
+    """run rustfmt, clippy, ruff and mypy"""
+    _lint_rust()
+    _lint_python()
+
+
+def test() -> None:
+    """run every linter and every test"""
+    _lint_rust()
+    step("Engine tests", "cargo", "test", "--locked", "-p", "nightward-core", hint=_FIX)
+    step("Rust host tests", "cargo", "test", "--release", "--locked", hint=_FIX)
+    _install(_package())
+    _lint_python()
+    env = {"NIGHTWARD_DIST": str(DIST)}
+    pytest = ["pytest", "-n", "2", "hosts/pytest/tests", "tests"]
+    step("Python and end-to-end tests", *pytest, env=env, hint=_FIX)
+    web = ROOT / "bindings" / "web"
+    step(
+        "JavaScript packages", "npm", "ci", cwd=web, hint="check the network and package-lock.json"
+    )
+    step("JavaScript tests", "npm", "test", cwd=web, env=env, hint=_FIX)
+
+
+def demo() -> None:
+    """build, then walk the shop example from approval to a closed gate"""
+    build()
+    step("Demo", PYTHON, "docs/examples/shop/demo.py", hint="run `./x test` to find what is broken")
+
+
+def _lint_rust() -> None:
+    step("rustfmt", "cargo", "fmt", "--check", hint="run `cargo fmt`")
+    strict = ["--locked", "--all-targets", "--", "-D", "warnings"]
+    step("clippy: hosts", "cargo", "clippy", "--release", *strict, hint=_FIX)
+    engine = ["-p", "nightward-core", "-p", "nightward-component"]
+    step("clippy: engine", "cargo", "clippy", *engine, *strict, hint=_FIX)
+
+
+def _lint_python() -> None:
+    ruff = PYTHON.with_name("ruff")
+    step("ruff check", "ruff", "check", hint=f"run `{ruff} check --fix`, and fix the rest")
+    step("ruff format", "ruff", "format", "--check", hint=f"run `{ruff} format`")
+    step("mypy", "mypy", hint=_FIX)
+
+
+def _build_wheel(folder: Path) -> Path:
+    command = ["-m", "hatchling", "build", "--target", "wheel", "--directory", str(folder)]
+    step("Wheel", PYTHON, *command, hint=_FIX)
+    (wheel,) = folder.glob("nightward_gate-*.whl")
+    return wheel
+
+
+def _package() -> Path:
+    for old in DIST.glob("nightward_gate-*.whl"):
+        old.unlink()
+    wheel = _build_wheel(DIST)
+    component = TARGET / "release" / "nightward.wasm"
+    if not component.is_file():
+        raise StepError(
+            f"the build left no {component}",
+            f"run `cargo clean --release --target-dir {TARGET} -p nightward-runtime` and try again",
+        )
+    print(shutil.copyfile(component, DIST / component.name))
+    return wheel
+
+
+def _install(wheel: Path) -> None:
+    options = ["--quiet", "--disable-pip-version-check", "--force-reinstall", "--no-deps"]
+    step("Install", PYTHON, "-m", "pip", "install", *options, wheel, hint=_FIX)
+
+
+def main() -> int:
+    tasks: dict[str, Callable[[], None]] = {
+        task.__name__: task for task in (setup, build, package, lint, test, demo)
+    }
+    parser = argparse.ArgumentParser(prog="./x", description="Every command runs `setup` first.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, task in tasks.items():
+        commands.add_parser(name, help=task.__doc__)
+    chosen = tasks[parser.parse_args().command]
+    try:
+        setup()
+        if chosen is not setup:
+            chosen()
+    except StepError as error:
+        print(f"\n{error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
