@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import inspect
 import sys
 from collections.abc import Callable
@@ -11,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ._labels import check_text, valid_text
+from ._labels import Labels, check_text, valid_text
 from .errors import NightwardError
 
 if TYPE_CHECKING:
     from ._capturer import Capturer
 
 _OPTIONS = ("name", "group", "semantic", "scrub")
+_LONGEST_ID = 1000
 
 
 def check_capturable(item: pytest.Item) -> None:
@@ -52,7 +54,7 @@ def capture_return_value(
         if mark.args or not options.keys() <= set(_OPTIONS):
             raise NightwardError(f"`nightward_capture` takes the keywords {', '.join(_OPTIONS)}")
         active = capturer()
-        name, *alternatives = _names(item, options.get("name"), active.labels.file(item.path))
+        name, *alternatives = _names(item, options.get("name"), active.labels)
         active.capture(
             item,
             attempt(),
@@ -72,17 +74,24 @@ def capture_return_value(
         item.obj = _passing_result_to(keep, test)
 
 
-def _names(item: pytest.Function, chosen: str | None, file: str) -> list[str]:
+def _names(item: pytest.Function, chosen: str | None, labels: Labels) -> list[str]:
     """The behavior's name, then longer ones for the engine to use if it collides."""
     __tracebackhide__ = True
-    parameters = valid_text(item.name.removeprefix(item.originalname))
+    parameters = _shortened(labels.name(valid_text(item.name.removeprefix(item.originalname))))
     if chosen is not None:
         check_text("a behavior's name", chosen)
         return [chosen + parameters]
     name = item.originalname + parameters
     classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
     in_file = ".".join([*classes, name])
-    return [name, *([in_file] if classes else []), f"{file}::{in_file}"]
+    return [name, *([in_file] if classes else []), f"{labels.file(item.path)}::{in_file}"]
+
+
+def _shortened(parameters: str) -> str:
+    """pytest puts a whole text parameter into the id, which can exceed the limit on a name."""
+    if len(parameters) <= _LONGEST_ID:
+        return parameters
+    return f"{parameters[:60]}~{hashlib.sha256(parameters.encode()).hexdigest()[:16]}]"
 
 
 def _passing_result_to(

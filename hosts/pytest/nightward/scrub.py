@@ -64,7 +64,7 @@ def disable_defaults() -> None:
 
 
 def scrub(payload: Any, path: str | Path | None = None) -> Any:
-    """Return `payload` as a test in the file `path` would store it. With no path, all rules apply."""
+    """Return `payload` as a test in the file `path` would store it, or under all rules."""
     from decimal import Decimal
 
     text = _context.current().capturer().normalize(payload, path)

@@ -11,30 +11,42 @@ class Column(NamedTuple):
     name: object
     type: object
     cells: list[object]
+    is_index: bool = False
 
 
 def frame(columns: Sequence[Column], height: int, **extras: object) -> Members:
-    keys = _row_keys([column.name for column in columns])
+    return instance("DataFrame", _table(columns, height) | extras)
+
+
+def series(column: Column, index: Sequence[Column] = ()) -> Members:
+    if index:
+        return instance("Series", _table([*index, column], len(column.cells)))
+    return instance(
+        "Series", {"name": column.name, "type": column.type, "values": Bulk(column.cells)}
+    )
+
+
+def _table(columns: Sequence[Column], height: int) -> dict[str, object]:
+    """The index is part of each row, so that a row keeps its label when a rule sorts the rows."""
+    keys = _row_keys(columns)
     headings = [
-        {"name": column.name, "type": column.type} | ({} if key is column.name else {"key": key})
+        {"name": column.name, "type": column.type}
+        | ({} if key is column.name else {"key": key})
+        | ({"index": True} if column.is_index else {})
         for key, column in zip(keys, columns, strict=True)
     ]
     by_row = zip(*(column.cells for column in columns), strict=True) if columns else [()] * height
     rows = [dict(zip(keys, cells, strict=True)) for cells in by_row]
-    return instance("DataFrame", {"columns": headings, "rows": Bulk(rows), **extras})
+    return {"columns": headings, "rows": Bulk(rows)}
 
 
-def series(column: Column, **extras: object) -> Members:
-    fields = {"name": column.name, "type": column.type, "values": Bulk(column.cells)}
-    return instance("Series", fields | extras)
-
-
-def _row_keys(names: Sequence[object]) -> list[str]:
+def _row_keys(columns: Sequence[Column]) -> list[str]:
     """A distinct key for each column. The first column with a text name keeps it."""
-    reserved = {name for name in names if isinstance(name, str)}
+    reserved = {column.name for column in columns if isinstance(column.name, str)}
     keys: dict[str, None] = {}
-    for name in names:
-        key = label = _label(name)
+    for name, _, _, is_index in columns:
+        unnamed = "index" if is_index else "value"
+        key = label = unnamed if name is None else _label(name)
         repeat = 1
         while key in keys or (key in reserved and key is not name):
             repeat += 1

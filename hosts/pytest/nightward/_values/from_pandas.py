@@ -15,14 +15,13 @@ def converter_for(cls: type) -> Converter | None:
 
 def _convert_frame(frame: Any) -> Members:
     columns = [_column(name, frame.iloc[:, i]) for i, name in enumerate(frame.columns.tolist())]
-    extras = _index_unless_default(frame.index)
-    if any(name is not None for name in frame.columns.names):
-        extras["column_levels"] = list(frame.columns.names)
-    return frames.frame(columns, len(frame), **extras)
+    levels = list(frame.columns.names)
+    extras = {"column_levels": levels} if any(name is not None for name in levels) else {}
+    return frames.frame([*_index_unless_default(frame.index), *columns], len(frame), **extras)
 
 
 def _convert_series(series: Any) -> Members:
-    return frames.series(_column(series.name, series), **_index_unless_default(series.index))
+    return frames.series(_column(series.name, series), _index_unless_default(series.index))
 
 
 def _convert_array(array: Any) -> Members:
@@ -31,7 +30,7 @@ def _convert_array(array: Any) -> Members:
 
 
 def _convert_index(index: Any) -> Members:
-    levels = [_column(name, index.get_level_values(i)) for i, name in enumerate(index.names)]
+    levels = _levels(index)
     rows = list(zip(*(level.cells for level in levels), strict=True))
     return instance(
         "Index",
@@ -42,16 +41,21 @@ def _convert_index(index: Any) -> Members:
     )
 
 
-def _index_unless_default(index: Any) -> dict[str, object]:
+def _levels(index: Any) -> list[frames.Column]:
+    levels = (_column(name, index.get_level_values(i)) for i, name in enumerate(index.names))
+    return [level._replace(is_index=True) for level in levels]
+
+
+def _index_unless_default(index: Any) -> list[frames.Column]:
     counts_rows = index.dtype.kind == "i" and index.tolist() == list(range(len(index)))
     # The type of an empty default index depends on the version.
     is_default = list(index.names) == [None] and (counts_rows or (index.empty and _is_text(index)))
-    return {} if is_default else {"index": index}
+    return [] if is_default else _levels(index)
 
 
 def _is_text(values: Any) -> bool:
     if values.dtype == object:
-        return values.empty or pd.api.types.infer_dtype(values, skipna=True) == "string"
+        return bool(values.empty or pd.api.types.infer_dtype(values, skipna=True) == "string")
     return bool(values.dtype.name == "str")
 
 

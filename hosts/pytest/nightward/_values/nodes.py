@@ -51,7 +51,7 @@ def digits(number: int) -> str:
 def key_text(key: object) -> str | None:
     """Spell a key as `json` does, or return None if JSON has no spelling for it."""
     if issubclass(type(key), str):
-        text = str.__str__(key)  # type: ignore[arg-type]
+        text = str.__str__(key)
         return None if has_surrogate(text) else escape_key(text)
     if key is None:
         return "null"

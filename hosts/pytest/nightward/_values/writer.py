@@ -29,7 +29,7 @@ def encode_any(value: object, root: PurePath | None = None) -> str:
         for prefix, child in children:
             write(prefix)
             node = _cycle() if id(child) in open_ids else child
-            if type(written := _resolve(node, root)) is str:
+            if isinstance(written := _resolve(node, root), str):
                 write(written)
                 continue
             if len(stack) == MAX_DEPTH:
@@ -38,15 +38,15 @@ def encode_any(value: object, root: PurePath | None = None) -> str:
                     "flatten it, or capture a part of it"
                 )
             commas = chain([""], repeat(","))
-            open_ids.add(id(child))
+            open_ids.add(id(node))
             if isinstance(written, Members):
                 write("{")
-                stack.append((children, "}", child))
+                stack.append((children, "}", node))
                 keys = map("{}{}:".format, commas, map(quote, written))
                 children = zip(keys, written.values(), strict=False)
             else:
                 write("[")
-                stack.append((children, "]", child))
+                stack.append((children, "]", node))
                 children = zip(commas, written, strict=False)
             break
         else:
@@ -60,7 +60,7 @@ def encode_any(value: object, root: PurePath | None = None) -> str:
 def _resolve(node: Any, root: PurePath | None) -> str | Members | list[object]:
     """Convert `node` until it is finished JSON text or a container to descend into."""
     while True:
-        cls = type(node)
+        cls: type = type(node)
         if cls is str:
             return invalid_text() if has_surrogate(node) else quote(node)
         if cls is int:
