@@ -3,6 +3,7 @@
 import datetime
 import sys
 
+import openpyxl
 import pytest
 from sample_documents import write_docx, write_pdf, write_xlsx
 
@@ -152,3 +153,15 @@ def test_a_missing_library_names_the_extra(file, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(NightwardError, match=r"pip install 'nightward-gate\[docs\]'"):
         getattr(adapters, name)(file)
+
+
+def test_a_streamed_workbook_declares_no_width(tmp_path):
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("S")
+    for row in ([1], [1, 2, 3], [1, 2]):
+        sheet.append(row)
+    book.save(tmp_path / "b.xlsx")
+    assert adapters.from_xlsx(tmp_path / "b.xlsx") == {
+        "sheets": {"S": {"rows": 3, "cols": None}},
+        "content_sha256": "9b4e4d97a53b72051e74f3ca30b57926f5fb6034604e2044d550528877fa1716",
+    }

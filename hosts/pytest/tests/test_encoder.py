@@ -238,3 +238,20 @@ def test_no_library_is_imported_unless_the_value_comes_from_it(imports, value, l
     )
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert output.split() == loaded
+
+
+def test_runaway_nesting_is_refused_under_a_raised_recursion_limit():
+    program = (
+        "import sys; from nightward._values import encode\n"
+        "sys.setrecursionlimit(10**7); value = []\n"
+        "for _ in range(300_000): value = [value]\n"
+        "try: encode(value)\n"
+        "except Exception as error: print(error)"
+    )
+    assert "1000 levels" in subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
+def test_every_reference_back_is_marked_as_a_cycle():
+    value = []
+    value += [value, value]
+    assert ["contains itself" in part["!unsupported"] for part in encoded(value)] == [True, True]

@@ -197,3 +197,16 @@ def test_arrays_and_frames_that_differ_never_encode_the_same():
 
 def test_a_lazy_frame_says_to_collect_it():
     assert "collect()" in encoded(pl.LazyFrame({"a": [1]}))["!unsupported"]
+
+
+def test_nanoseconds_survive_in_every_library():
+    expected = {"!datetime": "1969-12-31T23:59:59.999999999"}
+    times = pl.Series([-1]).cast(pl.Datetime("ns"))
+    assert encoded(np.datetime64(-1, "ns")) == encoded(pd.Timestamp(-1)) == expected
+    assert encoded(times)["values"] == [expected]
+    assert encoded(times.implode().to_frame("at").to_struct())["values"] == [{"at": [expected]}]
+
+
+def test_a_structured_array_is_stored_as_records():
+    array = np.array([("tea", 2)], dtype=[("item", "U9"), ("count", "i4")])
+    assert encoded(array)["values"] == [{"item": "tea", "count": 2}]
