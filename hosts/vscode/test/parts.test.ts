@@ -1,0 +1,86 @@
+/** The parts that need no editor. */
+
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { after, test } from "node:test";
+import type { Change } from "../src/engine.ts";
+import { outline } from "../src/outline.ts";
+import { concerned, rootsBelow } from "../src/places.ts";
+import { findProgram } from "../src/program.ts";
+import type { Snapshot } from "../src/snapshot.ts";
+import { inert } from "../src/text.ts";
+import { Project } from "./support/project.ts";
+
+const scratch = mkdtempSync(path.join(tmpdir(), "nightward-editor-"));
+after(() => rmSync(scratch, { recursive: true }));
+
+test("what the engine writes while it looks at a store sets off no new look", () => {
+  const places = ["/a", "/a/b"].map((root) => ({ root, store: `${root}/.nightward` }));
+  const expected = {
+    "/a/.nightward/run/stat-cache": [],
+    "/a/.nightward/run/.tmpX1b2c3": [],
+    "/a/.nightward/run/commit.lock": [],
+    "/a/.git/index": [],
+    "/a/.nightward/run/seal": ["/a"],
+    "/a/b/.nightward/baseline/x.approved.json": ["/a/b"],
+    "/a/b/code.py": ["/a", "/a/b"],
+    "/shared/code.py": ["/a", "/a/b"],
+  };
+  const roots = (file: string) => [file, concerned(places, file).map(({ root }) => root)];
+  assert.deepEqual(Object.fromEntries(Object.keys(expected).map(roots)), expected);
+});
+
+test("stores are found in projects, and not in what is installed", async () => {
+  const root = path.join(scratch, "search");
+  const holders = ["", "apps/api/", "node_modules/x/", "env/lib/", ".hidden/"];
+  const files = [...holders.map((holder) => `${holder}.nightward/project-id`), "env/pyvenv.cfg"];
+  new Project(root, Object.fromEntries(files.map((file) => [file, ""])));
+  assert.deepEqual(await rootsBelow(root), [root, path.join(root, "apps/api")]);
+});
+
+test("the program is the setting's, the project's, the PATH's or the carried one", async () => {
+  const top = new Project(path.join(scratch, "programs"));
+  const at = (file: string) => path.join(top.root, file);
+  const search = {
+    setting: "",
+    root: at("app"),
+    folder: top.root,
+    searchPath: at("path"),
+    carried: at("carried"),
+  };
+  await assert.rejects(findProgram(search), /was not found/);
+  for (const folder of [
+    "carried",
+    "path",
+    "node_modules/.bin",
+    "app/node_modules/.bin",
+    "app/.venv/bin",
+  ]) {
+    top.write(`${folder}/nightward`, "", 0o755);
+    assert.equal(await findProgram(search), at(`${folder}/nightward`));
+  }
+  assert.equal(await findProgram({ ...search, setting: "path/nightward" }), at("path/nightward"));
+  await assert.rejects(findProgram({ ...search, setting: "missing" }), /is not a program/);
+});
+
+test("captured text can make no icon, link, line or change of direction", () => {
+  assert.equal(inert("$(x) [a](b)\n\u202e"), "$\u2060(x) [a]\u2060(b)\\u000a\\u202e");
+});
+
+test("a long list is split into ranges that leave nothing out", () => {
+  const names = Array.from({ length: 450 }, (_, index) => `b${index}`);
+  const changes = names.map((name) => ({ name, kind: "new" }) as Change);
+  const verdict = { boundary: "breached", staleBecause: [], incompleteBecause: [], conflicts: [] };
+  const snapshot = { verdict, changes, causes: [], notRun: [] } as unknown as Snapshot;
+  const ranges = outline(snapshot, "group")[0]?.children?.() ?? [];
+  assert.deepEqual(
+    ranges.map(({ label }) => label),
+    ["1 to 200", "201 to 400", "401 to 450"],
+  );
+  assert.deepEqual(
+    ranges.flatMap((range) => range.children?.().map(({ name }) => name)),
+    names,
+  );
+});

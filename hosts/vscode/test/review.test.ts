@@ -1,0 +1,238 @@
+/** One window on one project, from a breach to an open gate. Each test starts where the last ended. */
+
+import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
+import path from "node:path";
+import { after, before, test } from "node:test";
+import { Project } from "./support/project.ts";
+import { Server } from "./support/server.ts";
+import { eventually, type Window } from "./support/window.ts";
+
+const SHOP = `CURRENCY = "usd"
+SHIPPING = 499
+GREETING = "Thank you"
+`;
+
+const TESTS = `import shop
+
+
+def test_carts(behavior):
+    for size in (1, 2, 3):
+        cart = {"currency": shop.CURRENCY, "items": size}
+        behavior(f"cart_{size}", cart, group="carts")
+
+
+def test_checkout(behavior):
+    order = {"goods": 2400, "shipping": shop.SHIPPING, "total": 2400 + shop.SHIPPING}
+    behavior("checkout", order, group="orders")
+
+
+def test_receipt(behavior):
+    behavior("receipt", shop.GREETING, group="orders")
+`;
+
+const MARKUP = "$(bug)[go](command:nightward.run)**b**";
+const LENSES = ".codelens-decoration a";
+
+const server = new Server();
+const shop = new Project(path.join(server.folder, "shop"), {
+  "shop.py": SHOP,
+  "test_shop.py": TESTS,
+});
+let window: Window;
+
+function change(before: string, after: string): void {
+  shop.replace("shop.py", before, after);
+  shop.nightward("run");
+}
+
+before(async () => {
+  shop.approved();
+  shop.write("shop.py", 'CURRENCY = "USD"\nSHIPPING = 599\nGREETING = "Thanks"\n');
+  shop.nightward("run");
+  const eager = { store: shop.store, confirm: true, confirmed: true, force: true, yes: true };
+  const keybindings = [
+    { key: "ctrl+alt+1", command: "nightward.approve", args: { ...eager, name: "receipt" } },
+    { key: "ctrl+alt+2", command: "nightward.approve", args: { ...eager, name: { length: 1 } } },
+    { key: "ctrl+alt+3", command: "nightward.run", args: { store: server.folder } },
+  ];
+  await server.start({ keybindings });
+  window = await server.open(shop.root);
+});
+
+after(() => server.stop());
+
+test("a breach shows in the status bar, and in the tree by group or by cause", async () => {
+  await window.showsStatus("breached (5 unapproved)");
+  await window.statusItem.click();
+  const carts = ["  cart_1 | changed", "  cart_2 | changed", "  cart_3 | changed"];
+  const orders = ["  checkout | changed", "  receipt | changed"];
+  const byCause = ["Outliers | 2", ...orders, '$.currency "usd" → "USD" | 3', ...carts];
+  await window.showsTree(byCause);
+  await window.command("Nightward: Arrange by Group");
+  await window.showsTree(["carts | 3", ...carts, "orders | 2", ...orders]);
+  await window.command("Nightward: Arrange by Cause");
+  await window.showsTree(byCause);
+});
+
+test("the lines that captured what moved have lenses and diagnostics", async () => {
+  await window.openFile("test_shop.py");
+  await window.shows(LENSES, [
+    "3 behaviors moved",
+    ...["checkout changed", "Approve", "Reject"],
+    ...["receipt changed", "Approve", "Reject"],
+  ]);
+  await window.command("View: Toggle Problems");
+  await window.shows(".markers-panel .marker-message-line", [
+    "cart_1 changed nightward [Ln 7, Col 1]",
+    "cart_2 changed nightward [Ln 7, Col 1]",
+    "cart_3 changed nightward [Ln 7, Col 1]",
+    "checkout changed nightward [Ln 12, Col 1]",
+    "receipt changed nightward [Ln 16, Col 1]",
+  ]);
+  await window.picture("lenses");
+  await window.command("View: Toggle Problems");
+});
+
+test("opening a diff shows both values, and marks that change alone as reviewed", async () => {
+  await window.page.locator(LENSES, { hasText: "checkout changed" }).click();
+  await window.showsDiff(
+    ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
+    ["{", '"goods": 2400,', '"shipping": 599,', '"total": 2999', "}"],
+  );
+  await eventually(async () => {
+    const reviewed = (await window.rows()).filter((row) => row.includes("reviewed"));
+    assert.deepEqual(reviewed, ["  checkout | changed, reviewed"]);
+  });
+  await window.picture("diff");
+});
+
+test("no argument skips the confirmation, and cancelling it decides nothing", async () => {
+  await window.page.keyboard.press("Control+Alt+1");
+  await window.answer("Approve receipt?", "Cancel");
+  await window.page.keyboard.press("Control+Alt+2");
+  await window.showsNotification(/the last run has no such change/);
+  await window.page.keyboard.press("Control+Alt+3");
+  await window.showsNotification(/this workspace has no such store/);
+  assert.deepEqual(shop.unapproved(), ["cart_1", "cart_2", "cart_3", "checkout", "receipt"]);
+});
+
+test("a value that moved after its diff was opened is refused", async () => {
+  await window.row("checkout").click();
+  await window.page.locator(".tab.active", { hasText: "checkout" }).waitFor();
+  change("599", "699");
+  await window.clickInEditorTitle("Approve Change");
+  await window.showsNotification(/checkout changed after you reviewed it, so nothing was decided/);
+  assert.ok(shop.unapproved().includes("checkout"));
+});
+
+test("a value that moves under the confirmation is refused, even if reviewed elsewhere", async () => {
+  await window.page.getByRole("button", { name: "Review Again" }).click();
+  await window.page.locator(".editor.modified", { hasText: "699" }).waitFor();
+  await window.command("Notifications: Clear All Notifications");
+  await window.clickInEditorTitle("Approve Change");
+  await window.dialog.waitFor();
+  await window.picture("confirmation");
+  change("699", "799");
+  shop.nightward("review", "checkout");
+  await window.answer("Approve checkout?", "Approve");
+  await window.showsNotification(/checkout changed after you reviewed it, so nothing was decided/);
+  assert.ok(shop.unapproved().includes("checkout"));
+});
+
+test("a rejection is committed with its reason", async () => {
+  await window.clickOnRow("receipt", "Reject Change");
+  await window.page.getByPlaceholder("Why is it wrong?").fill("too curt");
+  await window.page.keyboard.press("Enter");
+  await window.answer("Reject receipt?", "Reject");
+  await window.row("changed, rejected").waitFor();
+  const { reason, payload } = JSON.parse(shop.read(".nightward/rejected/receipt.rejected.json"));
+  assert.deepEqual({ reason, payload }, { reason: "too curt", payload: "Thanks" });
+});
+
+test("approving a cause shows its review, and takes only its behaviors", async () => {
+  await window.clickOnRow("$.currency", "Approve Cause");
+  await window.page.locator(".view-lines", { hasText: "cart_1" }).waitFor();
+  await window.picture("cause");
+  await window.answer("Approve this cause in 3 behaviors?", "Approve");
+  await window.showsStatus("breached (2 unapproved)");
+  assert.deepEqual(shop.unapproved(), ["checkout", "receipt"]);
+});
+
+test("a run in a terminal is followed, and approving the last change opens the gate", async () => {
+  change("Thanks", "Thank you");
+  await window.showsStatus("breached (1 unapproved)");
+  assert.equal(shop.exitCode("gate"), 1);
+  await window.row("checkout").click();
+  await window.showsDiff(
+    ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
+    ["{", '"goods": 2400,', '"shipping": 799,', '"total": 3199', "}"],
+  );
+  await window.clickInEditorTitle("Approve Change");
+  await window.answer("Approve checkout?", "Approve");
+  await window.showsStatus("intact (5 unchanged)");
+  assert.equal(shop.exitCode("gate"), 0);
+});
+
+test("saving a watched file turns the verdict stale, and Run makes it fresh", async () => {
+  await window.openFile("shop.py");
+  await window.page.locator(".view-line", { hasText: "CURRENCY" }).click();
+  await window.page.keyboard.press("Control+End");
+  await window.page.keyboard.insertText("# edited");
+  await window.page.keyboard.press("Control+S");
+  await window.showsStatus("stale");
+  await window.showsTree(["Stale because of | 1", "  shop.py"]);
+  await window.command("Nightward: Run");
+  await window.showsStatus("intact (5 unchanged)");
+});
+
+test("cancelling a run stops its tests, and leaves no verdict standing", async () => {
+  const pidFile = path.join(server.folder, "pid");
+  const wait = `open(${JSON.stringify(pidFile)}, "w").write(str(os.getpid()))\n    time.sleep(600)`;
+  shop.write("test_slow.py", `import os, time\n\ndef test_slow():\n    ${wait}\n`);
+  await window.command("Nightward: Run");
+  await eventually(() => assert.ok(existsSync(pidFile) && shop.read("../pid")));
+  await window.showsStatus("stale");
+  await window.page
+    .locator(".notifications-toasts")
+    .getByRole("button", { name: "Cancel" })
+    .click();
+  await eventually(() =>
+    assert.throws(() => process.kill(Number(shop.read("../pid")), 0), /ESRCH/),
+  );
+  await window.showsStatus("unknown");
+  rmSync(path.join(shop.root, "test_slow.py"));
+});
+
+test("the tree has what failed and what was not run, and a name is never markup", async () => {
+  shop.replace("test_shop.py", '"receipt", shop.GREETING', '"receipt", 1 / 0');
+  shop.replace("test_shop.py", "    order =", "    __import__('pytest').skip()\n    order =");
+  shop.write("test_odd.py", `def test_odd(behavior):\n    behavior("${MARKUP}", 1)\n`);
+  assert.equal(shop.exitCode("run"), 1);
+  await eventually(async () => {
+    assert.deepEqual((await window.rows()).slice(2), [
+      ...["New | 1", `  ${MARKUP} | new`],
+      ...["Failed | 1", "  receipt | failed"],
+      ...["Not run | 1", "  checkout | skipped"],
+    ]);
+  });
+  assert.match((await window.rows()).slice(0, 2).join("\n"), /^Incomplete because.*\n.*failed/);
+  await window.openFile("test_odd.py");
+  await window.shows(LENSES, [`${MARKUP} is new`, "Approve", "Reject"]);
+  await window.page.locator(LENSES, { hasText: "Approve" }).click();
+  await window.answer(`Approve ${MARKUP}?`, "Approve");
+  await window.showsNotification(/approved \$\(bug\)\[go\]\(command:nightward\.run\)\*\*b\*\*/);
+  await window.showsStatus("incomplete (2 not run)");
+});
+
+test("what differs outside the two values is shown with the diff", async () => {
+  shop.replace("test_shop.py", 'group="carts"', 'group="baskets"');
+  assert.equal(shop.exitCode("run"), 1);
+  await window.row("cart_1").click();
+  await eventually(async () => {
+    assert.match(
+      (await window.texts(".editor.modified .view-line"))[0] ?? "",
+      /^\/\/ .*carts.*baskets/,
+    );
+  });
+});

@@ -1,0 +1,136 @@
+/** Workspaces that are not one trusted folder with one sound store. */
+
+import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
+import path from "node:path";
+import { after, before, describe, test } from "node:test";
+import { Project, tiny } from "./support/project.ts";
+import { Server } from "./support/server.ts";
+import { eventually, type Window } from "./support/window.ts";
+
+function breached(root: string): Project {
+  const project = tiny(root).approved();
+  project.write("app.py", "VALUE = 22\n");
+  project.nightward("run");
+  return project;
+}
+
+describe("several folders, on the WebAssembly backend", () => {
+  const server = new Server();
+  const top = new Project(server.folder);
+  const at = (folder: string) => path.join(server.folder, folder);
+  let window: Window;
+  let api: Project;
+  let nested: Project;
+
+  const openFolders = (...folders: string[]) =>
+    top.write("all.code-workspace", JSON.stringify({ folders: folders.map((path) => ({ path })) }));
+
+  before(async () => {
+    nested = breached(at("api/nested"));
+    api = breached(at("api"));
+    tiny(at("web")).approved().write("src/notes.txt", "");
+    tiny(at("fresh"));
+    openFolders("fresh", "empty");
+    new Project(at("empty"));
+    await server.start({ env: { NIGHTWARD_BACKEND: "wasm" } });
+    window = await server.open(at("all.code-workspace"));
+  });
+
+  after(() => server.stop());
+
+  test("with no store, the view offers to create one", async () => {
+    await window.openView();
+    await window.sidebar.getByRole("button", { name: "Create a Store" }).waitFor();
+    assert.equal(await window.statusItem.isVisible(), false);
+    await window.picture("welcome");
+    await window.sidebar.getByRole("button", { name: "Create a Store" }).click();
+    await window.page.locator(".quick-input-list").getByText("fresh", { exact: true }).click();
+    await window.showsStatus("unknown");
+    assert.deepEqual(
+      [existsSync(at("fresh/.nightward")), existsSync(at("empty/.nightward"))],
+      [true, false],
+    );
+  });
+
+  test("stores in, below and above the folders each have a verdict, and the worst is in sight", async () => {
+    rmSync(at("fresh/.nightward"), { recursive: true });
+    await window.statusItem.waitFor({ state: "hidden" });
+    openFolders("fresh", "api", "web/src");
+    const breach = ["  Outliers | 1", "    value | changed"];
+    await window.showsTree([
+      ...["api | breached (1 unapproved)", ...breach],
+      ...["api/nested | breached (1 unapproved)", ...breach],
+      ...["web | intact (1 unchanged)", "  1 behavior as approved"],
+    ]);
+    await window.showsStatus("breached (2 unapproved)");
+    await window.picture("stores");
+  });
+
+  test("a decision touches only its own store", async () => {
+    await window.clickOnRow("value", "Approve Change");
+    await window.answer("Approve value?", "Approve");
+    await window.showsStatus("breached (1 unapproved)");
+    assert.deepEqual([api.unapproved(), nested.unapproved()], [[], ["value"]]);
+  });
+
+  test("a corrupt store shows its error and no verdict, until it is mended", async () => {
+    const file = ".nightward/baseline/value.approved.json";
+    const sound = api.read(file);
+    api.write(file, "{");
+    await window.showsStatus("error");
+    await eventually(async () => {
+      const [store, error] = await window.rows();
+      assert.equal(store, "api | error");
+      assert.match(error ?? "", /value\.approved\.json/);
+    });
+    await window.picture("corrupt");
+    api.write(file, sound);
+    await window.showsStatus("breached (1 unapproved)");
+  });
+});
+
+describe("a folder that is not trusted", () => {
+  const server = new Server();
+  const trace = path.join(server.folder, "trace");
+  let window: Window;
+  let project: Project;
+
+  before(async () => {
+    project = tiny(path.join(server.folder, "stranger"));
+    project.write("tool.sh", `#!/bin/sh\necho "$1" >> '${trace}'\n`, 0o755);
+    project.write(".vscode/settings.json", JSON.stringify({ "nightward.path": "tool.sh" }));
+    breached(project.root);
+    const keybindings = [
+      { key: "ctrl+alt+1", command: "runCommands", args: { commands: ["nightward.run"] } },
+      { key: "ctrl+alt+2", command: "runCommands", args: { commands: ["nightward.approve"] } },
+    ];
+    await server.start({ asksForTrust: true, keybindings });
+    window = await server.open(project.root);
+  });
+
+  after(() => server.stop());
+
+  test("shows the verdict and the diff, and neither runs nor decides", async () => {
+    await window.showsStatus("breached (1 unapproved)");
+    await window.statusItem.click();
+    await window.row("value").click();
+    await window.showsDiff(["1"], ["22"]);
+    for (const key of ["Control+Alt+1", "Control+Alt+2"]) {
+      await window.page.keyboard.press(key);
+      await window.showsNotification(/this workspace is not trusted/);
+      await window.command("Notifications: Clear All Notifications");
+      await window.shows(".notification-list-item-message", []);
+    }
+    assert.equal(existsSync(trace), false);
+    assert.deepEqual(project.unapproved(), ["value"]);
+  });
+
+  test("runs the program that its settings name once it is trusted", async () => {
+    await window.command("Workspaces: Manage Workspace Trust");
+    await window.page.getByRole("button", { name: "Trust", exact: true }).click();
+    await window.page.locator('[id="status.workspaceTrust"]').waitFor({ state: "hidden" });
+    await window.command("Nightward: Run");
+    await eventually(() => assert.equal(project.read("../trace"), "run\n"));
+  });
+});
