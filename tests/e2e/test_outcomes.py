@@ -176,3 +176,22 @@ def test_a_pytest_that_a_test_starts_does_not_join_the_run(project):
         imports="import pytest, subprocess, sys",
     )
     assert outcome(project.run()) == ("breached", {"outer": "NEW"}, [])
+
+
+def test_a_subtest_that_skips_or_fails_counts_for_its_test(project):
+    project.write(
+        "test_app.py",
+        """
+        import os, pytest
+
+        def test_app(behavior, subtests):
+            for name in "ab":
+                with subtests.test(name):
+                    if name == "a" and "STOP" in os.environ:
+                        getattr(pytest, os.environ["STOP"])()
+                    behavior(name, 1)
+        """,
+    )
+    project.approve_all()
+    assert outcome(project.run(env={"STOP": "skip"})) == ("partial", {}, ["a"])
+    assert outcome(project.run(env={"STOP": "fail"}, expect=1)) == ("incomplete", {}, ["a", "b"])

@@ -181,3 +181,15 @@ def test_a_failed_damaged_or_foreign_job_is_never_intact(suite):
     suite.write("rates.py", "RATE = 2\n")
     status = merge(suite, first, run_job(suite, 2), expect=1)
     assert status["incomplete_because"] == [f"{first} was captured from other code: rates.py"]
+
+
+def test_a_complete_merge_sees_the_policy_of_the_whole_project(project):
+    project.write("old/conftest.py", "from nightward import scrub\nscrub.register_field('x')\n")
+    for name in "ab":
+        project.captures(f"behavior('{name}', 1)", path=f"old/test_{name}.py")
+    project.approve_all()
+    (project.root / "old/conftest.py").unlink()
+    serial = project.run()
+    assert changes(serial) == {":policy": "POLICY"}
+    folders = [run_job(project, job) for job in (1, 2)]
+    assert verdict(merge(project, *folders)) == verdict(serial)
