@@ -168,6 +168,14 @@ def test_an_odd_value_under_an_added_key_is_an_outlier(project):
     assert review(project).splitlines()[1] == f"  o05  + $.version  3  breaks cause {cause}"
 
 
+def test_a_list_that_is_reordered_in_another_way_is_an_outlier(project):
+    before = {f"rank{i}": [1, 2, 3] for i in range(10)}
+    after = {name: [3, 1, 2] for name in before} | {"rank4": [1, 3, 2]}
+    (cause,) = move(project, before, after)["causes"]
+    assert cause["behaviors"] == 9
+    assert review(project).splitlines()[1].split()[0] == "rank4"
+
+
 def test_keys_that_are_data_do_not_split_a_cause(project):
     before, after = ({"prices": {f"sku{i}": i + more for i in range(30)}} for more in (0, 2))
     (cause,) = move(project, before, after)["causes"]

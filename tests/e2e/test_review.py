@@ -100,6 +100,14 @@ CASES = {
         + $[1]  {"qty": 2, "sku": "C"}
         """,
     ),
+    "swapped_flags": (
+        [{"admin": True, "user": "a"}, {"admin": False, "user": "b"}],
+        [{"admin": False, "user": "a"}, {"admin": True, "user": "b"}],
+        """
+        ~ $[0].admin (user "a")  true → false
+        ~ $[1].admin (user "b")  false → true
+        """,
+    ),
     "catalogue": (
         catalogue(changed=False),
         catalogue(changed=True),
@@ -187,6 +195,8 @@ CASES = {
     ),
 }
 OTHERS = {
+    "long_bytes": (b"a" * 1000, b"a" * 500 + b"X" + b"a" * 499),
+    "cyrillic_key": ({"role": 1}, {"r\u043ele": 1}),
     "query": (QUERY, QUERY.replace("AND", "OR")),
     "line_endings": (LETTER * 3, (LETTER * 3).replace("\n", "\r\n")),
     "relaid": ('{"a": 1}', '{"a":1}'),
@@ -215,6 +225,14 @@ def test_a_change_is_shown_by_path(changed, name):
 
 def test_a_line_too_long_to_compare_by_eye_gets_a_word_diff(changed):
     assert "= 1 [-AND-]{+OR+} deleted" in diff(changed, "query")
+
+
+def test_one_byte_in_a_thousand_is_shown(changed):
+    assert "aXa" in diff(changed, "long_bytes")
+
+
+def test_a_key_that_only_looks_the_same_is_pointed_out(changed):
+    assert "U+006F → U+043E" in diff(changed, "cyrillic_key")
 
 
 def test_a_change_of_line_endings_alone_is_said_once(changed):
