@@ -1,6 +1,6 @@
 // Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and Cargo's release build.
 
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
@@ -11,6 +11,17 @@ const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "nig
 const RELEASE = resolve("../..", process.env.CARGO_TARGET_DIR || join(CACHE, "target"), "release");
 const LIBRARY = { darwin: "libnightward_node.dylib", win32: "nightward_node.dll" };
 const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+
+// jco's glue reads import.meta.url only where it is given no way to load modules.
+const commonJs = {
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  define: {
+    "import.meta.dirname": "__dirname",
+    "import.meta.filename": "__filename",
+    "import.meta.url": "undefined",
+  },
+};
 
 function emptied(folder) {
   rmSync(folder, { recursive: true, force: true });
@@ -24,7 +35,23 @@ async function buildWasm() {
     copyFileSync(join(GENERATED, file), join("wasm", file));
   }
   const entryPoints = ["src/engine/wasm/component.ts"];
-  await build({ ...common, entryPoints, format: "cjs", outfile: "wasm/component.cjs" });
+  await build({ ...common, ...commonJs, entryPoints, outdir: "wasm" });
+}
+
+async function buildPackage() {
+  const options = {
+    ...common,
+    outdir: emptied("dist"),
+    entryNames: "[name]",
+    packages: "external",
+  };
+  const sources = (...names) => names.map((name) => `src/runners/${name}.ts`);
+  const both = sources("vitest", "jest", "node-test");
+  const modules = [...both, ...sources("vitest-setup", "vitest-reporter")];
+  await build({ ...options, format: "esm", entryPoints: modules });
+  const scripts = [...both, ...sources("jest-runner"), "src/bin.ts"];
+  await build({ ...options, ...commonJs, entryPoints: scripts });
+  copyFileSync("../../LICENSE", "LICENSE");
 }
 
 function copyNative() {
@@ -45,4 +72,5 @@ function copyNative() {
 }
 
 await buildWasm();
+await buildPackage();
 copyNative();

@@ -37,7 +37,11 @@ export function openRecorder(layout: Layout, probe: boolean): Recorder {
     };
     const store = { list: refuse, read: refuse, commit: refuse };
     const imports = { "nightward:engine/store@0.1.0": store, "nightward:engine/store": store };
-    const engine = instantiate(coreModule, imports, (core, to) => new WebAssembly.Instance(core, to));
+    const engine = instantiate(
+      coreModule,
+      imports,
+      (core, to) => new WebAssembly.Instance(core, to),
+    );
     return engine.capture.Recorder.open(readConfig(layout), probe);
   };
   let recorder: ReturnType<typeof open> | undefined;

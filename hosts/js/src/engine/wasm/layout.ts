@@ -20,11 +20,12 @@ interface Document {
 
 export function locate(from: string, chosenStore: string | undefined): Layout {
   const cwd = real(resolve(from));
-  const store = chosenStore === undefined ? nearestStore(cwd) : real(resolve(cwd, chosenStore));
-  if (existsAsLink(store)) {
+  const named = chosenStore === undefined ? nearestStore(cwd) : resolve(cwd, chosenStore);
+  if (existsAsLink(named)) {
     const hint = "if that is meant, name its target with --dir";
-    throw engineError({ kind: "corrupt-store", message: `${store} is a link`, hint });
+    throw engineError({ kind: "corrupt-store", message: `${named} is a link`, hint });
   }
+  const store = real(named);
   const above = ancestors(cwd);
   const hasDefaultName = basename(store) === DEFAULT_STORE;
   if (above.includes(store) && !hasDefaultName) {
@@ -87,7 +88,9 @@ export function real(path: string): string {
 
 function nearestStore(cwd: string): string {
   const has = (folder: string, name: string) => existsSync(join(folder, name));
-  const nearest = ancestors(cwd).find((folder) => has(folder, DEFAULT_STORE) || has(folder, ".git"));
+  const nearest = ancestors(cwd).find(
+    (folder) => has(folder, DEFAULT_STORE) || has(folder, ".git"),
+  );
   return join(nearest !== undefined && has(nearest, DEFAULT_STORE) ? nearest : cwd, DEFAULT_STORE);
 }
 

@@ -1,5 +1,6 @@
 /** Shows the engine the project's files, as `bindings/rust/src/sources.rs` does. */
 
+import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import type {
@@ -14,7 +15,20 @@ const HEAD_BYTES = 256n;
 
 export function completeSurvey(survey: Survey, root: string): void {
   const wanted = survey.select(walk(root, survey.walk()));
-  survey.observe(wanted.map(({ path, peek }) => observe(join(root, path), peek)));
+  const tracked = new Set(wanted.some((file) => file.onlyIfTracked) ? trackedFiles(root) : []);
+  survey.observe(
+    wanted.map(({ path, peek, onlyIfTracked }) =>
+      onlyIfTracked && !tracked.has(path) ? undefined : observe(join(root, path), peek),
+    ),
+  );
+}
+
+/** None where there is no git. A repository's file monitor is a program, so it is not started. */
+function trackedFiles(cwd: string): string[] {
+  const args = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--recurse-submodules", "--", "."];
+  const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0" };
+  const git = spawnSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: Infinity });
+  return git.status === 0 ? git.stdout.split("\0") : [];
 }
 
 function walk(root: string, rules: Walk): string[] {
@@ -47,7 +61,9 @@ function observe(path: string, peek: boolean): Observation | undefined {
     return undefined;
   }
   const changed = process.platform === "win32" ? stats.birthtimeNs : stats.ctimeNs;
-  const stamp = [stats.mtimeNs, changed].map((time) => (time > 0n ? time : 0n).toString(16)).join(".");
+  const stamp = [stats.mtimeNs, changed]
+    .map((time) => (time > 0n ? time : 0n).toString(16))
+    .join(".");
   const head = peek ? unlessFailing(() => readRange(path, 0n, HEAD_BYTES)) : new Uint8Array();
   const digest = unlessFailing(() => hashFile(path).digest) ?? `unreadable ${stamp}`;
   return head && { digest, stamp, head };

@@ -1,0 +1,107 @@
+/** Hands the calls of one test file to the engine's recorder, and its lines to a shard. */
+
+import type { Recorder } from "../engine/index.ts";
+import type { Call } from "./behavior.ts";
+import { encode } from "./encode.ts";
+import { IS_PROBE, project, siteOf, withoutRoot } from "./project.ts";
+import type { Shard } from "./shard.ts";
+
+export interface Attempt {
+  test: string;
+  file: string;
+  /** Counts from 0. */
+  attempt: number;
+}
+
+const OPTION_TYPES = new Map([
+  ["group", "string"],
+  ["semantic", "boolean"],
+  ["scrub", "boolean"],
+]);
+
+export class Capturer {
+  readonly #shard: Shard;
+  #recorder?: Recorder;
+
+  constructor(shard: Shard) {
+    this.#shard = shard;
+  }
+
+  capture({ name, value, options = {}, stack }: Call, attempt: Attempt): void {
+    checkText("a behavior's name", name);
+    checkOptions(options);
+    const { group, semantic = false, scrub = true } = options;
+    this.#recorder ??= project.recorder(IS_PROBE);
+    const line = this.#recorder.capture({
+      ...attempt,
+      name: withoutRoot(name),
+      alternatives: [],
+      group,
+      semantic,
+      scrub,
+      value: encodeFor(name, value),
+      site: siteOf(stack),
+    });
+    this.#shard.append(line);
+  }
+}
+
+/**
+ * The test that a call belongs to. `origin` is the one whose code led to the call; a hook, or a
+ * callback that was set up before the tests, has none.
+ */
+export function owner<Test>(origin: Test | undefined, running: ReadonlySet<Test>): Test {
+  const [test, another] = origin === undefined ? running : [origin];
+  if (test === undefined) {
+    throw refusal("`behavior` was called while no test was running", "call it inside a test");
+  }
+  if (another !== undefined) {
+    const message = "`behavior` cannot tell which of the concurrent tests called it";
+    throw refusal(message, "call it from the test's own function");
+  }
+  if (!running.has(test)) {
+    throw refusal("`behavior` was called after its test had ended", "is an `await` missing?");
+  }
+  return test;
+}
+
+function refusal(message: string, hint: string): Error {
+  return Object.assign(new Error(message), { hint });
+}
+
+function encodeFor(name: string, value: unknown): string {
+  try {
+    return encode(value);
+  } catch (error) {
+    throw new Error(`behavior \`${name}\`: ${(error as Error).message}`);
+  }
+}
+
+function checkOptions(options: object): void {
+  if (typeof options !== "object" || options === null) {
+    throw refusal("a behavior's options must be an object", 'write them as `{ group: "cart" }`');
+  }
+  for (const [key, value] of Object.entries(options)) {
+    const type = OPTION_TYPES.get(key);
+    if (type === undefined) {
+      throw refusal(
+        `\`behavior\` has no option \`${key}\``,
+        "it has `group`, `semantic` and `scrub`",
+      );
+    }
+    if (value !== undefined && type === "string") {
+      checkText(`a behavior's ${key}`, value);
+    } else if (value !== undefined && typeof value !== type) {
+      throw new Error(`the option \`${key}\` must be a ${type}, not ${typeof value}`);
+    }
+  }
+}
+
+function checkText(what: string, text: unknown): void {
+  if (typeof text !== "string") {
+    throw new Error(`${what} must be a string, not ${text === null ? text : typeof text}`);
+  }
+  if (!text.isWellFormed()) {
+    throw new Error(`${what} must be valid Unicode, but ${JSON.stringify(text)} holds a surrogate`);
+  }
+}

@@ -1,0 +1,16 @@
+export interface BehaviorOptions {
+  /** Behaviors of one group are listed, ruled and approved together. */
+  group?: string;
+  /** Let the project's judge say whether a reworded text is the same. Default: `false`. */
+  semantic?: boolean;
+  /** `false` keeps timestamps, UUIDs and the like as they are. Default: `true`. */
+  scrub?: boolean;
+}
+
+/**
+ * Captures `value`, as it is now, under a name that is unique in the project.
+ *
+ * It throws if the value cannot be stored, or if no test is running. It never compares:
+ * `nightward run` does that.
+ */
+export function behavior(name: string, value: unknown, options?: BehaviorOptions): void;
