@@ -1,0 +1,97 @@
+"""`nightward` as a process: its terminal, its pipes, its children and its lock."""
+
+import os
+import select
+import signal
+import subprocess
+
+import pexpect
+import pytest
+
+from harness import NIGHTWARD
+
+PATIENCE = 120
+# The test and its stubborn child hold a named pipe open, so the pipe ends when both have died.
+HANGING_TEST = """
+    import os, subprocess, sys, time
+
+    CHILD = "import signal, time; signal.signal(2, signal.SIG_IGN)"
+    CHILD += "; print(flush=True); time.sleep(300)"
+
+    def test_app(behavior):
+        behavior("a", 1)
+        if "PIPE" in os.environ:
+            pipe = open(os.environ["PIPE"], "w")
+            subprocess.Popen([sys.executable, "-c", CHILD], stdout=pipe)
+            time.sleep(300)
+"""
+
+
+@pytest.fixture
+def breached(project):
+    project.captures("behavior('a', 1)")
+    project.nightward("run")
+    return project
+
+
+def test_colour_is_for_a_terminal_that_has_not_declined_it(breached):
+    def on_terminal(**variables):
+        env = {key: value for key, value in breached.env.items() if key != "NO_COLOR"}
+        env |= {"TERM": "xterm"} | variables
+        return pexpect.run(f"{NIGHTWARD} review", cwd=breached.root, env=env, timeout=PATIENCE)
+
+    piped = breached.nightward("review", env={"TERM": "xterm"}).stdout
+    assert "\x1b" not in piped
+    assert b"\x1b[" in on_terminal()
+    assert on_terminal(NO_COLOR="1").decode().replace("\r\n", "\n") == piped
+
+
+@pytest.mark.parametrize(
+    ("command", "code"), [("gate", 1), ("status", 0), ("status --json", 0), ("review", 0)]
+)
+def test_a_closed_pipe_leaves_the_exit_code_alone_and_marks_nothing(breached, command, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        result = subprocess.run(
+            [NIGHTWARD, *command.split()],
+            cwd=breached.root,
+            env=breached.env,
+            stdout=closed,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+    assert (result.returncode, result.stderr) == (code, b"")
+    breached.nightward("approve", "a", expect=2)
+
+
+def test_output_is_utf8_whatever_the_locale(project):
+    project.captures("behavior('가격', '₩')")
+    printed = project.nightward("run", env={"LC_ALL": "C"}).stdout
+    assert printed.index("1 passed") < printed.index("가격")
+
+
+def read_when_ready(pipe):
+    assert select.select([pipe], [], [], PATIENCE)[0], "the tests' processes are still there"
+    return os.read(pipe, 100)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_run_stops_its_children_and_leaves_the_gate_closed(project, tmp_path, stop):
+    project.write("test_app.py", HANGING_TEST)
+    project.approve_all()
+    os.mkfifo(tmp_path / "pipe")
+    pipe = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    env = project.env | {"PIPE": str(tmp_path / "pipe")}
+    with subprocess.Popen([NIGHTWARD, "run"], cwd=project.root, env=env) as run:
+        try:
+            assert read_when_ready(pipe) == b"\n"
+            project.nightward("run", expect=2)
+            assert project.status()["boundary"] == "stale"
+        finally:
+            run.send_signal(stop)
+    assert run.returncode == 2
+    assert read_when_ready(pipe) == b""
+    os.close(pipe)
+    project.nightward("gate", expect=1)
+    project.nightward("gate", "--run")

@@ -1,0 +1,81 @@
+"""The wheel in dist/, in a new virtualenv outside the checkout."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from environments import make_virtualenv
+
+from harness import NIGHTWARD, REPOSITORY, Project
+
+DIST = Path(os.environ.get("NIGHTWARD_DIST") or REPOSITORY / "dist")
+
+
+@pytest.fixture(scope="module")
+def virtualenv(tmp_path_factory):
+    (wheel,) = DIST.glob("nightward_gate-*.whl")
+    folder = tmp_path_factory.mktemp("install") / ".venv"
+    make_virtualenv(folder, f"{wheel}[judge,mcp]")
+    return folder
+
+
+def as_a_new_user(project):
+    project.env = {"PATH": os.defpath, "HOME": str(project.root.parent)}
+    return project
+
+
+def quickstart_blocks():
+    readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
+    section = readme.split("\n## Quickstart\n")[1].split("\n## ")[0]
+    return re.findall(r"^```(python|sh)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
+
+
+def test_the_quickstart_runs_as_the_readme_says(project, virtualenv):
+    as_a_new_user(project).env["PATH"] = f"{virtualenv / 'bin'}{os.pathsep}{os.defpath}"
+    exits = []
+    for language, text in quickstart_blocks():
+        if language == "python":
+            project.write(text.splitlines()[0].removeprefix("# "), text)
+            continue
+        for line in text.splitlines():
+            exits.append(int(line.endswith("# exits 1")))
+            project.command("sh", "-c", line, expect=exits[-1])
+    assert set(exits) == {0, 1}
+
+
+def test_the_module_is_the_same_program_and_needs_no_activation(project, virtualenv):
+    module = (virtualenv / "bin" / "python", "-m", "nightward")
+    as_a_new_user(project).captures(
+        f"assert sys.prefix == {str(virtualenv)!r}", "behavior('total', 1)", imports="import sys"
+    )
+    printed = project.command(*module, "--version").stdout
+    version = project.command(module[0], "-c", "import nightward; print(nightward.__version__)")
+    assert printed == f"nightward {version.stdout}"
+    project.command(*module, "run")
+    project.command(*module, "gate", expect=1)
+    project.command(*module, "no-such-command", expect=2)
+
+
+def test_the_tests_run_in_the_projects_own_python(virtualenv):
+    project = as_a_new_user(Project(virtualenv.parent))
+    project.captures(
+        "assert sys.prefix == os.environ['EXPECTED']",
+        "behavior('total', 1)",
+        imports="import os, sys",
+    )
+    ours, its_own = {"EXPECTED": sys.prefix}, {"EXPECTED": str(virtualenv)}
+    ours["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    project.command(NIGHTWARD, "run", env=its_own)
+    project.command(NIGHTWARD, "run", env=ours | {"VIRTUAL_ENV": sys.prefix})
+    project.command(NIGHTWARD, "run", env=ours | {"NIGHTWARD_PYTHON": sys.executable})
+    project.command(sys.executable, "-m", "nightward", "run", env=ours)
+
+
+def test_a_python_without_the_package_gives_no_verdict(project, tmp_path):
+    project.command(sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare")
+    project.captures("behavior('total', 1)")
+    chosen = {"NIGHTWARD_PYTHON": str(tmp_path / "bare" / "bin" / "python")}
+    assert "nightward-gate" in project.nightward("run", env=chosen, expect=2).stderr
+    assert project.status()["boundary"] == "unknown"
