@@ -1,11 +1,11 @@
-//! Reads `[tool.nightward]`.
+//! Reads `[tool.nightward]` of `pyproject.toml`, or the same keys in `nightward.toml`.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::api::inspect::{Depth, Settings};
+use crate::api::inspect::{Depth, Settings, Suite};
 use crate::api::types::ConfigFile;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge;
@@ -13,7 +13,7 @@ use crate::policy::Policy;
 use crate::rule::{Rule, RuleSpec};
 use crate::text::{visible, without_bom};
 
-const KEYS: [&str; 7] = ["judge", "path", "domain", "review", "rule", "watch", "unwatch"];
+const KEYS: [&str; 8] = ["judge", "path", "domain", "review", "rule", "suite", "watch", "unwatch"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -35,6 +35,7 @@ struct Section {
     domain: Option<toml::Value>,
     review: Review,
     rule: Vec<RuleSpec>,
+    suite: Vec<SuiteSpec>,
     watch: Vec<String>,
     unwatch: Vec<String>,
     #[serde(flatten)]
@@ -48,7 +49,16 @@ struct Review {
     groups: BTreeMap<String, String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SuiteSpec {
+    name: String,
+    command: Vec<String>,
+}
+
 pub struct Config {
+    /// The header of a rule in this kind of file.
+    pub rule_header: &'static str,
     /// The part that defines "the same". Rules registered in code join it after a run.
     pub policy: Policy,
     settings: Settings,
@@ -67,13 +77,15 @@ impl Config {
     }
 
     fn parse(path: &str, text: &str) -> Result<Self> {
-        let document: Document = toml::from_str(text).map_err(|error| {
-            let line =
-                error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-            Error::new(ErrorKind::BadConfig, format!("line {line}: {}", error.message().trim()))
-                .hint("correct that line")
-        })?;
-        let section = document.tool.nightward;
+        let is_our_own = path.rsplit('/').next() == Some("nightward.toml");
+        let section = if is_our_own {
+            toml::from_str(text)
+        } else {
+            toml::from_str(text).map(|document: Document| document.tool.nightward)
+        };
+        let section: Section = section
+            .map_err(|error| Error::new(ErrorKind::BadConfig, toml_problem(text, &error)).hint("correct that line"))?;
+        check_suites(&section.suite)?;
         if section.path.as_ref().is_some_and(|path| path.trim().is_empty()) {
             return Err(
                 Error::new(ErrorKind::BadConfig, "`path` is blank").hint("name the tests' folder, or remove the key")
@@ -90,11 +102,14 @@ impl Config {
             })?;
         }
         let domain = section.domain.as_ref().and_then(toml::Value::as_str).filter(|folder| !folder.trim().is_empty());
-        let warnings = section.unknown.keys().map(|key| {
-            visible(&format!("{path}: [tool.nightward] has no key `{key}`; its keys are {}", KEYS.join(", ")))
-        });
+        let warnings = section
+            .unknown
+            .keys()
+            .map(|key| visible(&format!("{path}: nightward has no key `{key}`; its keys are {}", KEYS.join(", "))));
         Ok(Self {
+            rule_header: if is_our_own { "[[rule]]" } else { "[[tool.nightward.rule]]" },
             settings: Settings {
+                suites: section.suite.into_iter().map(|SuiteSpec { name, command }| Suite { name, command }).collect(),
                 test_path: section.path,
                 domain_folder: domain.unwrap_or("docs/nightward-domain").into(),
                 warnings: warnings.collect(),
@@ -110,9 +125,37 @@ impl Config {
         })
     }
 
+    pub fn suite_names(&self) -> Vec<String> {
+        self.settings.suites.iter().map(|suite| suite.name.clone()).collect()
+    }
+
     pub fn depth_of(&self, label: &str) -> Depth {
         self.depths.get(label).copied().unwrap_or(self.default_depth)
     }
+}
+
+pub fn toml_problem(text: &str, error: &toml::de::Error) -> String {
+    let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
+    format!("line {line}: {}", error.message().trim())
+}
+
+fn check_suites(suites: &[SuiteSpec]) -> Result<()> {
+    for (index, SuiteSpec { name, command }) in suites.iter().enumerate() {
+        let refuse =
+            |problem: &str, hint| Err(Error::new(ErrorKind::BadConfig, format!("suite {name:?} {problem}")).hint(hint));
+        if !(1..=100).contains(&name.len())
+            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        {
+            return refuse("has a name that cannot be used", "use up to 100 letters, digits, - and _");
+        }
+        if suites[..index].iter().any(|earlier| earlier.name.eq_ignore_ascii_case(name)) {
+            return refuse("is there twice", "give each suite a name of its own");
+        }
+        if command.first().is_none_or(|program| program.trim().is_empty()) {
+            return refuse("has no command", r#"for example: command = ["sh", "capture.sh"]"#);
+        }
+    }
+    Ok(())
 }
 
 const DEPTHS: [Depth; 5] = [Depth::Brief, Depth::Light, Depth::Standard, Depth::Detailed, Depth::Exhaustive];

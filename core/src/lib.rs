@@ -11,6 +11,8 @@ mod diff;
 mod doctor;
 mod equality;
 mod error;
+#[cfg(test)]
+mod generate;
 mod hash;
 mod json;
 mod judge;

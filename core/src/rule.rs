@@ -153,6 +153,16 @@ impl Rule {
             && self.spec.group.as_ref().is_none_or(|wanted| wanted == names::label(group))
     }
 
+    /// Whether what it selects depends on values, which masks may change.
+    pub fn has_filter(&self) -> bool {
+        self.spec.path.as_ref().is_some_and(|path| path.contains('?'))
+    }
+
+    /// What it selects, as JSON Pointers.
+    pub fn locate(&self, value: &Value) -> Vec<String> {
+        self.path.query_located(value).locations().map(|location| location.to_json_pointer()).collect()
+    }
+
     pub fn select<'v>(&self, value: &'v Value) -> Vec<&'v Value> {
         self.path.query(value).all()
     }
@@ -166,9 +176,13 @@ pub struct Selected<'r>(HashMap<usize, Vec<&'r Rule>>);
 
 impl<'r> Selected<'r> {
     pub fn new(rules: impl IntoIterator<Item = &'r Rule>, value: &Value) -> Self {
+        Self::of(rules.into_iter().map(|rule| (rule, rule.select(value))))
+    }
+
+    pub fn of<'v>(selections: impl IntoIterator<Item = (&'r Rule, Vec<&'v Value>)>) -> Self {
         let mut nodes: HashMap<usize, Vec<&Rule>> = HashMap::default();
-        for rule in rules {
-            for node in rule.select(value) {
+        for (rule, selected) in selections {
+            for node in selected {
                 nodes.entry(std::ptr::from_ref(node).addr()).or_default().push(rule);
             }
         }

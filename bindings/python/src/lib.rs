@@ -120,6 +120,7 @@ impl Recorder {
     }
 
     #[allow(clippy::too_many_arguments, reason = "one call for each capture, with no object built in Python")]
+    #[pyo3(signature = (name, alternatives, group, semantic, scrub, value, test, file, attempt, site=None))]
     fn capture(
         &self,
         name: String,
@@ -131,8 +132,10 @@ impl Recorder {
         test: String,
         file: String,
         attempt: u32,
+        site: Option<(String, u32)>,
     ) -> PyResult<Vec<u8>> {
-        let behavior = Behavior { name, alternatives, group, semantic, scrub, value, test, file, attempt };
+        let site = site.map(|(file, line)| runtime::types::Site { file, line });
+        let behavior = Behavior { name, alternatives, group, semantic, scrub, value, test, file, attempt, site };
         locked(&self.0).capture(&behavior).map(String::into_bytes).map_err(raise)
     }
 

@@ -10,7 +10,8 @@ pub struct Branch {
 }
 
 impl Project {
-    pub fn branch(&self, base: &str) -> Result<Branch> {
+    /// `require_signers` fails the audit where the base lists none.
+    pub fn branch(&self, base: &str, require_signers: bool) -> Result<Branch> {
         let (root, store) = (&self.root, self.relative(&self.store));
         let commit = git::commit_of(root, base).map_err(|error| {
             Error::new(ErrorKind::BadSelection, format!("git knows no commit `{base}` here ({})", error.message))
@@ -26,6 +27,8 @@ impl Project {
             name: base.to_owned(),
             derived_project_id: git::derived_project_id(root, &store, &commit),
             retired_signatures: git::retired_signatures(root, &store, &commit)?,
+            tracked_run_files: git::tracked_in(root, &format!("{store}/run")),
+            require_signers,
             now: now(),
         };
         Ok(Branch { instance, facts })

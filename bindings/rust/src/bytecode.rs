@@ -4,25 +4,30 @@
 //! modification. After a quick edit, the tests would run the old code under the new code's digest.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
+
+use crate::disk::Stamp;
 
 /// Deletes each cached module that was not written well after its source last changed.
 pub fn drop_doubtful<'a>(root: &Path, sources: impl Iterator<Item = &'a str>) {
     let folders: BTreeSet<_> =
         sources.filter(|path| path.ends_with(".py")).filter_map(|path| Path::new(path).parent()).collect();
+    // Apple's Python keeps its cache apart from the source, as any Python does when it is told to.
+    let prefixes = [
+        env::var_os("PYTHONPYCACHEPREFIX").map(|prefix| root.join(prefix)),
+        env::home_dir().map(|home| home.join("Library/Caches/com.apple.python")),
+    ];
     for folder in folders.into_iter().map(|folder| root.join(folder)) {
-        let cache = folder.join("__pycache__");
-        if cache.is_symlink() {
-            continue;
-        }
-        for compiled in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let mirrored: PathBuf = folder.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let caches = prefixes.iter().flatten().map(|prefix| prefix.join(&mirrored)).chain([folder.join("__pycache__")]);
+        for compiled in caches.filter(|cache| !cache.is_symlink()).flat_map(fs::read_dir).flatten().flatten() {
             let name = compiled.file_name().to_string_lossy().into_owned();
             let Some((module, _)) = name.split_once('.').filter(|_| name.ends_with(".pyc")) else { continue };
             let Ok(source) = fs::metadata(folder.join(format!("{module}.py"))) else { continue };
-            let settled = crate::disk::Stamp::of(&source).last_change() + Duration::from_secs(1);
-            if compiled.metadata().is_ok_and(|compiled| crate::disk::Stamp::of(&compiled).modified() <= settled) {
+            let settled = Stamp::of(&source).last_change() + Duration::from_secs(1);
+            if compiled.metadata().is_ok_and(|compiled| Stamp::of(&compiled).modified() <= settled) {
                 let _ = fs::remove_file(compiled.path());
             }
         }

@@ -5,11 +5,25 @@ use wasmtime::component::ResourceAny;
 use crate::decisions::{Decider, Decision};
 use crate::instance::Instance;
 use crate::types::{Line, Receipt};
-use crate::{Branch, Inspection, Lock, Result};
+use crate::{Branch, Inspection, Lock, Project, Result, git, now};
 
 pub struct Plan<'a> {
     instance: &'a mut Instance,
     handle: ResourceAny,
+}
+
+impl Project {
+    /// Whoever is at the keyboard, now.
+    pub fn decider(&self, signs: bool) -> Decider {
+        let login = ["LOGNAME", "USER", "USERNAME"].into_iter().filter_map(|variable| std::env::var(variable).ok());
+        let name =
+            git::ask(&self.root, &["config", "user.name"]).into_iter().chain(login).find(|name| !name.is_empty());
+        Decider {
+            name: name.unwrap_or_else(|| "unknown".into()),
+            at: now(),
+            signing: signs.then(|| self.fallback_id()),
+        }
+    }
 }
 
 impl Inspection {

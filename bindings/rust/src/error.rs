@@ -49,3 +49,25 @@ impl<T> Context<T> for std::io::Result<T> {
         self.map_err(|error| Error::new(ErrorKind::Io, format!("could not {action}: {error}")))
     }
 }
+
+impl ErrorKind {
+    /// As `wit/` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BadConfig => "bad-config",
+            Self::BadValue => "bad-value",
+            Self::BadName => "bad-name",
+            Self::DuplicateName => "duplicate-name",
+            Self::BadRule => "bad-rule",
+            Self::OverLimit => "over-limit",
+            Self::CorruptStore => "corrupt-store",
+            Self::CorruptCapture => "corrupt-capture",
+            Self::NoRun => "no-run",
+            Self::Stale => "stale",
+            Self::NotReviewed => "not-reviewed",
+            Self::BadSelection => "bad-selection",
+            Self::BadSignature => "bad-signature",
+            Self::Io => "io",
+        }
+    }
+}

@@ -51,8 +51,24 @@ pub(crate) fn files(root: &Path, store: &str) -> Option<GitFiles> {
     let ignored = ask_for_list(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
         .unwrap_or_default();
     let policy = format!("{store}/policy.json");
-    let has_policy = tracked.contains(&policy) || ask(root, &["cat-file", "-e", &format!("HEAD:./{policy}")]).is_ok();
-    Some(GitFiles { tracked, ignored, has_policy })
+    let in_history = || {
+        ask(root, &["--literal-pathspecs", "rev-list", "-1", "--full-history", "HEAD", "--", &policy])
+            .is_ok_and(|commit| !commit.is_empty())
+    };
+    let has_policy = tracked.contains(&policy) || in_history();
+    Some(GitFiles { tracked, ignored, has_policy, head: commit_of(root, "HEAD").ok() })
+}
+
+/// What git tracks in `folder`. Nothing, if there is no git.
+pub(crate) fn tracked_in(root: &Path, folder: &str) -> Vec<String> {
+    ask_for_list(root, &["--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", folder])
+        .unwrap_or_default()
+}
+
+/// Why git cannot be asked about a project that is in a repository.
+pub fn trouble(root: &Path) -> Option<String> {
+    root.ancestors().find(|folder| folder.join(".git").exists())?;
+    ask(root, &["rev-parse", "--git-dir"]).err().map(|error| error.message)
 }
 
 pub(crate) fn commit_of(root: &Path, reference: &str) -> Result<String> {

@@ -24,7 +24,7 @@ pub use inspection::Inspection;
 pub use instance::exports::nightward::engine::{capture, decide as decisions, inspect, types};
 pub use project::Project;
 pub use recorder::Recorder;
-pub use run::{Run, RunOptions};
+pub use run::{Run, RunOptions, suite_folder};
 pub use types::{Error, ErrorKind};
 
 /// The time in UTC, as the engine takes it.

@@ -39,7 +39,10 @@ impl Project {
     pub fn locate(cwd: &Path, store: Option<&Path>) -> Result<Self> {
         let cwd = real(cwd);
         let store = match store {
-            Some(store) => real(&cwd.join(store)),
+            // A link in the store's own place is not resolved, but refused below.
+            Some(store) => Some(cwd.join(store).components().collect::<PathBuf>())
+                .filter(|store| store.is_symlink())
+                .unwrap_or_else(|| real(&cwd.join(store))),
             None => {
                 let nearest =
                     cwd.ancestors().find(|folder| folder.join(DEFAULT_STORE).exists() || folder.join(".git").exists());
@@ -65,8 +68,11 @@ impl Project {
             .filter(|parent| cwd.starts_with(parent) && (**parent == cwd || store.ends_with(DEFAULT_STORE)))
             .unwrap_or(&cwd)
             .to_owned();
-        let config_path =
-            store.ancestors().skip(1).map(|folder| folder.join("pyproject.toml")).find(|path| path.is_file());
+        let config_path = store
+            .ancestors()
+            .skip(1)
+            .flat_map(|folder| ["nightward.toml", "pyproject.toml"].map(|name| folder.join(name)))
+            .find(|path| path.is_file());
         Ok(Self { root, store, config_path, use_cache: true })
     }
 
@@ -95,7 +101,7 @@ impl Project {
     }
 
     /// The id to sign under if the store has none.
-    pub fn fallback_id(&self) -> String {
+    pub(crate) fn fallback_id(&self) -> String {
         git::derived_project_id(&self.root, &self.relative(&self.store), "HEAD").unwrap_or_else(random_id)
     }
 

@@ -1,15 +1,18 @@
 //! A run, from taking the lock to binding the verdict.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use crate::capture::{RunEnd, RunStart};
+use crate::capture::{RunEnd, RunStart, SuiteRun};
 use crate::inspect::{Diagnosis, Selection};
 use crate::instance::Instance;
 use crate::{Context, Inspection, Lock, Project, Result, bytecode, git, now, random_id, sources};
 
 /// The files beside the shards that describe a run.
 const DESCRIPTION: [&str; 2] = ["nightward-run.json", "nightward-sources.json"];
+
+const EXPORT_PREFIX: &str = "nightward-";
+const SUITE_PREFIX: &str = "suite-";
 
 #[derive(Default)]
 pub struct RunOptions {
@@ -25,6 +28,7 @@ pub struct Run {
     instance: Instance,
     shard_folder: PathBuf,
     parts: Vec<String>,
+    suites: Vec<SuiteRun>,
     _lock: Lock,
 }
 
@@ -37,6 +41,7 @@ impl Project {
             project: self.clone(),
             shard_folder: PathBuf::new(),
             parts: Vec::new(),
+            suites: Vec::new(),
         };
         run.or_abandon(|run| run.start(options))?;
         Ok(run)
@@ -106,6 +111,11 @@ impl Run {
         &self.shard_folder
     }
 
+    /// Notes how a configured suite ended.
+    pub fn add_suite(&mut self, suite: SuiteRun) {
+        self.suites.push(suite);
+    }
+
     /// Does `work`, and gives up the run if that fails.
     pub fn or_abandon<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         work(self).inspect_err(|error| drop(self.abandon(&error.message)))
@@ -123,7 +133,7 @@ impl Run {
     pub fn finish(&mut self, exit_code: i32) -> Result<()> {
         self.or_abandon(|run| {
             let survey = sources::of_last_run(&mut run.instance, &run.project.root)?;
-            let end = RunEnd { at: now(), exit_code, parts: run.parts.clone() };
+            let end = RunEnd { at: now(), exit_code, parts: run.parts.clone(), suites: run.suites.clone() };
             run.instance.api.nightward_engine_capture().call_finish(&mut run.instance.store, &end, survey)?
         })
     }
@@ -133,12 +143,12 @@ impl Run {
         let run_folder = self.instance.disk().resolve("run")?;
         let export = || {
             fs::create_dir_all(folder)?;
-            exported_files(folder)?.iter().try_for_each(fs::remove_file)?;
-            for shard in fs::read_dir(&self.shard_folder)? {
-                let shard = shard?;
-                fs::copy(shard.path(), folder.join(format!("nightward-{}", shard.file_name().display())))?;
+            files_in(folder, is_exported)?.iter().try_for_each(|file| fs::remove_file(folder.join(file)))?;
+            for shard in files_in(&self.shard_folder, |name| name.ends_with(".jsonl"))? {
+                let name = format!("{EXPORT_PREFIX}{}", shard.file_name().unwrap_or_default().display());
+                copy(&self.shard_folder.join(&shard), &folder.join(shard.with_file_name(name)))?;
             }
-            DESCRIPTION.iter().try_for_each(|name| fs::copy(run_folder.join(name), folder.join(name)).map(drop))
+            DESCRIPTION.iter().try_for_each(|name| copy(&run_folder.join(name), &folder.join(name)))
         };
         export().could_not(format!("write the shard to {}", folder.display()))
     }
@@ -146,21 +156,41 @@ impl Run {
     /// Takes in a run that was exported to `folder`.
     pub fn import(&mut self, folder: &Path) -> Result<()> {
         let part = self.instance.disk().create_folder(&format!("run/parts/{}", self.parts.len()))?;
-        let import = || {
-            exported_files(folder)?
-                .iter()
-                .try_for_each(|file| fs::copy(file, part.join(file.file_name().unwrap_or_default())).map(drop))
-        };
+        let import =
+            || files_in(folder, is_exported)?.iter().try_for_each(|file| copy(&folder.join(file), &part.join(file)));
         import().could_not(format!("read the shard in {}", folder.display()))?;
         self.parts.push(folder.display().to_string());
         Ok(())
     }
 }
 
+/// Creates the folder for the shards of a suite.
+pub fn suite_folder(shard_folder: &Path, suite: &str) -> Result<PathBuf> {
+    let folder = shard_folder.join(format!("{SUITE_PREFIX}{suite}"));
+    fs::create_dir_all(&folder).could_not(format!("create {}", folder.display())).map(|()| folder)
+}
+
 /// Only files with our own names, because the folder may hold the user's too.
-fn exported_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let is_ours =
-        |name: &str| DESCRIPTION.contains(&name) || (name.starts_with("nightward-") && name.ends_with(".jsonl"));
-    let entries = fs::read_dir(folder)?.collect::<std::io::Result<Vec<_>>>()?;
-    Ok(entries.iter().filter(|entry| entry.file_name().to_str().is_some_and(is_ours)).map(fs::DirEntry::path).collect())
+fn is_exported(name: &str) -> bool {
+    DESCRIPTION.contains(&name) || (name.starts_with(EXPORT_PREFIX) && name.ends_with(".jsonl"))
+}
+
+/// The files of a run's folder and of its suites' folders, relative to it.
+fn files_in(folder: &Path, is_wanted: fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
+    let name = |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().into_owned();
+    let entries = walkdir::WalkDir::new(folder).min_depth(1).max_depth(2).into_iter();
+    let entries = entries.filter_entry(|entry| {
+        if entry.file_type().is_dir() { name(entry).starts_with(SUITE_PREFIX) } else { is_wanted(&name(entry)) }
+    });
+    let entries = entries.collect::<walkdir::Result<Vec<_>>>()?;
+    Ok(entries
+        .iter()
+        .filter(|entry| !entry.file_type().is_dir())
+        .filter_map(|entry| entry.path().strip_prefix(folder).ok().map(Path::to_owned))
+        .collect())
+}
+
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::copy(from, to).map(drop)
 }

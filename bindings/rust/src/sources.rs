@@ -1,5 +1,7 @@
 //! Shows the engine the project's files: walks where it says, and hashes what it asks for.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
@@ -7,11 +9,11 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 use wasmtime::component::ResourceAny;
 
-use crate::Result;
 use crate::disk::{Stamp, StatCache};
 use crate::inspect::{Observation, Walk, Wanted};
 use crate::instance::Instance;
 use crate::project::slashed;
+use crate::{Result, git};
 
 const HEAD_BYTES: u64 = 256;
 
@@ -21,7 +23,10 @@ pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Re
     let found = walk(root, &api.call_walk(&mut *store, survey)?);
     let wanted = api.call_select(&mut *store, survey, &found)?;
     let cache = &mut store.data_mut().disk.cache;
-    let observations: Vec<_> = wanted.iter().map(|file| observe(&root.join(&file.path), file.peek, cache)).collect();
+    let tracked = LazyCell::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
+    let counts = |file: &Wanted| !file.only_if_tracked || tracked.contains(&file.path);
+    let observations: Vec<_> =
+        wanted.iter().map(|file| counts(file).then(|| observe(&root.join(&file.path), file.peek, cache))?).collect();
     api.call_observe(store, survey, &observations)?;
     Ok(wanted)
 }

@@ -89,6 +89,13 @@ impl<'a> Draft<'a> {
         if draft.edits.is_empty() {
             draft.lines.push(vec![plain("nothing to change")]);
         }
+        let resolved =
+            run.committed.conflicts().into_iter().filter(|path| draft.edits.iter().any(|(_, edit)| edit.path == *path));
+        let resolved = some_of(resolved, 5);
+        draft.lines.extend(
+            (!resolved.is_empty())
+                .then(|| vec![plain(format!("resolved the merge conflict in {resolved}; tell git with `git add`"))]),
+        );
         draft.explain_passed_over(&targets);
         draft.lines.extend(run.edited_sources_warning().map(|text| vec![warning(text)]));
         Ok(draft)
@@ -239,8 +246,11 @@ fn require_reviewed<'a>(run: &Inspection, marks: &Marks, targets: &Targets<'a>) 
     }
     let Some(&first) = unseen.first() else { return Ok(shown) };
     let names = some_of(unseen.iter().map(|name| format!("`{name}`")), 3);
-    let problem =
-        if unseen.iter().all(|name| marks.has(name)) { "changed after the review" } else { "has not been reviewed" };
+    let problem = if unseen.iter().all(|name| marks.is_outdated(targets.actions[name].0)) {
+        "changed after the review"
+    } else {
+        "has not been reviewed"
+    };
     let problem = if unseen.len() > 1 { problem.replace("has", "have") } else { problem.into() };
     let selection = if unseen.len() == 1 { format!(" {}", argument(first)) } else { String::new() };
     Err(Error::new(ErrorKind::NotReviewed, format!("{names} {problem}, so nothing was decided"))

@@ -17,6 +17,8 @@ const PATH: &str = "run/reviewed.json";
 #[derive(Serialize, Deserialize)]
 struct Mark {
     token: String,
+    /// The digest of the baseline file at the time.
+    against: Option<String>,
     /// The payload that was shown, where a later run may give one that is only within tolerance of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shown: Option<String>,
@@ -37,12 +39,17 @@ impl Marks {
         Ok(files.read(PATH)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+    /// Whether another value was shown against this same baseline.
+    pub fn is_outdated(&self, change: &Change) -> bool {
+        self.0.get(&change.name).is_some_and(|mark| mark.against == against(change))
     }
 
     pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
         let Some(mark) = self.0.get(&change.name) else { return Ok(None) };
+        // The token knows only one side of a merge conflict.
+        if change.is_conflicted() && mark.against != against(change) {
+            return Ok(None);
+        }
         if mark.token == change.token.to_string() {
             return Ok(Some(Seen::Exactly));
         }
@@ -55,6 +62,10 @@ impl Marks {
             token(change.old.as_ref().map(|old| &old.identity), Some(&shown.identity())).to_string() == mark.token;
         Ok((was_shown && run.comparison.tolerates(&shown, &received)).then(|| Seen::Nearly(shown.into())))
     }
+}
+
+fn against(change: &Change) -> Option<String> {
+    change.old.as_ref().map(|old| old.file_digest.clone())
 }
 
 pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
@@ -74,7 +85,10 @@ pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
         let tolerant =
             change.new.as_ref().filter(|_| has_tolerance(&run.comparison.rules, &name, change.group.as_deref()));
         let shown = tolerant.map(|new| run.reader().received(new, &new.sample)).transpose()?;
-        marks.0.insert(name, Mark { token, shown: shown.map(|record| json::compact(&record.payload)) });
+        marks.0.insert(
+            name,
+            Mark { token, against: against(change), shown: shown.map(|record| json::compact(&record.payload)) },
+        );
     }
     run.files.commit(&[overwrite(PATH, json::compact(&marks))])
 }

@@ -43,7 +43,7 @@ impl<'a> Targets<'a> {
         let changes = &run.comparison.changes;
         let mut this = Self::default();
         for decision in decisions {
-            this.has_approval |= !matches!(decision, Decision::Reject(_));
+            this.has_approval |= !matches!(decision, Decision::Reject(_) | Decision::RejectCauses(_));
             match decision {
                 Decision::ApproveOne(name) => this.approve(named(name)?),
                 Decision::ApproveNames(names) => {
@@ -56,7 +56,7 @@ impl<'a> Targets<'a> {
                                 .hint("name it alone, or with --remove"));
                             }
                             change if !change.rejections.is_empty() => {
-                                drop(this.passed_over.insert(&change.name, Passed::Rejected))
+                                this.passed_over.extend([(change.name.as_str(), Passed::Rejected)])
                             }
                             change => this.approve(change),
                         }
@@ -79,12 +79,8 @@ impl<'a> Targets<'a> {
                 }
                 Decision::ApproveCauses(ids) => {
                     let analysis = run.analysis()?;
-                    analysis.require_causes(ids)?;
-                    let is_named = |id: &str| ids.iter().any(|named| named == id);
-                    for change in
-                        changes.iter().filter(|change| analysis.causes_of(&change.name).into_iter().any(is_named))
-                    {
-                        if analysis.is_explained(change, is_named) {
+                    for change in analysis.having(ids, changes)? {
+                        if analysis.is_explained(change, |id| ids.iter().any(|named| named == id)) {
                             this.approve_in_bulk(run, change);
                         } else {
                             this.passed_over.insert(&change.name, Passed::OtherDifferences);
@@ -109,6 +105,14 @@ impl<'a> Targets<'a> {
                         removed.peek().ok_or_else(|| refuse(format!("no behavior of group `{group}` was removed")))?;
                         removed.for_each(|change| this.approve(change));
                     }
+                }
+                Decision::RejectCauses((ids, reason)) => {
+                    let having = run.analysis()?.having(ids, changes)?;
+                    this.actions.extend(
+                        having
+                            .into_iter()
+                            .map(|change| (change.name.as_str(), (change, Action::Reject(reason.clone())))),
+                    );
                 }
                 Decision::Reject((names, reason)) => {
                     for name in names {

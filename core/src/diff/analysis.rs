@@ -6,7 +6,7 @@ use super::causes::{self, Cause, Member};
 use super::{Difference, between_records, renames};
 use crate::api::inspect::ChangeKind;
 use crate::committed::Env;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::verdict::{Change, Inspection};
 
 #[derive(Default)]
@@ -83,14 +83,15 @@ impl Analysis {
             && differences.all(|difference| difference.cause.is_some_and(|cause| accepted(&self.causes[cause].id)))
     }
 
-    pub fn require_causes(&self, ids: &[String]) -> Result<()> {
-        match ids.iter().find(|&id| self.causes.iter().all(|cause| cause.id != *id)) {
-            Some(id) => Err(crate::error::Error::new(
-                crate::error::ErrorKind::BadSelection,
-                format!("the last run has no cause `{id}`"),
-            )
-            .hint("`nightward review --summary` lists the causes")),
-            None => Ok(()),
+    /// Those of `changes` that have one of these causes.
+    pub fn having<'c>(&self, ids: &[String], changes: impl IntoIterator<Item = &'c Change>) -> Result<Vec<&'c Change>> {
+        if let Some(id) = ids.iter().find(|&id| self.causes.iter().all(|cause| cause.id != *id)) {
+            return Err(Error::new(ErrorKind::BadSelection, format!("the last run has no cause `{id}`"))
+                .hint("`nightward review --summary` lists the causes"));
         }
+        Ok(changes
+            .into_iter()
+            .filter(|change| ids.iter().any(|id| self.causes_of(&change.name).contains(id.as_str())))
+            .collect())
     }
 }

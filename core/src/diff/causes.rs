@@ -40,6 +40,8 @@ enum Shape {
     Retyped(String),
     Delta(String),
     Ratio(String),
+    /// Any value turned into this one.
+    Became(String),
     /// The same key came or went, with any value.
     Key(String),
 }
@@ -53,6 +55,7 @@ impl Shape {
             | Self::Retyped(text)
             | Self::Delta(text)
             | Self::Ratio(text)
+            | Self::Became(text)
             | Self::Key(text) => text,
         }
     }
@@ -69,7 +72,7 @@ pub fn find(members: &mut [Member]) -> Vec<Cause> {
     for (path, group) in by_path(members, |difference| Some(difference.pattern())) {
         let first = found.len();
         gather(members, &path, &group, 2, &mut found);
-        if found.len() > first {
+        if found.get(first).is_some_and(|largest| largest.members.len() * 2 > group.len()) {
             for &at in &group {
                 let difference = &mut *members[at].difference;
                 difference.breaks = difference.cause.is_none().then_some(first);
@@ -136,12 +139,19 @@ fn gather(members: &mut [Member], path: &str, group: &[usize], least: usize, fou
             .for_each(|shape| fitting.entry(shape).or_default().push(at));
     }
     fitting.extend(ratios(members, group));
-    // If nearly all of an added key's values agree, the rest are odd, and "any value" would hide them.
-    let is_added = |at: usize| matches!(members[at].difference.edit, Edit::Added(_));
-    let exact = fitting.iter().filter(|(shape, fits)| !matches!(shape, Shape::Key(_)) && is_added(fits[0]));
-    let agreeing = exact.map(|(_, fits)| fits.len()).max().unwrap_or_default();
-    fitting
-        .retain(|shape, fits| !(matches!(shape, Shape::Key(_)) && is_added(fits[0]) && agreeing * 5 >= fits.len() * 4));
+    // Where nearly all of a loose shape fit a closer one, the rest are odd, and it would hide them.
+    let is_loose = |shape: &Shape| matches!(shape, Shape::Became(_) | Shape::Key(_));
+    let mut closest: BTreeMap<usize, usize> = BTreeMap::new();
+    for (_, fits) in fitting.iter().filter(|(shape, _)| !is_loose(shape)) {
+        for &at in fits {
+            closest.entry(at).and_modify(|size| *size = fits.len().max(*size)).or_insert(fits.len());
+        }
+    }
+    fitting.retain(|shape, fits| match shape {
+        // Among many numbers, some differ by the same amount by chance.
+        Shape::Delta(_) | Shape::Ratio(_) => fits.len() >= (group.len() / 4).min(ALWAYS_ENOUGH),
+        _ => !is_loose(shape) || fits.iter().filter_map(|at| closest.get(at)).all(|size| size * 5 < fits.len() * 4),
+    });
 
     let mut candidates: Vec<_> = fitting.into_iter().filter(|(_, fits)| fits.len() >= least).collect();
     candidates.sort_by_key(|(_, fits)| std::cmp::Reverse(fits.len()));
@@ -154,18 +164,18 @@ fn gather(members: &mut [Member], path: &str, group: &[usize], least: usize, fou
     }
 }
 
-fn shapes(difference: &Difference) -> [Option<Shape>; 2] {
+fn shapes(difference: &Difference) -> [Option<Shape>; 3] {
     let edit = &difference.edit;
     let summary = edit.words(SUMMARY_CHARS);
     let exact = if summary.contains('…') {
-        let former_key = if let Edit::Renamed(key) = edit { Some(key) } else { None };
+        let former_key = if let Edit::Renamed(key, _) = edit { Some(key) } else { None };
         Shape::LongExact(summary, Digest::of(json::compact(&(edit.old(), edit.received(), former_key))))
     } else {
         Shape::Exact(summary)
     };
     let at_key = matches!(difference.path.last(), Some(Step::Key(_)));
     let general = match edit {
-        Edit::Removed(_) if at_key => return [Some(Shape::Key("key dropped".into())), None],
+        Edit::Removed(_) if at_key => return [Some(Shape::Key("key dropped".into())), None, None],
         Edit::Added(value) if at_key => {
             Some(Shape::Key(format!("key added, with various values of type {}", tag::type_name(value))))
         }
@@ -191,7 +201,8 @@ fn shapes(difference: &Difference) -> [Option<Shape>; 2] {
         }
         _ => None,
     };
-    [Some(exact), general]
+    let became = edit.received().filter(|_| matches!(edit, Edit::Changed(..))).map(|new| preview(new, SUMMARY_CHARS));
+    [Some(exact), general, became.filter(|new| !new.contains('…')).map(|new| Shape::Became(format!("became {new}")))]
 }
 
 fn substitution(old: &str, new: &str) -> Option<String> {
@@ -211,6 +222,18 @@ fn rounded(number: f64, digits: usize) -> f64 {
 
 fn number_text(number: f64) -> String {
     json::float_text(number).trim_end_matches(".0").to_owned()
+}
+
+/// As [`delta_text`], but short enough to read.
+pub fn rough_delta_text(edit: &Edit) -> Option<String> {
+    let exact = delta_text(edit)?;
+    let delta: f64 =
+        exact.parse().ok().filter(|_| exact.len() > 12 && exact.contains('.')).map_or(0.0, |delta| rounded(delta, 6));
+    Some(if delta == 0.0 {
+        exact
+    } else {
+        format!("about {}{}", if delta > 0.0 { "+" } else { "" }, number_text(delta))
+    })
 }
 
 /// By how much a number changed, such as `+1`, without the noise of the subtraction.
@@ -255,10 +278,16 @@ fn ratios(members: &[Member], group: &[usize]) -> Vec<(Shape, Vec<usize>)> {
             0.0_f64
         };
         let fits = |ratio: f64, &(_, old, new, _): &(usize, f64, f64, usize)| {
+            // The old number was rounded too, unless it is a small whole one, which any factor would then fit.
+            let slack = if slack < 0.5 || old.abs() >= 100.0 { slack * (1.0 + ratio.abs()) } else { slack };
             (old * ratio - new).abs() <= slack.max(new.abs() * 1e-12)
         };
-        let (_, old, new, _) = left[left.len() / 2];
-        let candidates = (1..=8).map(|digits| rounded(new / old, digits)).filter(|&ratio| ratio != 1.0);
+        // Rounding blurs the factor least in the largest number, among those that are not odd.
+        let middle = &left[left.len() / 4..=left.len() * 3 / 4];
+        let largest = middle.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap_or(&middle[0]);
+        let guesses = [largest, &left[left.len() / 2]].map(|(_, old, new, _)| new / old);
+        let candidates =
+            (1..=8).flat_map(|digits| guesses.map(|guess| rounded(guess, digits))).filter(|&ratio| ratio != 1.0);
         let Some(ratio) = candidates.min_by_key(|&ratio| left.iter().filter(|number| !fits(ratio, number)).count())
         else {
             break;

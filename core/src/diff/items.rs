@@ -72,6 +72,14 @@ impl Pairing<'_> {
         self.is_taken[new] = true;
     }
 
+    pub fn part_where(&mut self, is_wrong: impl Fn(usize, usize) -> bool) {
+        for (old, partner) in self.partner.iter_mut().enumerate() {
+            if let Some(new) = partner.take_if(|new| is_wrong(old, *new)) {
+                self.is_taken[new] = false;
+            }
+        }
+    }
+
     fn spare_old(&self) -> impl Iterator<Item = usize> {
         (0..self.partner.len()).filter(|&at| self.partner[at].is_none())
     }
@@ -101,7 +109,7 @@ impl Pairing<'_> {
 
     /// Of the fields that tell all old rows apart, the one that pairs the spare rows best.
     fn find_key<'v>(&self, old: &'v [Value], new: &[Value]) -> Option<&'v str> {
-        let fields = old[self.spare_old().next()?].as_object().filter(|_| old.len() > 1)?;
+        let fields = old[self.spare_old().next()?].as_object().filter(|_| old.len().max(new.len()) > 1)?;
         let spare = self.spare_old().count().min(self.is_taken.iter().filter(|taken| !**taken).count());
         let candidates =
             fields.iter().filter(|(_, value)| !value.is_array() && json::tag::type_name(value) != "object");

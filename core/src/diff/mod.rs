@@ -6,6 +6,7 @@ mod align;
 mod analysis;
 mod causes;
 mod items;
+mod layout;
 mod renames;
 mod structural;
 #[cfg(test)]
@@ -15,7 +16,7 @@ pub mod words;
 
 pub use align::{Aligner, Region};
 pub use analysis::Analysis;
-pub use causes::{Cause, delta_text};
+pub use causes::{Cause, delta_text, rough_delta_text};
 pub use structural::{between, between_records};
 
 use crate::api::inspect::DifferenceKind;
@@ -41,15 +42,17 @@ pub enum Edit {
     Changed(Value, Value),
     Added(Value),
     Removed(Value),
-    /// The path ends in the new key, and this is the old one.
-    Renamed(String),
+    /// The path ends in the new key. These are the old key and the value.
+    Renamed(String, Value),
     /// The fewest moves, from old index to new, that account for the order of a list.
+    /// `first` shows the item of the first move.
     Reordered {
         moves: Vec<(usize, usize)>,
         reversed: bool,
+        first: String,
     },
-    /// A string that holds JSON is laid out differently.
-    Reformatted,
+    /// A string that holds JSON is laid out differently. These are the two strings.
+    Reformatted(String, String),
     /// The group or the `semantic` flag, by name.
     Flag(&'static str, Value, Value),
 }
@@ -73,9 +76,9 @@ impl Edit {
             Self::Changed(..) => DifferenceKind::Changed,
             Self::Added(_) => DifferenceKind::Added,
             Self::Removed(_) => DifferenceKind::Removed,
-            Self::Renamed(_) => DifferenceKind::Renamed,
+            Self::Renamed(..) => DifferenceKind::Renamed,
             Self::Reordered { .. } => DifferenceKind::Reordered,
-            Self::Reformatted => DifferenceKind::Reformatted,
+            Self::Reformatted(..) => DifferenceKind::Reformatted,
             Self::Flag(..) => DifferenceKind::Regrouped,
         }
     }
@@ -108,10 +111,10 @@ impl Edit {
             }
             Self::Added(new) => format!("added: {}", preview(new, chars)),
             Self::Removed(old) => format!("removed: {}", preview(old, chars)),
-            Self::Renamed(old) => format!("key renamed from {}", preview(&old.as_str().into(), chars)),
+            Self::Renamed(old, _) => format!("key renamed from {}", preview(&old.as_str().into(), chars)),
             Self::Reordered { reversed: true, .. } => "order reversed".into(),
             Self::Reordered { .. } => "items reordered".into(),
-            Self::Reformatted => "the JSON in this text is laid out differently".into(),
+            Self::Reformatted(..) => "the JSON in this text is laid out differently".into(),
         }
     }
 }

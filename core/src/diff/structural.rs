@@ -1,10 +1,9 @@
 //! Walks two values side by side.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
 
 use super::align::{Aligner, longest_rising};
+use super::layout::same_layout;
 use super::{Difference, Edit, Step, items, preview};
 use crate::committed::Record;
 use crate::equality::{InForce, Lens, is_tolerated};
@@ -90,21 +89,31 @@ impl<'a> Walker<'a> {
             }
         }
         for (key, value) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
-            let edit =
-                former_key(value).map_or_else(|| Edit::Added(value.clone()), |former| Edit::Renamed(former.into()));
+            let edit = former_key(value)
+                .map_or_else(|| Edit::Added(value.clone()), |former| Edit::Renamed(former.into(), value.clone()));
             self.report(Some(Step::Key(key.clone())), edit, false);
         }
     }
 
     fn walk_lists(&mut self, list: &Value, old: &[Value], new: &[Value], rules: InForce<'a, 'a>) {
-        let pairing = items::pair(old, new, self.lens.selected.key_at(list), &mut self.aligner);
+        let is_set = matches!(self.path.last(), Some(Step::Key(key)) if key == tag::SET || key == tag::MAP);
+        let unordered = is_set || self.lens.selected.is_unordered(list);
+        let mut pairing = items::pair(old, new, self.lens.selected.key_at(list), &mut self.aligner);
+        if unordered {
+            // Where position means nothing, one plain value does not turn into another.
+            pairing.part_where(|a, b| {
+                !old[a].is_object()
+                    && !old[a].is_array()
+                    && old[a] != new[b]
+                    && !is_tolerated(&old[a], &new[b], self.lens.in_force(&old[a], rules))
+            });
+        }
         let pairs: Vec<_> = pairing.partner.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?))).collect();
         let in_order = longest_rising(&pairs);
         if in_order.len() < pairs.len() {
-            let moves = pairs.iter().copied().filter(|pair| in_order.binary_search(pair).is_err()).collect();
-            let is_set = matches!(self.path.last(), Some(Step::Key(key)) if key == tag::SET || key == tag::MAP);
-            let reversed = pairs.len() > 2 && in_order.len() == 1;
-            self.report(None, Edit::Reordered { moves, reversed }, is_set || self.lens.selected.is_unordered(list));
+            let moves: Vec<_> = pairs.iter().copied().filter(|pair| in_order.binary_search(pair).is_err()).collect();
+            let (reversed, first) = (pairs.len() > 2 && in_order.len() == 1, preview(&old[moves[0].0], 40));
+            self.report(None, Edit::Reordered { moves, reversed, first }, unordered);
         }
         let step = |item: &Value, old, new| Step::Item {
             old,
@@ -142,44 +151,9 @@ impl<'a> Walker<'a> {
             return false;
         };
         if old == new || !same_layout(old_text, new_text) {
-            self.report(None, Edit::Reformatted, false);
+            self.report(None, Edit::Reformatted(old_text.into(), new_text.into()), false);
         }
         self.descend(|| Step::Inside, &old, &new, &[]);
         true
     }
-}
-
-/// Whether two JSON texts space their punctuation alike and list their common keys in one order.
-fn same_layout(old: &str, new: &str) -> bool {
-    let [(old_spacing, old_keys), (new_spacing, new_keys)] = [old, new].map(layout);
-    let common = |keys: &[&str], other: &[&str]| {
-        let mut unseen: BTreeSet<&str> = other.iter().copied().collect();
-        keys.iter().filter(|key| unseen.remove(**key)).map(|key| (*key).to_owned()).collect::<Vec<_>>()
-    };
-    let spaced_alike =
-        old_spacing.iter().zip(new_spacing).all(|(old, new)| old.zip(new).is_none_or(|(old, new)| old == new));
-    spaced_alike && common(&old_keys, &new_keys) == common(&new_keys, &old_keys)
-}
-
-/// The white space at the start and the end and after the first `,` and `:`, and the keys in order.
-fn layout(text: &str) -> ([Option<&str>; 4], Vec<&str>) {
-    let space_at = |at: usize| &text[at..text.len() - text[at..].trim_start().len()];
-    let mut spacing = [Some(space_at(0)), Some(&text[text.trim_end().len()..]), None, None];
-    let mut keys = Vec::new();
-    let (mut string, mut opened) = ("", None);
-    let mut bytes = text.bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match (byte, opened) {
-            (b'\\', Some(_)) => drop(bytes.next()),
-            (b'"', Some(start)) => (string, opened) = (&text[start..at], None),
-            (b'"', None) => opened = Some(at + 1),
-            (b',', None) => drop(spacing[2].get_or_insert(space_at(at + 1).get(..1).unwrap_or_default())),
-            (b':', None) => {
-                spacing[3].get_or_insert(space_at(at + 1));
-                keys.push(string);
-            }
-            _ => {}
-        }
-    }
-    (spacing, keys)
 }

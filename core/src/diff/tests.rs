@@ -1,1 +1,220 @@
+use std::collections::{BTreeMap, BTreeSet};
 
+use expect_test::{Expect, expect};
+use fastrand::Rng;
+
+use super::causes::{Member, find};
+use super::{Aligner, Difference, Edit, Step, between, words};
+use crate::equality::Lens;
+use crate::generate;
+use crate::json::{self, Value};
+use crate::review::describe;
+
+/// Builds the new value from nothing but the old one and the differences.
+fn apply(old: &Value, differences: &[&Difference], depth: usize) -> Value {
+    let (here, below): (Vec<&Difference>, Vec<&Difference>) =
+        differences.iter().partition(|difference| difference.path.len() == depth);
+    let mut moves: &[(usize, usize)] = &[];
+    for difference in here {
+        match &difference.edit {
+            Edit::Changed(was, new) => return Some(new.clone()).filter(|_| was == old).unwrap(),
+            Edit::Reordered { moves: listed, .. } => moves = listed,
+            other => panic!("{other:?} cannot stand here"),
+        }
+    }
+    let ends_here = |difference: &Difference| {
+        difference.path.len() == depth + 1
+            && matches!(difference.edit, Edit::Added(_) | Edit::Removed(_) | Edit::Renamed(..))
+    };
+    let within = |is_mine: &dyn Fn(&Step) -> bool| {
+        below.iter().copied().filter(|d| !ends_here(d) && is_mine(&d.path[depth])).collect::<Vec<_>>()
+    };
+    match old {
+        Value::Object(fields) => {
+            let updated = fields.iter().map(|(key, item)| {
+                (key.clone(), apply(item, &within(&|step| *step == Step::Key(key.clone())), depth + 1))
+            });
+            let mut new: json::Object = updated.collect();
+            for difference in below.iter().filter(|difference| ends_here(difference)) {
+                let Step::Key(key) = &difference.path[depth] else { panic!("an object has keys") };
+                match &difference.edit {
+                    Edit::Added(value) => assert_eq!(new.insert(key.clone(), value.clone()), None),
+                    Edit::Removed(value) => assert_eq!(new.remove(key).as_ref(), Some(value)),
+                    Edit::Renamed(former, _) => {
+                        assert_eq!(new.remove(former).map(|value| new.insert(key.clone(), value)), Some(None))
+                    }
+                    _ => unreachable!(),
+                }
+            }
+            new.into()
+        }
+        Value::Array(items) => {
+            let updated = |at: usize| {
+                apply(
+                    &items[at],
+                    &within(&|step| matches!(step, Step::Item { old, .. } if *old == Some(at))),
+                    depth + 1,
+                )
+            };
+            let mut placed: BTreeMap<usize, Value> = moves.iter().map(|&(from, to)| (to, updated(from))).collect();
+            let mut gone: BTreeSet<usize> = moves.iter().map(|&(from, _)| from).collect();
+            for difference in below.iter().filter(|difference| ends_here(difference)) {
+                match (&difference.path[depth], &difference.edit) {
+                    (Step::Item { new: Some(at), .. }, Edit::Added(value)) => {
+                        assert_eq!(placed.insert(*at, value.clone()), None)
+                    }
+                    (Step::Item { old: Some(at), .. }, Edit::Removed(value)) => {
+                        assert!(gone.insert(*at) && items[*at] == *value)
+                    }
+                    other => panic!("{other:?} cannot stand in a list"),
+                }
+            }
+            let mut new: Vec<_> = (0..items.len()).filter(|at| !gone.contains(at)).map(updated).collect();
+            placed.into_iter().for_each(|(at, value)| new.insert(at, value));
+            new.into()
+        }
+        _ => old.clone(),
+    }
+}
+
+fn edited_pair(rng: &mut Rng) -> (Value, Value) {
+    let old = generate::value(rng, 4);
+    let mut new = old.clone();
+    (0..rng.u32(1..6)).for_each(|_| generate::edit(rng, &mut new));
+    (old, new)
+}
+
+fn diff(old: &Value, new: &Value) -> Vec<Difference> {
+    between(old, new, &Lens::default())
+}
+
+#[test]
+fn applying_the_differences_to_the_old_value_gives_the_new_one() {
+    let key_rule = crate::rule::RuleSpec { path: Some("$..*".into()), key: Some("id".into()), ..Default::default() };
+    let rules = crate::rule::Rule::compile_all(&[key_rule]).unwrap();
+    let mut kinds = BTreeSet::new();
+    for seed in 0..4000 {
+        let (old, new) = edited_pair(&mut Rng::with_seed(seed));
+        let differences = between(&old, &new, &Lens::new(&rules[..seed as usize % 2], "a", None, &old));
+        assert_eq!(apply(&old, &differences.iter().collect::<Vec<_>>(), 0), new, "seed {seed}");
+        assert_eq!(differences.is_empty(), old == new, "seed {seed}");
+        kinds.extend(differences.iter().map(|difference| difference.edit.kind()));
+    }
+    assert_eq!(kinds.len(), 5, "changed, added, removed, renamed and reordered must all occur");
+}
+
+#[test]
+fn long_lists_are_aligned_in_bounded_work_and_still_apply() {
+    for (seed, distinct) in [(1, 2), (2, 50), (3, 1_000_000)] {
+        let mut rng = Rng::with_seed(seed);
+        let old: Value = (0..3000).map(|_| rng.u32(..distinct)).collect();
+        let mut new = old.as_array().unwrap().clone();
+        new.insert(700, "inserted".into());
+        new.remove(2500);
+        let differences = diff(&old, &new.clone().into());
+        assert_eq!(differences.len(), 2, "seed {seed}");
+        assert_eq!(apply(&old, &differences.iter().collect::<Vec<_>>(), 0), Value::from(new));
+    }
+}
+
+#[test]
+fn past_the_work_bound_the_diff_is_coarse_and_says_so() {
+    let mut rng = Rng::with_seed(7);
+    let [old, new]: [Value; 2] = [(); 2].map(|()| (0..40_000).map(|_| rng.u32(..40)).collect());
+    let lines = describe::differences(&diff(&old, &new), 10);
+    assert!(lines.last().unwrap()[0].text.contains("too costly to align"));
+}
+
+#[test]
+fn every_difference_is_in_exactly_one_cause_or_is_an_outlier() {
+    let (mut explained, mut outliers) = (0, 0);
+    for seed in 0..300 {
+        // A few kinds of edit, each made to several behaviors, so that causes arise.
+        let mut rng = Rng::with_seed(seed);
+        let pairs = (0..12).map(|_| edited_pair(&mut Rng::with_seed(seed * 100 + rng.u64(..8))));
+        let mut behaviors: BTreeMap<_, _> =
+            pairs.enumerate().map(|(at, (old, new))| (format!("b{at:02}"), diff(&old, &new))).collect();
+        let members = behaviors.iter_mut().flat_map(|(behavior, all)| {
+            all.iter_mut().enumerate().map(|(index, difference)| Member { behavior, index, difference })
+        });
+        let causes = find(&mut members.collect::<Vec<_>>());
+        assert_eq!(causes.iter().map(|cause| &cause.id).collect::<BTreeSet<_>>().len(), causes.len(), "seed {seed}");
+        for (name, all) in &behaviors {
+            for (index, difference) in all.iter().enumerate() {
+                let holders: Vec<_> =
+                    (0..causes.len()).filter(|&at| causes[at].members.contains(&(name.clone(), index))).collect();
+                assert_eq!(holders, Vec::from_iter(difference.cause), "seed {seed}");
+                assert_eq!(difference.is_outlier(), holders.is_empty());
+                *if holders.is_empty() { &mut outliers } else { &mut explained } += 1;
+            }
+        }
+    }
+    assert!(explained > 1000 && outliers > 100, "{explained} explained, {outliers} outliers");
+}
+
+#[test]
+fn a_display_that_is_cut_still_names_every_differing_path() {
+    for seed in 0..1000 {
+        let (old, new) = edited_pair(&mut Rng::with_seed(seed));
+        let differences = diff(&old, &new);
+        let text: String =
+            describe::differences(&differences, 1).iter().flatten().map(|span| span.text.as_str()).collect();
+        for difference in &differences {
+            assert!(
+                text.contains(&difference.exact_path()) || text.contains(&difference.pattern()),
+                "seed {seed}: {}",
+                difference.exact_path()
+            );
+        }
+    }
+}
+
+#[test]
+fn replacing_the_differing_words_gives_the_new_text() {
+    const PIECES: [&str; 8] = ["a", "bb", " ", ".", "é", "한", "\n", "0123456789012345678901234567890123456789"];
+    for seed in 0..2000 {
+        let mut rng = Rng::with_seed(seed);
+        let [old, new]: [String; 2] =
+            [(); 2].map(|()| (0..rng.usize(..14)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect());
+        let mut text = old.clone();
+        for region in words::regions(&old, &new, &mut Aligner::default()).into_iter().rev() {
+            text.replace_range(region.old, &new[region.new]);
+        }
+        assert_eq!(text, new, "seed {seed}");
+    }
+}
+
+fn check(old: &str, new: &str, expected: Expect) {
+    let lines = describe::differences(&diff(&json::parse(old).unwrap(), &json::parse(new).unwrap()), 60);
+    expected.assert_eq(
+        &lines
+            .iter()
+            .map(|line| line.iter().map(|span| span.text.as_str()).collect::<String>() + "\n")
+            .collect::<String>(),
+    );
+}
+
+#[test]
+fn rows_are_matched_by_the_field_that_identifies_them() {
+    check(
+        r#"[{"n": 1, "sku": "a", "price": 1}, {"n": 2, "sku": "b", "price": 2}]"#,
+        r#"[{"n": 0, "sku": "z", "price": 9}, {"n": 1, "sku": "a", "price": 2}, {"n": 2, "sku": "b", "price": 3}]"#,
+        expect![[r#"
+            + $[0]  {"n": 0, "price": 9, "sku": "z"}
+            ~ $[1].price (sku "a")  1 → 2  (+1)
+            ~ $[2].price (sku "b")  2 → 3  (+1)
+        "#]],
+    );
+}
+
+#[test]
+fn json_inside_a_string_is_looked_into_and_its_layout_is_not_forgotten() {
+    check(
+        r#""{\"a\": 1, \"b\": 2}""#,
+        r#""{\"a\":1,\"b\":3}""#,
+        expect![[r#"
+        ~ $  the JSON in this text is laid out differently
+        ~ $(json).b  2 → 3  (+1)
+    "#]],
+    );
+}

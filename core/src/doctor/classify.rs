@@ -102,9 +102,13 @@ fn is_shuffle(differences: &[&Difference]) -> bool {
         .is_some_and(|(old, new)| !all_in_place && old.len() == new.len() && old.into_iter().zip(new).all(is_near))
 }
 
-fn classify_one(difference: &Difference) -> Finding {
+pub fn is_hash_key(key: &str) -> bool {
     static HASH_KEY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?i)(sha[0-9]*|md5|hash|digest|checksum|crc[0-9]*)$").expect("a valid pattern"));
+    HASH_KEY.is_match(key)
+}
+
+fn classify_one(difference: &Difference) -> Finding {
     let key = difference
         .path
         .iter()
@@ -113,12 +117,16 @@ fn classify_one(difference: &Difference) -> Finding {
         .unwrap_or_default();
     match &difference.edit {
         Edit::Reordered { .. } => order_only(),
-        Edit::Reformatted => {
+        Edit::Reformatted(..) => {
             finding(Category::JsonFormat, "only the layout of this JSON text differs; capture the parsed value")
         }
         Edit::Changed(old, new) if tag::type_name(old) == tag::type_name(new) => {
             match (text_of(old).zip(text_of(new)), difference.edit.magnitudes()) {
-                _ if HASH_KEY.is_match(key) => {
+                _ if tag::type_name(new) == "uuid" => Finding {
+                    rule: Some(RuleSpec { number: true, ..RuleSpec::default() }),
+                    ..finding(Category::Volatile, "a UUID, which is usually random")
+                },
+                _ if is_hash_key(key) => {
                     finding(Category::ContentHash, "the content behind this hash changed; never mask it")
                 }
                 (_, Some((old, new))) => classify_numbers(key, old, new),
@@ -242,6 +250,9 @@ fn classify_texts(old: &str, new: &str) -> Finding {
         {
             return date();
         }
+    }
+    if let Some(rule) = patterns::usual_suspect(old, new) {
+        return Finding { rule: Some(rule), ..finding(Category::Volatile, "a temporary path, an address or a port") };
     }
     let is_random = |text: &str, whole: &str| {
         text.len() >= 8

@@ -37,7 +37,7 @@ impl Inspection {
             })
             .collect();
         let mut lines = Vec::new();
-        let mut suggestions = Suggestions::default();
+        let mut suggestions = Suggestions::new(&self.config);
         self.each_sides(&changed, |change, sides| {
             let new = sides.new.unwrap_or_default();
             let leaves = leaves_by_pattern(&new.payload);
@@ -49,7 +49,7 @@ impl Inspection {
             for (pattern, differences) in &by_pattern {
                 for (Finding { category, note, rule }, alike) in classify(differences) {
                     // A mask must not swallow neighbours that held still.
-                    let is_narrow = leaves.get(pattern).is_none_or(|all| all.len() == alike.len())
+                    let is_narrow = leaves.get(pattern).is_some_and(|all| all.len() == alike.len())
                         || rule.as_ref().is_some_and(|rule| rule.tolerance.is_some());
                     let times = if alike.len() > 1 { format!(" ×{}", alike.len()) } else { String::new() };
                     let mut line = vec![

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::classify::{noise_tolerance, text_of};
+use super::classify::{is_hash_key, noise_tolerance, text_of};
 use super::suggest::Suggestions;
 use super::{leaves_by_pattern, patterns, require_captured, selects};
 use crate::api::inspect::{Diagnosis, Selection};
@@ -15,7 +15,7 @@ use crate::json::path::Trail;
 use crate::json::{self, Value, tag};
 use crate::normalize::default_masks;
 use crate::rule::{Rule, RuleSpec, Tolerance};
-use crate::run::{Evidence, shard};
+use crate::run::{self, Batch, Evidence};
 use crate::store::Files;
 use crate::text::{counted, heading, indented, plain, some_of, warning};
 use crate::verdict::Reader;
@@ -29,10 +29,18 @@ pub fn diagnose_noise(
     folders: [&str; 2],
     selection: &Selection,
 ) -> Result<Diagnosis> {
-    let rules = Rule::compile_all(&Config::read(config)?.policy.rules)?;
+    let config = Config::read(config)?;
+    let (rules, suites) = (Rule::compile_all(&config.policy.rules)?, config.suite_names());
     let baseline = Committed::load(files, &[])?.baseline;
-    let [first, second] =
-        folders.map(|folder| Evidence::gather(files, &files.list(folder, shard::SUFFIX)?, &rules, &baseline, false));
+    let [first, second] = folders.map(|folder| {
+        let batches: Vec<_> = suites
+            .iter()
+            .map(|suite| Some(suite.as_str()))
+            .chain([None])
+            .map(|suite| Batch::new(folder, suite))
+            .collect();
+        Evidence::gather(files, &run::list(files, &batches)?, &suites, &rules, &baseline, false)
+    });
     let runs = [first?, second?];
     for evidence in &runs {
         require_captured(evidence, selection)?;
@@ -40,7 +48,8 @@ pub fn diagnose_noise(
             return Err(Error::new(ErrorKind::NoRun, problem).hint("fix that, then try again"));
         }
     }
-    let (mut noisy, mut kept) = (Suggestions::default(), Suggestions::default());
+    let [mut noisy, mut kept, mut numbered] = [(); 3].map(|()| Suggestions::new(&config));
+    let mut masks_a_date = false;
     let mut lines = Vec::new();
     let (mut compared, mut varying) = (0, 0);
     for name in runs[0]
@@ -59,6 +68,9 @@ pub fn diagnose_noise(
         compared += 1;
         if let (Some(bare_a), Some(bare_b)) = (first.0.unmasked(&first.1.sample)?, second.0.unmasked(&second.1.sample)?)
         {
+            for path in referring_uuids(&a.payload, &bare_a, &bare_b) {
+                numbered.add(name, &path, RuleSpec { number: true, ..RuleSpec::default() });
+            }
             steady_but_masked(&a.payload, &bare_a, &bare_b)
                 .iter()
                 .for_each(|path| kept.add(name, path, RuleSpec { keep: true, ..RuleSpec::default() }));
@@ -67,6 +79,14 @@ pub fn diagnose_noise(
             continue;
         }
         varying += 1;
+        let dates = |value| {
+            leaves_by_pattern(value)
+                .into_values()
+                .flatten()
+                .filter(|leaf| tag::type_name(leaf) == "datetime")
+                .collect::<Vec<_>>()
+        };
+        masks_a_date |= dates(&a.payload) != dates(&b.payload);
         lines.extend([vec![], vec![heading(name)]]);
         for (path, outcome) in find_noise(&a.payload, &b.payload) {
             let outcome = outcome.and_then(|rule| {
@@ -77,7 +97,8 @@ pub fn diagnose_noise(
                 }
             });
             let words = outcome.as_ref().map_or_else(|why| warning(why), |rule| plain(symptom(rule)));
-            lines.push(indented(1, vec![plain(format!("{path}  ")), words]));
+            let line = indented(1, vec![plain(format!("{path}  ")), words]);
+            lines.extend((lines.last() != Some(&line)).then_some(line));
             let is_known = |rule: &RuleSpec| {
                 rules.iter().any(|known| {
                     known.reaches(name, a.group.as_deref())
@@ -110,6 +131,12 @@ pub fn diagnose_noise(
             .then(|| vec![warning(format!("captured only once, so the name or the test varies: {once}"))]),
     );
     lines.extend(noisy.lines(&runs[0], "Rules for what varied:"));
+    let caution = "A mask on a time that is set from the clock, such as a due date, also hides how far ahead it is. Capture that distance too.";
+    lines.extend(masks_a_date.then(|| [vec![], vec![warning(caution)]]).into_iter().flatten());
+    lines.extend(numbered.lines(
+        &runs[0],
+        "These UUIDs refer to each other, and the default mask hides which is which. Guard that with:",
+    ));
     lines.extend(
         kept.lines(&runs[0], "Masked by default but steady. Unless they follow today's date, guard them with:"),
     );
@@ -143,6 +170,19 @@ fn steady_but_masked(payload: &Value, first: &Value, second: &Value) -> Vec<Stri
     first.into_iter().filter(is_steady).map(|(pattern, _)| pattern).collect()
 }
 
+/// The paths of random UUIDs, if any of them occurs twice.
+fn referring_uuids(payload: &Value, first: &Value, second: &Value) -> Vec<String> {
+    let [masked, mut first, second] = [payload, first, second].map(leaves_by_pattern);
+    let is_uuid = |value: &&Value| value.as_str().and_then(default_masks).is_some_and(|(text, _)| text == "<UUID>");
+    let is_masked =
+        |pattern: &String| masked.get(pattern).is_some_and(|values| values.iter().all(|value| **value == "<UUID>"));
+    first.retain(|pattern, values| {
+        values.iter().all(is_uuid) && is_masked(pattern) && second.get(pattern) != Some(values)
+    });
+    let all = sorted(&first.values().flatten().copied().collect::<Vec<_>>());
+    if all.array_windows().any(|[a, b]| a == b) { first.into_keys().collect() } else { Vec::new() }
+}
+
 /// Looks at the values of each path regardless of position, so that order is a separate question.
 fn find_noise(first: &Value, second: &Value) -> Vec<Noise> {
     let [a, b] = [first, second].map(leaves_by_pattern);
@@ -157,11 +197,17 @@ fn find_noise(first: &Value, second: &Value) -> Vec<Noise> {
         let paths = if outcomes == [Ok(patterns::whole_mask())] {
             narrowed(pattern, first, second)
         } else {
-            vec![pattern.clone()]
+            Some(vec![pattern.clone()])
         };
-        found.extend(
-            paths.into_iter().flat_map(|path| outcomes.iter().map(move |outcome| (path.clone(), outcome.clone()))),
-        );
+        match paths {
+            Some(paths) => found.extend(
+                paths.into_iter().flat_map(|path| outcomes.iter().map(move |outcome| (path.clone(), outcome.clone()))),
+            ),
+            None => found.push((
+                pattern.clone(),
+                Err("only some of these values vary, and a mask would hide the others; write a rule with a filter"),
+            )),
+        }
         varying.insert(pattern.as_str());
     }
     let mut unordered = BTreeSet::new();
@@ -193,6 +239,11 @@ fn explain(pattern: &str, first: &[&Value], second: &[&Value]) -> Vec<std::resul
         return vec![Ok(RuleSpec { tolerance: Some(tolerance), ..RuleSpec::default() })];
     }
     let field = pattern.trim_end_matches("[*]").trim_end_matches("']");
+    if is_hash_key(field) {
+        return vec![Err(
+            "the content behind this hash varies, and a mask would leave it unguarded; capture the content itself",
+        )];
+    }
     let is_id_field = ["Id", "ID", "Ids", ".id", "_id", "-id", ".ids", "_ids"].iter().any(|end| field.ends_with(end));
     let is_id = |value: &&Value| {
         matches!(tag::type_name(value), "uuid" | "null")
@@ -227,8 +278,8 @@ fn explain(pattern: &str, first: &[&Value], second: &[&Value]) -> Vec<std::resul
     vec![Ok(patterns::whole_mask())]
 }
 
-/// The few exact paths that vary, where most of a pattern's values hold still. Timings only seem to.
-fn narrowed(pattern: &str, first: &Value, second: &Value) -> Vec<String> {
+/// Paths that select the varying values of `pattern`, and none that hold still.
+fn narrowed(pattern: &str, first: &Value, second: &Value) -> Option<Vec<String>> {
     let [a, b] = [first, second].map(|value| {
         let mut leaves = Vec::new();
         json::path::each_leaf(value, &Trail::Root, &mut |trail, leaf| {
@@ -236,21 +287,42 @@ fn narrowed(pattern: &str, first: &Value, second: &Value) -> Vec<String> {
         });
         leaves
     });
-    let varying: Vec<_> = a.iter().zip(&b).filter(|(a, b)| a != b).map(|(a, _)| a.0.clone()).collect();
-    if varying.len() <= 5 && varying.len() * 2 <= a.len() && !a.iter().all(|(_, leaf)| leaf.is_number()) {
-        varying
-    } else {
-        vec![pattern.to_owned()]
+    let again: foldhash::HashSet<_> = b.iter().map(|(_, leaf)| *leaf).collect();
+    let (steady, varying): (Vec<_>, Vec<_>) = a.iter().partition(|(_, leaf)| again.contains(leaf));
+    // Rounded timings agree by chance. They are known by being like those that do not.
+    let sizes = || varying.iter().filter_map(|(_, leaf)| tag::magnitude(leaf));
+    let is_like_the_rest = |leaf: &Value| {
+        varying.iter().all(|(_, other)| tag::type_name(other) == tag::type_name(leaf))
+            && tag::magnitude(leaf).is_some_and(|size| {
+                size == 0.0
+                    || (varying.len() >= steady.len() && sizes().any(|other| (0.1..10.0).contains(&(size / other))))
+            })
+    };
+    if steady.iter().all(|(_, leaf)| is_like_the_rest(leaf)) {
+        return Some(vec![pattern.to_owned()]);
     }
+    if let Some((list, within)) = pattern.rsplit_once("[*]").filter(|_| steady.iter().all(|(_, leaf)| leaf.is_null())) {
+        return Some(vec![format!("{list}[?@{within} != null]{within}")]);
+    }
+    let keeps_positions =
+        !pattern.contains("['!") && a.iter().zip(&b).all(|(a, b)| a == b || (a.0 == b.0 && !again.contains(a.1)));
+    (keeps_positions && (1..=20).contains(&varying.len()))
+        .then(|| varying.iter().map(|(path, _)| path.clone()).collect())
 }
 
 /// A text that is equal for values that differ only in order and at the `varying` paths.
 fn essence(value: &Value, trail: &Trail, varying: &BTreeSet<&str>) -> String {
     match value {
         Value::Array(items) if !items.is_empty() => {
-            let mut items: Vec<_> = items.iter().map(|item| essence(item, &Trail::Index(trail, 0), varying)).collect();
-            items.sort();
-            format!("[{}]", items.join(","))
+            let mut essences: Vec<_> = items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| essence(item, &trail.item(items, index), varying))
+                .collect();
+            if !trail.is_row(items) {
+                essences.sort();
+            }
+            format!("[{}]", essences.join(","))
         }
         Value::Object(object) if !object.is_empty() && tag::scalar(value).is_none() => {
             let fields =
@@ -276,6 +348,13 @@ fn find_unordered(
                 find_unordered(a, b, &Trail::Key(trail, key), varying, found);
             }
         }
+        (Value::Array(first), Value::Array(second)) if trail.is_row(first) => {
+            first
+                .iter()
+                .zip(second)
+                .enumerate()
+                .for_each(|(index, (a, b))| find_unordered(a, b, &Trail::Column(trail, index), varying, found));
+        }
         (Value::Array(first), Value::Array(second)) => {
             let inner = Trail::Index(trail, 0);
             let [mut a, mut b] = [first, second]
@@ -288,7 +367,10 @@ fn find_unordered(
                 if !agree(&a, &b) {
                     return;
                 }
-                found.insert(trail.pattern());
+                // The engine sorts these itself, once their random parts are masked.
+                if !matches!(trail, Trail::Key(_, tag::SET | tag::MAP)) {
+                    found.insert(trail.pattern());
+                }
             }
             a.iter().zip(&b).for_each(|(a, b)| find_unordered(a.1, b.1, &inner, varying, found));
         }

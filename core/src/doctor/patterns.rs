@@ -22,6 +22,14 @@ pub fn whole_mask() -> RuleSpec {
     RuleSpec { mask: Some(Mask::On(true)), ..RuleSpec::default() }
 }
 
+/// The known pattern that accounts for all that differs between two texts.
+pub fn usual_suspect(old: &str, new: &str) -> Option<RuleSpec> {
+    KNOWN.iter().filter(|(_, token)| *token != "<DURATION>").find_map(|(pattern, token)| {
+        let mut samples = Samples([vec![old.to_owned()], vec![new.to_owned()]]);
+        samples.try_rule(pattern, token).filter(|_| samples.first_disagreement().is_none())
+    })
+}
+
 /// Rules that make the two lists of texts agree. None if no narrow ones were found.
 pub fn infer(first: Vec<String>, second: Vec<String>) -> Option<Vec<RuleSpec>> {
     let mut samples = Samples([first, second]);

@@ -3,16 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::types::Line;
+use crate::config::Config;
 use crate::json;
 use crate::rule::{Mask, RuleSpec};
 use crate::run::Evidence;
 use crate::text::{heading, plain};
 
 /// The behaviors that need each rule, by the rule's text.
-#[derive(Default)]
-pub struct Suggestions(BTreeMap<String, BTreeSet<String>>);
+pub struct Suggestions {
+    header: &'static str,
+    rules: BTreeMap<String, BTreeSet<String>>,
+}
 
 impl Suggestions {
+    pub fn new(config: &Config) -> Self {
+        Self { header: config.rule_header, rules: BTreeMap::new() }
+    }
+
     pub fn add(&mut self, behavior: &str, path: &str, rule: RuleSpec) {
         let tolerance = rule.tolerance.map(|tolerance| {
             let bounds = [("abs", tolerance.abs), ("rel", tolerance.rel)].into_iter().filter(|(_, bound)| *bound > 0.0);
@@ -33,7 +40,7 @@ impl Suggestions {
             ("tolerance", tolerance),
         ];
         let text = keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?))).collect();
-        self.0.entry(text).or_default().insert(behavior.to_owned());
+        self.rules.entry(text).or_default().insert(behavior.to_owned());
     }
 
     /// Each table starts with a blank line.
@@ -41,14 +48,14 @@ impl Suggestions {
         let table = |(rule, names): (&String, &BTreeSet<String>)| {
             let globs: Vec<_> = globs(names, evidence).iter().map(|glob| quoted(glob)).collect();
             let behaviors = if let [only] = &globs[..] { only.clone() } else { format!("[{}]", globs.join(", ")) };
-            format!("\n[[tool.nightward.rule]]\nbehaviors = {behaviors}\n{rule}")
+            format!("\n{}\nbehaviors = {behaviors}\n{rule}", self.header)
         };
-        self.0.iter().map(table).collect()
+        self.rules.iter().map(table).collect()
     }
 
     /// Nothing at all if there are no suggestions.
     pub fn lines(&self, evidence: &Evidence, title: &str) -> Vec<Line> {
-        let title = (!self.0.is_empty()).then(|| [vec![], vec![heading(title)]]);
+        let title = (!self.rules.is_empty()).then(|| [vec![], vec![heading(title)]]);
         title.into_iter().flatten().chain(self.toml(evidence).lines().map(|line| vec![plain(line)])).collect()
     }
 }

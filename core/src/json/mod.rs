@@ -8,6 +8,8 @@ mod number;
 mod parse;
 pub mod path;
 pub mod tag;
+#[cfg(test)]
+mod tests;
 
 pub use canonical::{canonical, canonical_len, file_text, fingerprint, push_string, unfolded};
 pub use number::{as_float, float_text, is_integer};

@@ -29,9 +29,26 @@ pub enum Trail<'a> {
     Root,
     Key(&'a Trail<'a>, &'a str),
     Index(&'a Trail<'a>, usize),
+    /// An index that a pattern keeps, because each position of the list means something else.
+    Column(&'a Trail<'a>, usize),
 }
 
 impl Trail<'_> {
+    /// The way to one of the `items` that are here.
+    pub fn item<'a>(&'a self, items: &[Value], index: usize) -> Trail<'a> {
+        if self.is_row(items) { Trail::Column(self, index) } else { Trail::Index(self, index) }
+    }
+
+    /// A pair of a map, or a short list of mixed types among others, such as a row from a database.
+    pub fn is_row(&self, items: &[Value]) -> bool {
+        let types = || items.iter().filter(|item| !item.is_null()).map(tag::type_name);
+        match self {
+            Self::Index(Self::Key(_, tag::MAP), _) => true,
+            Self::Index(..) => items.len() <= 12 && types().zip(types().skip(1)).any(|(a, b)| a != b),
+            _ => false,
+        }
+    }
+
     /// Such as `$.rows[2].price`.
     pub fn exact(&self) -> String {
         self.text(false)
@@ -51,7 +68,7 @@ impl Trail<'_> {
                 path
             }
             Self::Index(parent, _) if fold => parent.text(fold) + "[*]",
-            Self::Index(parent, index) => format!("{}[{index}]", parent.text(fold)),
+            Self::Index(parent, index) | Self::Column(parent, index) => format!("{}[{index}]", parent.text(fold)),
         }
     }
 }
@@ -61,7 +78,7 @@ pub fn each_leaf<'v>(value: &'v Value, trail: &Trail, visit: &mut impl FnMut(&Tr
     match value {
         Value::Array(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
-                each_leaf(item, &Trail::Index(trail, index), visit);
+                each_leaf(item, &trail.item(items, index), visit);
             }
         }
         Value::Object(object) if !object.is_empty() && tag::scalar(value).is_none() => {

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::Recipe;
 use crate::json::{Value, tag};
 use crate::rule::Selected;
 
@@ -21,13 +20,17 @@ enum Node {
     Object(Vec<(String, Node)>),
 }
 
-pub fn apply(recipe: &Recipe, mut value: Value) -> Value {
-    let selected = Selected::new(recipe.rules.iter().copied(), &value);
-    let mut builder = Builder { selected, scrub: recipe.scrub, ids: HashMap::default() };
-    let mut root = builder.build(&mut value, false, false);
+pub fn apply(selected: Selected, scrub: bool, value: &mut Value) {
+    let mut builder = Builder { selected, scrub, ids: HashMap::default() };
+    let mut root = builder.build(value, false, false);
     let roles = refine(&root, builder.ids.len());
     root.sort(&|id| (0, roles[id]));
-    root.number(&roles, &mut Numbering { given: vec![None; roles.len()], count: 0 })
+    let mut numbering = Numbering { given: vec![None; roles.len()], roles, order: Vec::new() };
+    if !numbering.roles.is_empty() {
+        numbering.visit(&root);
+        root.sort(&|id| numbering.rank(id));
+    }
+    *value = root.into_value(&numbering);
 }
 
 struct Builder<'r> {
@@ -38,7 +41,9 @@ struct Builder<'r> {
 
 impl Builder<'_> {
     fn build(&mut self, value: &mut Value, numbered: bool, is_set: bool) -> Node {
-        let numbered = numbered || (self.scrub && self.selected.at(value).iter().any(|rule| rule.spec.number));
+        let here = self.selected.at(value);
+        let is_masked = here.iter().any(|rule| rule.spec.mask_text().is_some() && rule.substitution.is_none());
+        let numbered = (numbered && !is_masked) || (self.scrub && here.iter().any(|rule| rule.spec.number));
         let unordered = is_set || self.selected.is_unordered(value);
         let key = self.selected.key_at(value).map(str::to_owned);
         match value {
@@ -92,8 +97,48 @@ fn mix(seed: u64, bytes: &[u8]) -> u64 {
 }
 
 struct Numbering {
+    roles: Vec<u64>,
     given: Vec<Option<u64>>,
-    count: u64,
+    /// The ids that have a number, in the order of their numbers.
+    order: Vec<usize>,
+}
+
+impl Numbering {
+    fn rank(&self, id: usize) -> (u64, u64) {
+        (self.given[id].unwrap_or(u64::MAX), self.roles[id])
+    }
+
+    fn visit(&mut self, node: &Node) {
+        match node {
+            Node::Id(id) if self.given[*id].is_none() => {
+                self.order.push(*id);
+                self.given[*id] = Some(self.order.len() as u64);
+            }
+            Node::Leaf(_) | Node::Id(_) => {}
+            Node::Object(fields) => fields.iter().for_each(|(_, item)| self.visit(item)),
+            Node::List { items, unordered: false, .. } => items.iter().for_each(|item| self.visit(item)),
+            Node::List { items, key, .. } => self.visit_unordered(items, key.as_deref()),
+        }
+    }
+
+    /// Picking one of several tied items unties those that share its ids, so they are taken next.
+    fn visit_unordered(&mut self, items: &[Node], key: Option<&str>) {
+        let mut holders: HashMap<usize, Vec<usize>> = HashMap::default();
+        for (at, item) in items.iter().enumerate() {
+            item.each_id(&mut |id| holders.entry(id).or_default().push(at));
+        }
+        let mut is_done = vec![false; items.len()];
+        let (mut stack, mut next): (Vec<usize>, Vec<usize>) = (Vec::new(), (0..items.len()).collect());
+        loop {
+            next.sort_by(|&a, &b| items[b].compare_as_item(&items[a], key, &|id| self.rank(id)));
+            stack.append(&mut next);
+            let Some(at) = std::iter::from_fn(|| stack.pop()).find(|&at| !is_done[at]) else { return };
+            is_done[at] = true;
+            let numbered = self.order.len();
+            self.visit(&items[at]);
+            next.extend(self.order[numbered..].iter().flat_map(|id| &holders[id]).filter(|&&holder| !is_done[holder]));
+        }
+    }
 }
 
 type IdRank<'a> = &'a dyn Fn(usize) -> (u64, u64);
@@ -135,19 +180,28 @@ impl Node {
             Self::Object(fields) => fields.iter_mut().for_each(|(_, item)| item.sort(rank)),
             Self::Leaf(_) | Self::Id(_) => {}
         }
-        self.sort_items(rank);
+        if let Self::List { items, unordered: true, key } = self {
+            items.sort_by(|a, b| a.compare_as_item(b, key.as_deref(), rank));
+        }
     }
 
-    fn sort_items(&mut self, rank: IdRank) {
-        let Self::List { items, unordered: true, key } = self else { return };
+    /// By the key, then by all but the ids, and only then by the ids.
+    fn compare_as_item(&self, other: &Self, key: Option<&str>, rank: IdRank) -> Ordering {
         let blind = &|_| (0, 0);
-        items.sort_by(|a, b| {
-            let by_key = match (a.field(key.as_deref()), b.field(key.as_deref())) {
-                (Some(a), Some(b)) => a.compare(b, blind),
-                (a, b) => a.is_some().cmp(&b.is_some()),
-            };
-            by_key.then_with(|| a.compare(b, blind)).then_with(|| a.compare(b, rank))
-        });
+        let by_key = match (self.field(key), other.field(key)) {
+            (Some(a), Some(b)) => a.compare(b, blind),
+            (a, b) => a.is_some().cmp(&b.is_some()),
+        };
+        by_key.then_with(|| self.compare(other, blind)).then_with(|| self.compare(other, rank))
+    }
+
+    fn each_id(&self, visit: &mut impl FnMut(usize)) {
+        match self {
+            Self::Leaf(_) => {}
+            Self::Id(id) => visit(*id),
+            Self::List { items, .. } => items.iter().for_each(|item| item.each_id(visit)),
+            Self::Object(fields) => fields.iter().for_each(|(_, item)| item.each_id(visit)),
+        }
     }
 
     fn field(&self, wanted: Option<&str>) -> Option<&Self> {
@@ -188,24 +242,12 @@ impl Node {
         }
     }
 
-    fn number(mut self, roles: &[u64], numbering: &mut Numbering) -> Value {
-        if !roles.is_empty() {
-            // Items that are still tied follow the numbers that their ids were given earlier.
-            self.sort_items(&|id| (numbering.given[id].unwrap_or(u64::MAX), roles[id]));
-        }
+    fn into_value(self, numbering: &Numbering) -> Value {
         match self {
             Self::Leaf(value) => value,
-            Self::Id(id) => {
-                let number = numbering.given[id].get_or_insert_with(|| {
-                    numbering.count += 1;
-                    numbering.count
-                });
-                format!("<ID {number}>").into()
-            }
-            Self::List { items, .. } => items.into_iter().map(|item| item.number(roles, numbering)).collect(),
-            Self::Object(fields) => {
-                fields.into_iter().map(|(key, item)| (key, item.number(roles, numbering))).collect()
-            }
+            Self::Id(id) => format!("<ID {}>", numbering.rank(id).0).into(),
+            Self::List { items, .. } => items.into_iter().map(|item| item.into_value(numbering)).collect(),
+            Self::Object(fields) => fields.into_iter().map(|(key, item)| (key, item.into_value(numbering))).collect(),
         }
     }
 }

@@ -6,6 +6,8 @@ mod arrange;
 mod masks;
 mod python_regex;
 mod substitution;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +18,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::json::path::{Trail, each_leaf};
 use crate::json::{self, Problem, Value, tag};
 use crate::limits;
-use crate::rule::Rule;
+use crate::rule::{Rule, Selected};
 
 /// What a rule registered in code does.
 pub enum CodeAction {
@@ -71,6 +73,8 @@ impl Recipe<'_> {
         for rule in &self.rules {
             tally.hit(&rule.label, rule.select(&value).into_iter().filter(|node| self.acts_on(rule, node)).count());
         }
+        // A filter must see the value as it was captured, and not what the masks leave of it.
+        let located: Vec<_> = self.rules.iter().map(|rule| rule.has_filter().then(|| rule.locate(&value))).collect();
         if self.scrub {
             masks::apply(self, &mut value, &mut tally)?;
             self.substitute(&mut value, &mut tally)?;
@@ -81,7 +85,18 @@ impl Recipe<'_> {
             refuse_unsupported(&value)?;
         }
         if may_have_tags || self.rules.iter().any(|rule| rule.spec.unordered || rule.spec.number) {
-            value = arrange::apply(self, value);
+            let follow =
+                |pointer: &String| value.pointer(pointer).or_else(|| value.pointer(&default_masks(pointer)?.0));
+            let selections = self.rules.iter().zip(&located).map(|(&rule, located)| {
+                (
+                    rule,
+                    located
+                        .as_ref()
+                        .map_or_else(|| rule.select(&value), |pointers| pointers.iter().filter_map(follow).collect()),
+                )
+            });
+            let selected = Selected::of(selections);
+            arrange::apply(selected, self.scrub, &mut value);
         }
         Ok((value, tally))
     }
@@ -145,7 +160,7 @@ fn parse_capture(text: &str) -> Result<Value> {
     if text.len() > limits::VALUE_BYTES {
         return Err(too_large(format!("is over the limit of {} MiB of JSON", limits::VALUE_BYTES >> 20)));
     }
-    let value = json::parse_unique(text).map_err(|problem| match problem {
+    let value = json::parse_unique(crate::text::without_bom(text)).map_err(|problem| match problem {
         Problem::TooDeep => too_large(problem.to_string()),
         _ => Error::new(ErrorKind::BadValue, format!("the value {problem}"))
             .hint("capture well-formed JSON with finite numbers and whole characters"),

@@ -19,8 +19,13 @@ impl Inspection {
         let open = self.is_open(waivers);
         let waived = (open && self.boundary() == Boundary::Partial)
             .then(|| vec![warning("the gate is open only because what was not run is waived")]);
-        let closing =
-            if open { waived.into_iter().chain(self.judge_override_note()).collect() } else { self.next_step() };
+        let narrowed = (self.boundary() == Boundary::Intact && !self.evidence.is_whole_project())
+            .then(|| vec![faint("only some of the tests were run; the others have no approved behaviors")]);
+        let closing = if open {
+            waived.into_iter().chain(narrowed).chain(self.judge_override_note()).collect()
+        } else {
+            self.next_step()
+        };
         GateAnswer { open, lines: [self.headline(), self.findings(), closing].concat() }
     }
 

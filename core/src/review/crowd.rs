@@ -63,7 +63,8 @@ pub fn lines(run: &Inspection, changes: &[&Change], what: &str) -> Result<Vec<Li
         .chain([(others, "other shapes")])
         .filter(|(lot, _)| !lot.names.is_empty())
     {
-        let title = format!("{} of {shape}", counted(lot.names.len(), &format!("{what} behavior")));
+        let title = counted(lot.names.len(), &format!("{what} behavior"));
+        let title = if lot.names.len() > 1 { format!("{title} of {shape}") } else { title };
         lines.extend([vec![], vec![heading(title), faint(format!("  {}", some_of(&lot.names, 6)))]]);
         let example = vec![faint("such as "), plain(lot.example)];
         lines.extend(

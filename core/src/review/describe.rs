@@ -2,24 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use super::prose::text_change;
 use super::shapes::Shapes;
 use crate::api::types::{Line, Span, Style};
-use crate::diff::{Aligner, Difference, Edit, Region, delta_text, preview, words};
+use crate::diff::{Difference, Edit, preview, rough_delta_text, words};
 use crate::json::{self, Value};
-use crate::text::{counted, cut, faint, indented, plain, span, warning};
+use crate::text::{counted, cut, faint, indented, plain, some_of, span, warning};
 
 /// A value up to this long stands on the line of its path.
-const INLINE_CHARS: usize = 100;
-const CONTEXT_CHARS: usize = 24;
+pub const INLINE_CHARS: usize = 100;
+
 const LINE_CHARS: usize = 160;
 const EXAMPLES_OF_A_CAUSE: usize = 3;
 pub const UNLIMITED: usize = usize::MAX;
 
-fn removed(text: impl AsRef<str>) -> Span {
+pub fn removed(text: impl AsRef<str>) -> Span {
     span(Style::Removed, text)
 }
 
-fn added(text: impl AsRef<str>) -> Span {
+pub fn added(text: impl AsRef<str>) -> Span {
     span(Style::Added, text)
 }
 
@@ -48,7 +49,7 @@ pub fn differences(all: &[Difference], budget: usize) -> Vec<Line> {
             lines.extend(one(difference, if budget == UNLIMITED { budget } else { (budget - lines.len()).max(4) }));
         }
     }
-    lines.extend(rest.lines_under("cut short; the rest, by path:"));
+    lines.extend(rest.lines_under("cut short (--max-lines 0 shows all); the rest, by path:"));
     let mut tolerated = Shapes::default();
     all.iter().filter(|difference| difference.tolerated).for_each(|difference| tolerated.add_difference(difference));
     lines.extend(tolerated.lines_under("the same under the policy:"));
@@ -58,18 +59,24 @@ pub fn differences(all: &[Difference], budget: usize) -> Vec<Line> {
     lines
 }
 
-/// First what breaks a cause, then what is rare, then what moved furthest.
+/// First what is drastic, then what breaks a cause, then what is rare, then what moved furthest.
 pub fn sort_by_oddness<'a, T>(items: &mut [T], difference: impl Fn(&T) -> &'a Difference) {
     let mut frequency: BTreeMap<String, usize> = BTreeMap::new();
     items.iter().for_each(|item| *frequency.entry(difference(item).pattern()).or_default() += 1);
     items.sort_by_cached_key(|item| {
         let difference = difference(item);
-        let distance =
-            difference.edit.magnitudes().map_or(f64::INFINITY, |(old, new)| (new - old).abs() / old.abs().max(1.0));
+        let distance = difference.edit.magnitudes().map_or(0.0, |(old, new)| (new - old).abs() / old.abs().max(1.0));
+        let is_drastic = match (&difference.edit, difference.edit.magnitudes()) {
+            (_, Some((old, new))) => old != 0.0 && !(0.1..10.0).contains(&(new / old)),
+            (Edit::Changed(old, new), _) => json::tag::type_name(old) != json::tag::type_name(new),
+            _ => false,
+        };
+        let frequency = if is_drastic { 0 } else { frequency[&difference.pattern()] };
         (
             difference.cause.is_some(),
+            !is_drastic,
             difference.breaks.is_none(),
-            frequency[&difference.pattern()],
+            frequency,
             std::cmp::Reverse(distance.to_bits()),
         )
     });
@@ -91,7 +98,7 @@ pub fn one(difference: &Difference, budget: usize) -> Vec<Line> {
             if is_inline(old, INLINE_CHARS / 2) && is_inline(new, INLINE_CHARS / 2) =>
         {
             head.extend([removed(preview(old, INLINE_CHARS)), plain(" → "), added(preview(new, INLINE_CHARS))]);
-            head.extend(delta_text(&difference.edit).map(|delta| faint(format!("  ({delta})"))));
+            head.extend(rough_delta_text(&difference.edit).map(|delta| faint(format!("  ({delta})"))));
         }
         Edit::Changed(Value::String(old), Value::String(new)) => body = text_change(old, new, budget),
         Edit::Changed(old, new) | Edit::Flag(_, old, new) => {
@@ -102,18 +109,23 @@ pub fn one(difference: &Difference, budget: usize) -> Vec<Line> {
         Edit::Removed(value) if is_inline(value, LINE_CHARS) => head.push(removed(preview(value, LINE_CHARS))),
         Edit::Added(value) => body = whole(value, Style::Added, budget),
         Edit::Removed(value) => body = whole(value, Style::Removed, budget),
-        Edit::Reordered { moves, reversed: true } => {
+        Edit::Reordered { moves, reversed: true, .. } => {
             head.push(plain(format!("order of {} items reversed", moves.len() + 1)))
         }
-        Edit::Reordered { moves, .. } => {
-            let listed = moves.iter().map(|(old, new)| format!("[{old}] → [{new}]"));
-            head.push(plain(format!(
-                "{} moved: {}",
-                counted(moves.len(), "item"),
-                crate::text::some_of(listed, if budget == UNLIMITED { budget } else { 5 })
-            )));
+        Edit::Reordered { moves, first, .. } => {
+            let listed = some_of(
+                moves.iter().map(|(old, new)| format!("[{old}] → [{new}]")),
+                if budget == UNLIMITED { budget } else { 5 },
+            );
+            head.push(plain(format!("{} moved: {first} {listed}", counted(moves.len(), "item"))));
         }
-        Edit::Renamed(_) | Edit::Reformatted => head.push(plain(difference.edit.words(INLINE_CHARS))),
+        Edit::Renamed(_, value) => {
+            head.push(plain(format!("{}, still {}", difference.edit.words(INLINE_CHARS), preview(value, 40))))
+        }
+        Edit::Reformatted(old, new) => {
+            head.push(plain(difference.edit.words(INLINE_CHARS)));
+            body = text_change(old, new, if budget == UNLIMITED { budget } else { 4 });
+        }
     }
     if let Edit::Changed(Value::String(old), Value::String(new)) = &difference.edit {
         body.extend(words::look_alike(old, new).map(|note| vec![warning(note)]));
@@ -145,73 +157,11 @@ pub fn whole(value: &Value, style: Style, budget: usize) -> Vec<Line> {
     lines
 }
 
-fn shortened(text: &str, budget: usize) -> String {
+pub fn shortened(text: &str, budget: usize) -> String {
     match text.chars().count() {
-        length if budget != UNLIMITED && length > 2 * LINE_CHARS => {
+        length if budget != UNLIMITED && length > LINE_CHARS + 20 => {
             format!("{} ({length} characters)", cut(text, LINE_CHARS))
         }
         _ => text.to_owned(),
     }
-}
-
-/// Text with its line ends and other white space spelled out.
-fn escaped(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('\n', "\\n")
-}
-
-fn text_change(old: &str, new: &str, budget: usize) -> Vec<Line> {
-    let mut aligner = Aligner::default();
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let is_one_line = old.len() <= 1 && new.len() <= 1;
-    let quoted = |mark: &str, line: &str| format!("{mark} \"{}\"", shortened(&escaped(line), budget));
-    let mut lines: Vec<Line> = Vec::new();
-    let mut places_left = 0;
-    for Region { old: gone, new: came } in aligner.regions(&old, &new) {
-        if lines.len() > budget {
-            places_left += 1;
-            continue;
-        }
-        if !is_one_line {
-            let above = gone
-                .start
-                .checked_sub(1)
-                .map(|above| format!(", after \"{}\"", cut(&escaped(old[above].trim_end()), 60)));
-            lines.push(vec![faint(format!("line {}{}", came.start + 1, above.unwrap_or_default()))]);
-        }
-        let (gone, came) = (&old[gone], &new[came]);
-        if gone.len() == came.len() && gone.iter().chain(came).any(|line| line.len() > INLINE_CHARS) {
-            gone.iter().zip(came).for_each(|(old, new)| lines.extend(word_change(old, new, budget, &mut aligner)));
-        } else {
-            lines.extend(gone.iter().map(|line| vec![removed(quoted("-", line))]));
-            lines.extend(came.iter().map(|line| vec![added(quoted("+", line))]));
-        }
-    }
-    if let left @ 1.. = lines.len().saturating_sub(budget) {
-        lines.truncate(budget);
-        let places =
-            if places_left > 0 { format!(" and {}", counted(places_left, "later place")) } else { String::new() };
-        lines.push(vec![faint(format!("cut short by {}{places} in this text", counted(left, "line")))]);
-    }
-    if aligner.coarse {
-        lines.push(vec![warning("the text was too costly to align, so parts of it are compared by position")]);
-    }
-    lines
-}
-
-/// One line for each place where a long line differs, with a little of the text around it.
-fn word_change(old: &str, new: &str, budget: usize, aligner: &mut Aligner) -> Vec<Line> {
-    let describe = |region: Region| {
-        let (before, after) = (&new[..region.new.start], &new[region.new.end..]);
-        let start = before.char_indices().rev().nth(CONTEXT_CHARS - 1).map_or(0, |(at, _)| at);
-        let mut line = vec![faint(format!("{}{}", if start > 0 { "…" } else { "" }, escaped(&before[start..])))];
-        line.extend(
-            (!region.old.is_empty()).then(|| removed(format!("[-{}-]", shortened(&escaped(&old[region.old]), budget)))),
-        );
-        line.extend(
-            (!region.new.is_empty()).then(|| added(format!("{{+{}+}}", shortened(&escaped(&new[region.new]), budget)))),
-        );
-        line.push(faint(escaped(&cut(after, CONTEXT_CHARS))));
-        line
-    };
-    words::regions(old, new, aligner).into_iter().map(describe).collect()
 }

@@ -75,6 +75,7 @@ fn front_matter(text: &str) -> Result<FrontMatter, String> {
         return Ok(FrontMatter::default());
     }
     let length = lines.clone().position(|line| line.trim() == "+++").ok_or("its front matter has no closing +++")?;
-    toml::from_str(&lines.take(length).collect::<Vec<_>>().join("\n"))
-        .map_err(|error| error.message().trim().to_owned())
+    // The empty first line stands for the +++, so that line numbers are the file's.
+    let text: String = lines.take(length).flat_map(|line| ["\n", line]).collect();
+    toml::from_str(&text).map_err(|error| crate::config::toml_problem(&text, &error))
 }

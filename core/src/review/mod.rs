@@ -7,6 +7,7 @@ mod crowd;
 pub mod describe;
 mod domain;
 mod overview;
+mod prose;
 mod shapes;
 mod single;
 
@@ -20,6 +21,7 @@ pub use single::coloured;
 use crate::api::inspect::{ChangeKind, Depth, Display, ReviewOptions, Selection};
 use crate::api::types::{Line, Receipt};
 use crate::error::Result;
+use crate::report;
 use crate::text::{counted, faint, heading, plain, some_of, warning};
 use crate::verdict::{Change, Inspection};
 
@@ -40,6 +42,10 @@ struct Layout<'a> {
     new: Vec<&'a Change>,
     removed: Vec<&'a Change>,
     brief: BTreeMap<&'a str, Vec<&'a Change>>,
+    /// The new halves of many renames that kept their value.
+    renamed: Vec<&'a Change>,
+    /// Differences that a cause explains are shown only there.
+    is_folded: bool,
 }
 
 impl Inspection {
@@ -50,7 +56,14 @@ impl Inspection {
         let layout = self.lay_out(&selected, options)?;
         let maps = DomainMaps::read(&options.domain_maps);
         let max_lines = if options.max_lines == 0 { describe::UNLIMITED } else { options.max_lines as usize };
-        let single = Single { run: self, analysis, maps: &maps, max_lines, unified: options.unified };
+        let single = Single {
+            run: self,
+            analysis,
+            maps: &maps,
+            max_lines,
+            unified: options.unified,
+            outliers_only: layout.is_folded,
+        };
 
         let mut lines = Vec::new();
         let (policy, singles): (Vec<_>, Vec<_>) =
@@ -62,11 +75,10 @@ impl Inspection {
         };
         show(&policy_first, &mut lines)?;
         if options.summary || layout.analysed.len() > 1 {
-            lines.extend(overview::lines(
-                analysis,
-                &layout.analysed,
-                &singles.iter().map(|(change, _)| change.name.as_str()).collect(),
-            ));
+            let below = singles.iter().map(|(change, _)| change.name.as_str()).collect();
+            let focus = &options.selection.causes;
+            let examples = if focus.is_empty() || options.summary || !layout.is_folded { 1 } else { max_lines };
+            lines.extend(overview::lines(analysis, &layout.analysed, &below, focus, examples));
         }
         show(&singles, &mut lines)?;
         if !layout.folded.is_empty() {
@@ -77,6 +89,28 @@ impl Inspection {
                     heading(format!("{} covered above", counted(layout.folded.len(), "changed behavior"))),
                     faint(format!("  {names}")),
                 ],
+                vec![faint("  see more with `review NAME`, `review --cause ID` or `review --max-lines 0`")],
+            ]);
+        }
+        let mut rejected: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+        for change in &layout.folded {
+            change.rejections.iter().for_each(|rejection| {
+                rejected.entry(report::rejection_words(rejection)).or_default().push(&change.name)
+            });
+        }
+        lines.extend(rejected.iter().map(|(words, names)| {
+            vec![warning(format!("  {} {words}", names.len())), faint(format!("  {}", some_of(names, 4)))]
+        }));
+        if !layout.renamed.is_empty() {
+            let pairs = some_of(
+                layout.renamed.iter().map(|change| format!("{} → {}", analysis.renames[&change.name], change.name)),
+                4,
+            );
+            let title = format!("{} with the same value", counted(layout.renamed.len(), "likely rename"));
+            lines.extend([
+                vec![],
+                vec![heading(title), faint(format!("  {pairs}"))],
+                vec![faint(format!("  {}", single::RENAME_ADVICE))],
             ]);
         }
         lines.extend(crowd::lines(self, &layout.new, "new")?);
@@ -89,11 +123,14 @@ impl Inspection {
                 .for_each(|difference| shapes.add_difference(difference));
             let names = some_of(changes.iter().map(|change| &change.name), 6);
             let words = format!("  {} changed ({names}), most at {}", changes.len(), shapes.busiest().unwrap_or("$"));
-            lines.extend([vec![], vec![heading(label), plain(words), faint("  brief")]]);
+            lines.extend([vec![], vec![heading(label), plain(words), faint("  (brief review)")]]);
         }
         show(&policy_last, &mut lines)?;
 
         let mut warnings = maps.warnings.clone();
+        let unmatched =
+            options.selection.groups.iter().filter(|group| selected.iter().all(|change| change.label() != *group));
+        warnings.extend(unmatched.map(|group| crate::text::visible(&format!("no change is in group `{group}`"))));
         warnings.extend(self.edited_sources_warning());
         let receipts = selected
             .iter()
@@ -105,7 +142,7 @@ impl Inspection {
     /// By label, then name.
     fn select(&self, selection: &Selection) -> Result<Vec<&Change>> {
         let (decidable, analysis) = (self.decidable(), self.analysis()?);
-        analysis.require_causes(&selection.causes)?;
+
         let named = selection
             .names
             .iter()
@@ -116,13 +153,11 @@ impl Inspection {
             named.collect::<Result<Vec<_>>>()?
         };
         selected.retain(|change| {
-            (selection.groups.is_empty() || selection.groups.iter().any(|group| group == change.label()))
-                && (selection.causes.is_empty()
-                    || analysis
-                        .causes_of(&change.name)
-                        .iter()
-                        .any(|id| selection.causes.iter().any(|wanted| wanted == id)))
+            selection.groups.is_empty() || selection.groups.iter().any(|group| group == change.label())
         });
+        if !selection.causes.is_empty() {
+            selected = analysis.having(&selection.causes, selected)?;
+        }
         selected.sort_by_key(|change| (change.label(), &change.name));
         selected.dedup_by_key(|change| &change.name);
         Ok(selected)
@@ -131,35 +166,63 @@ impl Inspection {
     fn lay_out<'a>(&self, selected: &[&'a Change], options: &ReviewOptions) -> Result<Layout<'a>> {
         let analysis = self.analysis()?;
         let may_fold = options.selection.names.is_empty() && options.max_lines > 0 && !options.unified;
-        let count = |kind| selected.iter().filter(|change| change.kind == kind).count();
-        let is_crowd = |kind| options.summary || (may_fold && count(kind) > MOST_ARRIVALS);
+        let names: BTreeSet<_> = selected.iter().map(|change| &change.name).collect();
+        let other_half = |change: &Change| analysis.renames.get(&change.name).filter(|_| !options.unified);
+        let is_pure_rename = |change: &Change| {
+            change.kind == ChangeKind::New
+                && change.rejections.is_empty()
+                && other_half(change).is_some()
+                && analysis.differences_of(&change.name).is_empty()
+        };
+        let is_repeat = |change: &Change| analysis.is_explained(change, |_| true);
+        let count = |wanted: &dyn Fn(&Change) -> bool| selected.iter().filter(|change| wanted(change)).count();
+        let is_crowd = |kind| {
+            options.summary
+                || (may_fold && count(&|change| change.kind == kind && other_half(change).is_none()) > MOST_ARRIVALS)
+        };
         let (new_crowd, removed_crowd) = (is_crowd(ChangeKind::New), is_crowd(ChangeKind::Removed));
-        let repeats = selected.iter().filter(|change| analysis.is_explained(change, |_| true)).count();
-        let mut layout = Layout::default();
-        let mut unexplained = 0;
+        let rename_crowd = (may_fold || options.summary) && count(&is_pure_rename) > MOST_REPEATS;
+        let rejected_crowd = (may_fold || options.summary)
+            && count(&|change| !change.rejections.is_empty() && is_repeat(change)) > MOST_SINGLES;
+        let unexplained = count(&|change| change.kind == ChangeKind::Changed && !is_repeat(change));
+        let outliers = selected
+            .iter()
+            .flat_map(|change| analysis.differences_of(&change.name))
+            .filter(|difference| difference.is_outlier());
+        // In a folded review a behavior has its own section only if the list of outliers is too short for it.
+        let has_sections = unexplained <= MOST_SINGLES && outliers.count() > overview::MOST_OUTLIERS;
+        let is_folded =
+            options.summary || (may_fold && (count(&is_repeat) > MOST_REPEATS || unexplained > MOST_SINGLES));
+        let mut layout = Layout { is_folded, ..Layout::default() };
         for &change in selected {
-            let floor = if change.rejections.is_empty() { Depth::Brief } else { Depth::Detailed };
+            let stands_out = !change.rejections.is_empty() && !(rejected_crowd && change.kind == ChangeKind::Changed);
+            let floor = if stands_out { Depth::Detailed } else { Depth::Brief };
             let depth = self.depth(change).max(floor).max(options.depth.unwrap_or(Depth::Brief));
             let is_special = change.kind == ChangeKind::Policy
                 || change.is_conflicted()
-                || !change.rejections.is_empty()
-                || analysis.renames.contains_key(&change.name)
+                || stands_out
+                || other_half(change).is_some()
                 || change.ruling.as_ref().is_some_and(|ruling| ruling.same);
             let must_show = is_special || (depth >= Depth::Detailed && !options.summary);
             let is_analysed =
-                change.kind == ChangeKind::Changed && !is_special && (depth >= Depth::Standard || options.summary);
+                change.kind == ChangeKind::Changed && !is_special && (depth >= Depth::Light || options.summary);
             if is_analysed {
                 layout.analysed.push(change);
             }
-            let is_repeat = analysis.is_explained(change, |_| true);
-            unexplained += usize::from(is_analysed && !is_repeat);
-            let is_surplus = if is_repeat { repeats > MOST_REPEATS } else { unexplained > MOST_SINGLES };
             match change.kind {
+                // Its new half speaks for both.
+                ChangeKind::Removed
+                    if change.rejections.is_empty()
+                        && !change.is_conflicted()
+                        && other_half(change).is_some_and(|new| names.contains(new)) => {}
+                ChangeKind::New if rename_crowd && is_pure_rename(change) => layout.renamed.push(change),
                 ChangeKind::Changed if must_show && options.summary => layout.singles.push((change, Depth::Light)),
                 _ if must_show => layout.singles.push((change, depth.max(Depth::Light))),
                 ChangeKind::New if new_crowd => layout.new.push(change),
                 ChangeKind::Removed if removed_crowd => layout.removed.push(change),
-                _ if is_analysed && (options.summary || (may_fold && is_surplus)) => layout.folded.push(change),
+                _ if is_analysed && is_folded && (options.summary || is_repeat(change) || !has_sections) => {
+                    layout.folded.push(change)
+                }
                 _ if depth == Depth::Brief => layout.brief.entry(change.label()).or_default().push(change),
                 _ => layout.singles.push((change, depth)),
             }

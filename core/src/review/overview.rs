@@ -9,12 +9,19 @@ use crate::diff::{Analysis, Difference};
 use crate::text::{counted, cut, faint, heading, indented, plain, some_of, span};
 use crate::verdict::Change;
 
-const MOST_OUTLIERS: usize = 10;
+pub const MOST_OUTLIERS: usize = 15;
 const MOST_CAUSES: usize = 20;
-const LINES_OF_AN_EXAMPLE: usize = 4;
+const LINES_OF_AN_EXAMPLE: usize = 6;
 
 /// `below` names the behaviors whose diffs follow. All else about `changes` is accounted for here.
-pub fn lines(analysis: &Analysis, changes: &[&Change], below: &BTreeSet<&str>) -> Vec<Line> {
+/// Each cause gets `examples` of its members. With a `focus`, other causes are only counted by path.
+pub fn lines(
+    analysis: &Analysis,
+    changes: &[&Change],
+    below: &BTreeSet<&str>,
+    focus: &[String],
+    examples: usize,
+) -> Vec<Line> {
     let all = || {
         changes.iter().flat_map(|&change| {
             analysis.differences_of(&change.name).iter().map(move |difference| (change, difference))
@@ -22,7 +29,9 @@ pub fn lines(analysis: &Analysis, changes: &[&Change], below: &BTreeSet<&str>) -
     };
     let mut members: Vec<Vec<(&Change, &Difference)>> = vec![Vec::new(); analysis.causes.len()];
     all().filter_map(|member| Some((member.1.cause?, member))).for_each(|(cause, member)| members[cause].push(member));
-    let causes: Vec<_> = analysis.causes.iter().zip(members).filter(|(_, members)| !members.is_empty()).collect();
+    let causes = analysis.causes.iter().zip(members).filter(|(_, members)| !members.is_empty());
+    let (causes, aside): (Vec<_>, Vec<_>) =
+        causes.partition(|(cause, _)| focus.is_empty() || focus.contains(&cause.id));
     if causes.is_empty() && changes.iter().all(|change| below.contains(change.name.as_str())) {
         return Vec::new();
     }
@@ -61,20 +70,28 @@ pub fn lines(analysis: &Analysis, changes: &[&Change], below: &BTreeSet<&str>) -
     }
     for (cause, members) in causes.iter().take(MOST_CAUSES) {
         let behaviors = members.chunk_by(|a, b| a.0.name == b.0.name).count();
-        let groups = some_of(members.iter().map(|(change, _)| change.label()).collect::<BTreeSet<_>>(), 4);
+        let groups: BTreeSet<_> = members.iter().filter_map(|(change, _)| change.group.as_deref()).collect();
+        let groups = if groups.is_empty() { String::new() } else { format!(" ({})", some_of(groups, 4)) };
         lines.push(indented(
             1,
             vec![span(Style::Warning, &cause.id), heading(format!("  {}  ", cause.path)), plain(&cause.summary)],
         ));
+        let ending = if members.len() > examples { ", for example:" } else { ":" };
         lines.push(indented(
             2,
             vec![faint(format!(
-                "{} in {} of {groups}, such as",
+                "{} in {}{groups}{ending}",
                 counted(members.len(), "value"),
                 counted(behaviors, "behavior")
             ))],
         ));
-        lines.extend(example(members[0].0, members[0].1).into_iter().map(|line| indented(2, line)));
+        lines.extend(
+            members
+                .iter()
+                .take(examples)
+                .flat_map(|(change, difference)| example(change, difference))
+                .map(|line| indented(2, line)),
+        );
         if members.iter().any(|(_, difference)| {
             difference.edit != members[0].1.edit && matches!(difference.edit, crate::diff::Edit::Added(_))
         }) {
@@ -83,7 +100,7 @@ pub fn lines(analysis: &Analysis, changes: &[&Change], below: &BTreeSet<&str>) -
             lines.extend(values.lines().into_iter().map(|line| indented(2, line)));
         }
     }
-    causes.iter().skip(MOST_CAUSES).for_each(|(_, members)| count_rest(members));
+    causes.iter().skip(MOST_CAUSES).chain(&aside).for_each(|(_, members)| count_rest(members));
     count_rest(&all().filter(|(_, difference)| difference.tolerated).collect::<Vec<_>>());
 
     let rest = rest.lines();

@@ -15,12 +15,16 @@ use crate::report;
 use crate::text::{faint, heading, indented, plain, span, warning};
 use crate::verdict::{Change, Inspection, Sides};
 
+pub const RENAME_ADVICE: &str = "taking a rename is two decisions: approve the new name, and --remove the old one";
+
 pub struct Single<'a> {
     pub run: &'a Inspection,
     pub analysis: &'a Analysis,
     pub maps: &'a DomainMaps,
     pub max_lines: usize,
     pub unified: bool,
+    /// The causes above have shown the other differences.
+    pub outliers_only: bool,
 }
 
 impl Single<'_> {
@@ -40,6 +44,7 @@ impl Single<'_> {
                 let same = if differences.is_empty() { ", with the same value" } else { "" };
                 body.push(vec![plain(format!("likely a rename of `{old}`{same}"))]);
                 body.extend(describe::differences(differences, budget));
+                body.push(vec![faint(RENAME_ADVICE)]);
                 body.extend(unguarded(&self.run.sides_of(change)?.masked));
             }
             (ChangeKind::Changed, _) if depth == Depth::Light => {
@@ -50,6 +55,14 @@ impl Single<'_> {
             (ChangeKind::Changed, _) if self.unified => body.extend(self.unified(change, budget)?),
             (ChangeKind::Changed, _) if differences.is_empty() => {
                 body.push(vec![plain("the value equals the baseline, but it has also been rejected")])
+            }
+            (ChangeKind::Changed, _) if self.outliers_only && depth == Depth::Standard => {
+                let (explained, others): (Vec<_>, Vec<_>) =
+                    differences.iter().cloned().partition(|difference| difference.cause.is_some());
+                let mut shapes = Shapes::default();
+                explained.iter().for_each(|difference| shapes.add_difference(difference));
+                body.extend(describe::differences(&others, budget));
+                body.extend(shapes.lines_under("and, as in the causes above:"));
             }
             (ChangeKind::Changed, _) => body.extend(describe::differences(differences, budget)),
             (ChangeKind::New | ChangeKind::Removed, _) => {
@@ -73,8 +86,12 @@ impl Single<'_> {
             }
         }
         let is_judged_same = change.ruling.as_ref().is_some_and(|ruling| ruling.same);
-        let kind = if is_judged_same { span(Style::Good, "JUDGED SAME") } else { report::kind_span(change.kind) };
-        let title = vec![kind, heading(format!("  {}", change.name)), faint(format!("  {}", change.label()))];
+        let (kind, name) = match renamed {
+            Some(old) if change.kind == ChangeKind::New => (warning("RENAMED"), format!("{old} → {}", change.name)),
+            _ if is_judged_same => (span(Style::Good, "JUDGED SAME"), change.name.clone()),
+            _ => (report::kind_span(change.kind), change.name.clone()),
+        };
+        let title = vec![kind, heading(format!("  {name}")), faint(format!("  {}", change.label()))];
         Ok([vec![], title].into_iter().chain(body.into_iter().map(|line| indented(1, line))).collect())
     }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::manifest::{Batch, Listing};
 use super::recorder::duplicate;
 use super::shard::{self, Kind, Line, Outcome};
 use crate::api::inspect::Absence;
@@ -54,6 +55,8 @@ pub struct Evidence {
     pub shards: Vec<(String, Env)>,
     pub outcomes: BTreeMap<String, Outcome>,
     whole: BTreeSet<String>,
+    /// Suites that failed or recorded nothing.
+    troubled: BTreeSet<String>,
     pub narrowed: bool,
     /// Why the capture cannot be taken as whole.
     pub problems: Vec<String>,
@@ -71,7 +74,10 @@ struct Draft {
     hits: BTreeMap<String, u32>,
 }
 
+#[derive(Default)]
 struct Gatherer<'a> {
+    /// The suite whose shards are being read.
+    suite: Option<&'a str>,
     rules: &'a [Rule],
     thorough: bool,
     evidence: Evidence,
@@ -84,15 +90,22 @@ impl Evidence {
     /// `thorough` computes each fingerprint again in place of trusting the recorder's.
     pub fn gather(
         files: &Files,
-        shards: &[Entry],
+        listing: &Listing,
+        suites: &[String],
         rules: &[Rule],
         baseline: &[Approved],
         thorough: bool,
     ) -> Result<Self> {
-        let mut gatherer =
-            Gatherer { rules, thorough, evidence: Self::default(), drafts: Vec::new(), registered: BTreeMap::new() };
-        for shard in shards {
-            gatherer.read(files, shard)?;
+        let mut gatherer = Gatherer { rules, thorough, ..Gatherer::default() };
+        for (batch, shards) in listing {
+            gatherer.read_batch(files, batch, shards)?;
+        }
+        let whole = &mut gatherer.evidence.whole;
+        if !suites.is_empty() && suites.iter().all(|suite| whole.contains(suite)) {
+            whole.insert(String::new());
+        } else if !suites.is_empty() && whole.remove("") {
+            // pytest was started by hand, so it cannot speak for the suites.
+            gatherer.evidence.narrowed = true;
         }
         gatherer.settle_names(baseline);
         gatherer.merge()
@@ -132,7 +145,9 @@ impl Evidence {
         move |test| match test.and_then(|test| self.outcome(test)) {
             Some(outcome) => absence_of(outcome),
             // The test may have been renamed, and be the one that failed.
-            None if troubled => Some(Absence::Failed),
+            None if troubled || enclosing_ids(test.unwrap_or_default()).any(|id| self.troubled.contains(id)) => {
+                Some(Absence::Failed)
+            }
             None if !enclosing_ids(test.unwrap_or_default()).any(|id| self.whole.contains(id)) => {
                 Some(Absence::Deselected)
             }
@@ -157,7 +172,37 @@ fn enclosing_ids(test: &str) -> impl Iterator<Item = &str> {
     [test.len()].into_iter().chain(ends).chain([0]).map(|end| &test[..end])
 }
 
-impl Gatherer<'_> {
+impl<'a> Gatherer<'a> {
+    fn read_batch(&mut self, files: &Files, batch: &'a Batch, shards: &[Entry]) -> Result<()> {
+        self.suite = batch.suite.as_deref();
+        let others_narrowed = std::mem::take(&mut self.evidence.narrowed);
+        shards.iter().try_for_each(|shard| self.read(files, shard))?;
+        if let Some(suite) = self.suite {
+            // Its configured command is what defines a suite.
+            if !batch.filtered && !self.evidence.narrowed && !shards.is_empty() {
+                self.evidence.whole.insert(suite.to_owned());
+            }
+            // The suite itself stands as the test of captures that name none.
+            let own = self.test_id("");
+            if self.drafts.iter().any(|draft| draft.captured.test.as_ref() == Some(&own)) {
+                self.note_outcome(own, if batch.succeeded { Outcome::Passed } else { Outcome::Failed });
+            }
+            if !batch.succeeded || shards.is_empty() {
+                self.evidence.troubled.insert(suite.to_owned());
+            }
+        }
+        self.evidence.narrowed |= others_narrowed;
+        Ok(())
+    }
+
+    fn test_id(&self, id: &str) -> String {
+        self.suite.map_or_else(|| id.to_owned(), |suite| format!("{suite}::{id}"))
+    }
+
+    fn note_outcome(&mut self, id: String, outcome: Outcome) {
+        self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+    }
+
     fn read(&mut self, files: &Files, entry: &Entry) -> Result<()> {
         self.evidence.shards.push((entry.path.clone(), Env::new()));
         let mut last = None;
@@ -200,10 +245,12 @@ impl Gatherer<'_> {
             Kind::Capture => self.take_capture(line, shard as u32, offset, length)?,
             Kind::Test => {
                 let (id, outcome) = line.id.zip(line.outcome).ok_or("a test needs `id` and `outcome`")?;
-                self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+                self.note_outcome(self.test_id(&id), outcome);
             }
             Kind::End => {
-                self.evidence.whole.extend(line.whole);
+                let prefixes: Vec<_> =
+                    line.whole.iter().map(|prefix| self.test_id(prefix).trim_end_matches("::").to_owned()).collect();
+                self.evidence.whole.extend(prefixes);
                 self.evidence.narrowed |= line.narrowed;
             }
         }
@@ -235,8 +282,10 @@ impl Gatherer<'_> {
             offset,
             length,
         };
+        let test =
+            line.test.or(self.suite.map(|_| String::new())).map(|id| self.test_id(&id)).filter(|id| !id.is_empty());
         self.drafts.push(Draft {
-            captured: Captured { name, test: line.test, sample, rivals: Vec::new() },
+            captured: Captured { name, test, sample, rivals: Vec::new() },
             alternatives: line.alternatives,
             attempt: line.attempt,
             masked: tally.masked_values,

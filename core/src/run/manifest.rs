@@ -29,6 +29,10 @@ pub struct Manifest {
     pub policy: Policy,
     /// The store is known to have had a policy file, so a missing one was deleted.
     pub had_policy: bool,
+    /// The commit that was checked out.
+    pub head: Option<String>,
+    /// The names of all configured suites.
+    pub suites: Vec<String>,
     pub watch: WatchRules,
     pub aborted: Option<String>,
     pub finished: Option<Finished>,
@@ -46,8 +50,38 @@ pub struct Finished {
     /// How many exported runs were merged into this one.
     pub parts: usize,
     pub problems: Vec<String>,
+    /// Where the shards are, this run's and those merged into it.
+    pub batches: Vec<Batch>,
     /// Digests by path.
     pub shards: BTreeMap<String, String>,
+}
+
+/// The shards that one test command wrote.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Batch {
+    pub folder: String,
+    /// None for pytest, where no suites are configured.
+    pub suite: Option<String>,
+    pub succeeded: bool,
+    pub filtered: bool,
+}
+
+impl Batch {
+    pub fn new(run_folder: &str, suite: Option<&str>) -> Self {
+        let folder = suite.map_or_else(|| run_folder.to_owned(), |suite| format!("{run_folder}/suite-{suite}"));
+        Self { folder, suite: suite.map(str::to_owned), succeeded: true, filtered: false }
+    }
+}
+
+/// Each batch with the shards that are in its folder now.
+pub type Listing<'a> = Vec<(&'a Batch, Vec<Entry>)>;
+
+pub fn list<'a>(files: &Files, batches: &'a [Batch]) -> Result<Listing<'a>> {
+    batches.iter().map(|batch| Ok((batch, files.list(&batch.folder, shard::SUFFIX)?))).collect()
+}
+
+pub fn digests(listing: &Listing) -> BTreeMap<String, String> {
+    listing.iter().flat_map(|(_, shards)| shards).map(|shard| (shard.path.clone(), shard.digest.clone())).collect()
 }
 
 impl Manifest {
@@ -67,27 +101,15 @@ impl Manifest {
     pub fn update(&self) -> crate::api::store::Change {
         crate::store::replace(&path(), Some(&self.file_digest), Some(json::compact(self)))
     }
-
-    pub fn list_shards(&self, files: &Files, parts: usize) -> Result<Vec<Entry>> {
-        let mut shards = files.list(&format!("{}/shards/{}", super::FOLDER, self.id), shard::SUFFIX)?;
-        for part in 0..parts {
-            shards.extend(files.list(&part_folder(part), shard::SUFFIX)?);
-        }
-        Ok(shards)
-    }
 }
 
 impl Finished {
-    pub fn has_exactly(&self, shards: &[Entry]) -> bool {
-        shards.len() == self.shards.len()
-            && shards.iter().all(|shard| self.shards.get(&shard.path) == Some(&shard.digest))
+    /// None if the shards are not the ones that the run wrote.
+    pub fn listing(&self, files: &Files) -> Result<Option<Listing<'_>>> {
+        Ok(Some(list(files, &self.batches)?).filter(|listing| digests(listing) == self.shards))
     }
 }
 
 pub fn path() -> String {
     format!("{}/{FILE_NAME}", super::FOLDER)
-}
-
-pub fn part_folder(index: usize) -> String {
-    format!("{}/parts/{index}", super::FOLDER)
 }

@@ -5,22 +5,22 @@
 
 mod evidence;
 mod manifest;
+mod merge;
 mod recorder;
 mod seal;
 pub(crate) mod shard;
 mod survey;
 mod watch;
 
-use std::collections::BTreeSet;
-
 pub(crate) use evidence::{Captured, Evidence, RuleUse, Sample};
-pub(crate) use manifest::{Finished, Manifest};
+pub(crate) use manifest::{Batch, Finished, Manifest, list};
 pub use recorder::Recorder;
 pub(crate) use seal::Seal;
-use survey::Sources;
+
 pub use survey::Survey;
 
-use crate::api::capture::{RunEnd, RunStart};
+use crate::api::capture::{RunEnd, RunStart, SuiteRun};
+use crate::api::store::Change;
 use crate::api::types::ConfigFile;
 use crate::committed::Committed;
 use crate::config::Config;
@@ -29,7 +29,7 @@ use crate::json;
 use crate::judge::Judge;
 use crate::rule::Rule;
 use crate::store::{Files, discard, overwrite};
-use crate::text::some_of;
+
 use crate::verdict::{Comparison, Reader};
 
 pub(crate) const FOLDER: &str = "run";
@@ -40,33 +40,32 @@ pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, source
     if start.id.is_empty() || !start.id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Err(Error::new(ErrorKind::BadName, "a run's id is made of letters and digits"));
     }
+    let (config, last) = (Config::read(config)?, last_run(files));
+    let head = sources.git.as_ref().and_then(|git| git.head.clone());
     let run = Manifest {
         format: manifest::FORMAT,
         id: start.id,
         captured_by: start.captured_by,
         judge: start.judge,
         part: start.part,
-        policy: Config::read(config)?.policy,
-        had_policy: sources.git.as_ref().map_or_else(|| remembers_policy(files), |git| git.has_policy),
+        suites: config.suite_names(),
+        policy: config.policy,
+        // Until git has seen the file, only the last run can tell that it was deleted.
+        had_policy: sources.git.as_ref().is_some_and(|git| git.has_policy) || (last.had_policy && last.head == head),
+        head,
         watch: sources.rules.clone(),
         ..Manifest::default()
     };
-    let sources = overwrite(&format!("{FOLDER}/{}", survey::FILE_NAME), json::compact(&sources.seen));
-    files.commit(&[overwrite(&manifest::path(), json::compact(&run)), sources, discard(REPORT)])
+    files.commit(&[overwrite(&manifest::path(), json::compact(&run)), sources.seen.write(), discard(REPORT)])
 }
 
-/// With no git, only the last run can tell that the policy file was deleted.
-fn remembers_policy(files: &Files) -> bool {
-    matches!(Manifest::read(files, FOLDER), Ok(Some(run)) if run.had_policy)
+fn last_run(files: &Files) -> Manifest {
+    Manifest::read(files, FOLDER).ok().flatten().unwrap_or_default()
 }
 
 pub fn abandon(files: &Files, reason: String) -> Result<()> {
-    let run = Manifest {
-        format: manifest::FORMAT,
-        aborted: Some(reason),
-        had_policy: remembers_policy(files),
-        ..Manifest::default()
-    };
+    let Manifest { had_policy, head, .. } = last_run(files);
+    let run = Manifest { format: manifest::FORMAT, aborted: Some(reason), had_policy, head, ..Manifest::default() };
     files.commit(&[overwrite(&manifest::path(), json::compact(&run)), discard(REPORT)])
 }
 
@@ -86,44 +85,51 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
         return Err(Error::new(ErrorKind::NoRun, format!("the test command exited with code {exit_code}: {cause}"))
             .hint("fix what it reported, then run again"));
     }
-    let shards = run.list_shards(files, end.parts.len())?;
-    if shards.is_empty() {
+    let (settled, edited_meanwhile) = sources.settle();
+    let mut finished =
+        Finished { at: end.at, exit_code, edited_meanwhile, parts: end.parts.len(), ..Finished::default() };
+    let folder = format!("{FOLDER}/shards/{}", run.id);
+    finished.batches.push(Batch::new(&folder, None));
+    for SuiteRun { name, exit_code, filtered } in end.suites {
+        let batch = Batch { succeeded: exit_code == 0, filtered, ..Batch::new(&folder, Some(&name)) };
+        if !batch.succeeded {
+            finished.problems.push(format!("suite `{name}` exited with code {exit_code}"));
+        } else if run.part.is_none() && files.list(&batch.folder, shard::SUFFIX)?.is_empty() {
+            finished.problems.push(format!("suite `{name}` recorded nothing"));
+        }
+        finished.batches.push(batch);
+    }
+    merge::take_in(files, &end.parts, &settled, &mut finished)?;
+    finished.shards = manifest::digests(&list(files, &finished.batches)?);
+    if finished.shards.is_empty() && run.suites.is_empty() {
         return Err(Error::new(ErrorKind::NoRun, "the test command recorded nothing")
             .hint("install pytest and nightward-gate in the project's Python, and do not disable the plugin"));
     }
-    run.finished = Some(Finished {
-        at: end.at,
-        exit_code,
-        edited_meanwhile: sources.moved(true),
-        parts: end.parts.len(),
-        problems: check_parts(files, &end.parts, &sources.recorded)?,
-        shards: shards.into_iter().map(|shard| (shard.path, shard.digest)).collect(),
-    });
-    bind(files, run)
+    run.finished = Some(finished);
+    bind(files, run, Some(settled.write()))
 }
 
 pub fn rebind(files: &Files, at: String) -> Result<()> {
     let mut run = Manifest::read(files, FOLDER)?.unwrap_or_default();
     let Some(finished) = &mut run.finished else { return Err(no_run("there is no finished run to report on")) };
     finished.at = at;
-    bind(files, run)
+    bind(files, run, None)
 }
 
 pub(crate) fn no_run(problem: &str) -> Error {
     Error::new(ErrorKind::NoRun, problem).hint("run `nightward run`")
 }
 
-fn bind(files: &Files, mut run: Manifest) -> Result<()> {
+fn bind(files: &Files, mut run: Manifest, sources: Option<Change>) -> Result<()> {
     let finished = run.finished.clone().unwrap_or_default();
-    let shards = run.list_shards(files, finished.parts)?;
-    if !finished.has_exactly(&shards) {
-        return Err(Error::corrupt_capture("the capture", "it was altered after its run"));
-    }
+    let shards = finished
+        .listing(files)?
+        .ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
     // The old seal is not consulted: a branch could have committed a forged one.
     let committed = Committed::load(files, &[])?;
     run.had_policy |= committed.pinned.is_some();
     let rules = Rule::compile_all(&run.policy.rules)?;
-    let evidence = Evidence::gather(files, &shards, &rules, &committed.baseline, false)?;
+    let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;
     let reader = Reader { files, evidence: &evidence, rules: &rules };
     let mut changes = Comparison::make(&reader, &committed, &run)?.proceedings.entries;
     // Behaviors with equal values share a ruling.
@@ -136,47 +142,7 @@ fn bind(files: &Files, mut run: Manifest) -> Result<()> {
             crate::hash::Digest::of(ruling.content.as_deref().unwrap_or_default().trim_ascii_end()),
         );
     }
+    changes.extend(sources);
     changes.extend([Seal::write(&run.id, &committed.baseline, &others, &evidence), run.update()]);
     files.commit(&changes)
-}
-
-/// Why the exported runs do not add up to one run of this code.
-fn check_parts(files: &Files, labels: &[String], here: &Sources) -> Result<Vec<String>> {
-    let mut problems = Vec::new();
-    let mut jobs = BTreeSet::new();
-    for (index, label) in labels.iter().enumerate() {
-        let folder = manifest::part_folder(index);
-        let Some(Manifest { finished: Some(finished), part, .. }) =
-            Manifest::read(files, &folder).map_err(|error| error.about(label))?
-        else {
-            return Err(Error::new(ErrorKind::NoRun, format!("{label} holds no finished run"))
-                .hint("merge folders that `nightward run --shard-out` wrote"));
-        };
-        let sources = Sources::read(files, &folder).map_err(|error| error.about(label))?;
-        let mut differing = sources.differences(here);
-        differing.extend(finished.edited_meanwhile.iter().map(String::as_str));
-        if !differing.is_empty() {
-            problems.push(format!("{label} was captured from other code: {}", some_of(differing, 5)));
-        }
-        let found: BTreeSet<_> = files.list(&folder, shard::SUFFIX)?.into_iter().map(|shard| shard.digest).collect();
-        if found != finished.shards.into_values().collect() {
-            problems.push(format!("{label} does not hold the shards that its run wrote"));
-        }
-        if finished.exit_code != 0 {
-            problems.push(format!("the test command of {label} exited with code {}", finished.exit_code));
-        }
-        problems.extend(finished.problems);
-        jobs.extend(part);
-    }
-    for total in jobs.iter().map(|&(_, total)| total).collect::<BTreeSet<_>>() {
-        let missing: Vec<_> = (1..=total)
-            .filter(|&job| !jobs.contains(&(job, total)))
-            .take(100)
-            .map(|job| format!("{job}/{total}"))
-            .collect();
-        if !missing.is_empty() {
-            problems.push(format!("missing shards: {}", some_of(missing, 10)));
-        }
-    }
-    Ok(problems)
 }

@@ -51,6 +51,10 @@ struct CaptureLine<'a> {
     scrub: bool,
     test: &'a str,
     attempt: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
     fingerprint: String,
     masked: u32,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -122,6 +126,8 @@ impl Recorder {
             scrub: behavior.scrub,
             test,
             attempt: *attempt,
+            file: behavior.site.as_ref().map(|site| site.file.as_str()),
+            line: behavior.site.as_ref().map(|site| site.line),
             fingerprint: json::fingerprint(&payload).to_string(),
             masked: tally.masked_values,
             masked_paths: tally.masked_paths,

@@ -6,14 +6,16 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
-use super::watch::{FileType, WatchRules, file_type, is_output};
+use super::watch::{FileType, WatchRules, file_type, is_report};
 use crate::api::inspect::{GitFiles, Observation, Walk, Wanted};
+use crate::api::store::Change;
 use crate::api::types::ConfigFile;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::store::Files;
+use crate::json;
+use crate::store::{Files, overwrite};
 
-pub const FILE_NAME: &str = "nightward-sources.json";
+const FILE_NAME: &str = "nightward-sources.json";
 
 /// Why a file is in the record.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ enum Role {
     Shared,
     /// Untracked data and generated code, which tests may well rewrite.
     Local,
+    /// Untracked data that was empty. If the run fills it, it is the run's own output.
+    Blank,
     /// Not watched. It is recorded only so that it does not count as new.
     Output,
 }
@@ -33,7 +37,13 @@ enum Role {
 #[derive(Clone, Serialize, Deserialize)]
 struct Source(Role, String, String);
 
-#[derive(Default, Serialize, Deserialize)]
+impl Source {
+    fn unwatched() -> Self {
+        Self(Role::Output, String::new(), String::new())
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sources {
     #[serde(rename = "nightward_sources")]
     files: BTreeMap<String, Source>,
@@ -44,6 +54,10 @@ impl Sources {
         let path = format!("{folder}/{FILE_NAME}");
         serde_json::from_slice(&files.read(&path)?.unwrap_or_default())
             .map_err(|error| Error::corrupt_capture(&path, error))
+    }
+
+    pub fn write(&self) -> Change {
+        overwrite(&format!("{}/{FILE_NAME}", super::FOLDER), json::compact(self))
     }
 
     /// The files in which two checkouts differ. What is local to one of them does not count.
@@ -71,7 +85,7 @@ pub struct Survey {
     /// Given only for a new run.
     pub(crate) git: Option<GitFiles>,
     pub(crate) recorded: Sources,
-    wanted: Vec<(String, Role, bool)>,
+    wanted: Vec<(Wanted, Role)>,
     pub(crate) seen: Sources,
 }
 
@@ -106,90 +120,121 @@ impl Survey {
 
     pub fn select(&mut self, found: Vec<String>) -> Vec<Wanted> {
         let mut wanted = if self.run_id.is_some() { self.select_again(found) } else { self.select_afresh(found) };
-        wanted.sort_by(|a, b| a.0.cmp(&b.0));
-        wanted.dedup_by(|a, b| a.0 == b.0);
+        wanted.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+        wanted.dedup_by(|a, b| a.0.path == b.0.path);
+        self.seen.files = wanted
+            .extract_if(.., |(_, role)| *role == Role::Output)
+            .map(|(file, _)| (file.path, Source::unwatched()))
+            .collect();
         self.wanted = wanted;
-        self.wanted.iter().map(|(path, _, peek)| Wanted { path: path.clone(), peek: *peek }).collect()
+        self.wanted.iter().map(|(file, _)| file.clone()).collect()
     }
 
-    fn select_afresh(&self, found: Vec<String>) -> Vec<(String, Role, bool)> {
+    fn select_afresh(&self, found: Vec<String>) -> Vec<(Wanted, Role)> {
         let listed = |list: fn(&GitFiles) -> &Vec<String>| {
             self.git.iter().flat_map(list).map(String::as_str).collect::<HashSet<_>>()
         };
         let (tracked, ignored) = (listed(|git| &git.tracked), listed(|git| &git.ignored));
-        let is_ignored = |path: &str| {
-            ignored.contains(path) || path.match_indices('/').any(|(end, _)| ignored.contains(&path[..=end]))
-        };
         let paths =
             tracked.iter().map(|&path| path.to_owned()).chain(found).filter(|path| !self.rules.is_excluded(path));
-        paths
-            .filter_map(|path| {
-                let is_tracked = tracked.contains(path.as_str());
-                let (role, peek) = match file_type(&path) {
-                    FileType::Code if is_tracked || !is_ignored(&path) => (Role::Code, false),
-                    _ if is_tracked || self.rules.is_named(&path) => (Role::Shared, false),
-                    FileType::Code => (Role::Local, false),
-                    FileType::Data if is_ignored(&path) => (Role::Output, false),
-                    FileType::Data => (Role::Local, true),
-                    FileType::Other => return None,
-                };
-                Some((path, role, peek))
-            })
-            .filter(|(path, role, _)| *role != Role::Output || ignored.contains(path.as_str()))
-            .collect()
+        let choose = |path: String| {
+            let is_tracked = tracked.contains(path.as_str());
+            let in_ignored_folder = !is_tracked && self.rules.is_in_ignored_folder(&path);
+            let is_ignored = in_ignored_folder || ignored.contains(path.as_str());
+            let (role, peek) = match file_type(&path) {
+                FileType::Code if !is_ignored => (Role::Code, false),
+                _ if is_tracked || self.rules.is_named(&path) => (Role::Shared, false),
+                FileType::Code => (Role::Local, false),
+                _ if in_ignored_folder => return None,
+                FileType::Data if !is_ignored => (Role::Local, true),
+                FileType::Data | FileType::Other => (Role::Output, false),
+            };
+            Some((Wanted { path, peek, only_if_tracked: false }, role))
+        };
+        paths.filter_map(choose).collect()
     }
 
-    fn select_again(&self, found: Vec<String>) -> Vec<(String, Role, bool)> {
+    fn select_again(&self, mut found: Vec<String>) -> Vec<(Wanted, Role)> {
         let watched = || self.recorded.files.iter().filter(|(_, source)| source.0 != Role::Output);
-        let newcomers: Vec<_> = found
-            .into_iter()
-            .filter(|path| !self.recorded.files.contains_key(path) && !self.rules.is_excluded(path))
-            .collect();
+        found.retain(|path| !self.recorded.files.contains_key(path) && !self.rules.is_excluded(path));
         // A new data file counts where it joins watched ones of its kind, as a new fixture does.
-        let kinds: HashSet<_> = if newcomers.is_empty() {
-            HashSet::default()
-        } else {
-            watched().filter_map(|(path, _)| folder_and_extension(path)).collect()
-        };
-        let new = newcomers.iter().filter_map(|path| match file_type(path) {
-            FileType::Code => Some((path.clone(), Role::Code, false)),
-            _ if self.rules.is_named(path) => Some((path.clone(), Role::Shared, false)),
-            FileType::Data if folder_and_extension(path).is_some_and(|kind| kinds.contains(&kind)) => {
-                Some((path.clone(), Role::Local, true))
-            }
-            _ => None,
+        let kinds: HashSet<_> =
+            watched().take_while(|_| !found.is_empty()).filter_map(|(path, _)| folder_and_extension(path)).collect();
+        let new = found.into_iter().filter_map(|path| {
+            let (role, peek, only_if_tracked) = match file_type(&path) {
+                FileType::Code => (Role::Code, false, false),
+                _ if self.rules.is_named(&path) => (Role::Shared, false, false),
+                _ if self.rules.is_in_ignored_folder(&path) => return None,
+                FileType::Data if folder_and_extension(&path).is_some_and(|kind| kinds.contains(&kind)) => {
+                    (Role::Local, true, false)
+                }
+                // A checkout brought it, or else some tool left it.
+                FileType::Data | FileType::Other => (Role::Shared, true, true),
+            };
+            Some((Wanted { path, peek, only_if_tracked }, role))
         });
-        watched().map(|(path, source)| (path.clone(), source.0, false)).chain(new).collect()
+        let known = |(path, source): (&String, &Source)| {
+            (Wanted { path: path.clone(), peek: source.0 == Role::Blank, only_if_tracked: false }, source.0)
+        };
+        watched().map(known).chain(new).collect()
     }
 
     pub fn observe(&mut self, files: Vec<Option<Observation>>) {
-        let seen =
-            std::mem::take(&mut self.wanted).into_iter().zip(files).map(|((path, role, peek), file)| match file {
-                Some(file) if peek && is_output(&file.head) => {
-                    (path, Source(Role::Output, String::new(), String::new()))
+        let seen = std::mem::take(&mut self.wanted).into_iter().zip(files).map(|((wanted, role), file)| {
+            let source = match file {
+                Some(file) if wanted.peek && is_report(&file.head) => Source::unwatched(),
+                Some(file) if wanted.peek && file.head.is_empty() && !wanted.only_if_tracked => {
+                    Source(Role::Blank, file.digest, file.stamp)
                 }
-                Some(file) => (path, Source(role, file.digest, file.stamp)),
-                None => (path, Source(role, String::new(), String::new())),
-            });
-        self.seen.files = seen.collect();
+                Some(file) => Source(role, file.digest, file.stamp),
+                None if wanted.only_if_tracked => Source::unwatched(),
+                None => Source(role, String::new(), String::new()),
+            };
+            (wanted.path, source)
+        });
+        self.seen.files.append(&mut seen.collect());
     }
 
     pub(crate) fn is_of(&self, run: &Manifest) -> bool {
         self.run_id.as_ref() == Some(&run.id)
     }
 
-    /// Files that are not as the run found them. `strictly` also counts code that was merely written.
-    pub(crate) fn moved(&self, strictly: bool) -> Vec<String> {
-        let edited = self.recorded.files.iter().filter(|(path, Source(role, digest, stamp))| {
-            let now = self.seen.files.get(*path);
-            *role != Role::Output
-                && now.is_none_or(|now| now.1 != *digest || (strictly && *role == Role::Code && now.2 != *stamp))
+    /// Files that are not as the run found them.
+    pub(crate) fn moved(&self) -> Vec<String> {
+        self.moved_from(&self.recorded, false)
+    }
+
+    /// At the end of a run: the record with the run's own outputs in it, and what was edited meanwhile.
+    pub(crate) fn settle(&self) -> (Sources, Vec<String>) {
+        let mut settled = self.recorded.clone();
+        for (path, now) in &self.seen.files {
+            let is_output = self
+                .recorded
+                .files
+                .get(path)
+                .map_or(now.0 == Role::Output, |then| then.0 == Role::Blank && then.1 != now.1);
+            if is_output {
+                settled.files.insert(path.clone(), Source::unwatched());
+            }
+        }
+        let edited = self.moved_from(&settled, true);
+        (settled, edited)
+    }
+
+    /// `strictly` also counts code that was merely written.
+    fn moved_from(&self, recorded: &Sources, strictly: bool) -> Vec<String> {
+        let edited = recorded.files.iter().filter(|(path, Source(role, digest, stamp))| {
+            let differs = |now: &Source| {
+                now.0 != Role::Output && (now.1 != *digest || (strictly && *role == Role::Code && now.2 != *stamp))
+            };
+            *role != Role::Output && self.seen.files.get(*path).is_none_or(differs)
         });
+        // An empty newcomer is output that is being redirected at this moment.
         let new = self
             .seen
             .files
             .iter()
-            .filter(|(path, source)| !source.1.is_empty() && !self.recorded.files.contains_key(*path));
+            .filter(|(path, now)| !now.1.is_empty() && now.0 != Role::Blank && !recorded.files.contains_key(*path));
         edited.chain(new).map(|(path, _)| path.clone()).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! Which files are source, and which are a tool's output. `docs/freshness.md` gives the reasons.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::api::inspect::{GitFiles, Walk};
@@ -24,12 +26,11 @@ const CODE_NAMES: [&str; 12] = [
 ];
 /// Programs read these, but tools write them too.
 const DATA_EXTENSIONS: &str = "json jsonl ndjson xml xsd csv tsv txt md html htm po";
-const OUTPUTS_AT_ROOT: [&str; 8] = [
+const OUTPUTS_AT_ROOT: [&str; 7] = [
     ".coverage",
     ".coverage.*",
     "coverage.{xml,json,lcov}",
     "junit*.xml",
-    "report.{html,json,xml}",
     ".report.json",
     ".test_durations",
     "*.sarif",
@@ -55,21 +56,21 @@ pub fn file_type(path: &str) -> FileType {
     };
     if is_in(CODE_EXTENSIONS) || CODE_NAMES.iter().any(|glob| fast_glob::glob_match(glob, &name)) {
         FileType::Code
-    } else if is_in(DATA_EXTENSIONS) {
+    } else if is_in(DATA_EXTENSIONS) && !fast_glob::glob_match("report.{html,json,xml}", path) {
         FileType::Data
     } else {
         FileType::Other
     }
 }
 
-/// Whether a file that starts with `head` is a report. An empty one is output being redirected.
-pub fn is_output(head: &[u8]) -> bool {
+/// Whether a file that starts with `head` is a report.
+pub fn is_report(head: &[u8]) -> bool {
     const OPENINGS: [&str; 7] =
         ["{\"boundary\"", "{\"nightward_", "{\"type\":\"header\"", "<testsuite", "<coverage", "Store:", "Boundary:"];
     let text: String = String::from_utf8_lossy(head).split_whitespace().collect();
     let text =
         text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(text.as_str(), |(_, rest)| rest);
-    head.is_empty() || OPENINGS.iter().any(|opening| text.starts_with(opening))
+    OPENINGS.iter().any(|opening| text.starts_with(opening))
 }
 
 /// The rules of one run, resolved so that they can be followed with no git.
@@ -80,18 +81,27 @@ pub struct WatchRules {
     watch: Vec<String>,
     unwatch: Vec<String>,
     skipped: Vec<String>,
+    /// Folders that git ignores. Only code counts in them.
+    ignored: BTreeSet<String>,
 }
 
 impl WatchRules {
     pub fn new(policy: &Policy, git: Option<&GitFiles>, store: String) -> Self {
         let ignored = git.iter().flat_map(|git| &git.ignored).filter_map(|path| path.strip_suffix('/'));
-        let built =
-            ignored.filter(|folder| folder.rsplit('/').next().is_some_and(|name| BUILD_FOLDERS.contains(&name)));
+        let built = ignored
+            .clone()
+            .filter(|folder| folder.rsplit('/').next().is_some_and(|name| BUILD_FOLDERS.contains(&name)));
         let holds_source =
             |folder: &&str| git.is_some_and(|git| git.tracked.iter().any(|path| is_within(path, folder)));
         let skipped =
             built.chain(["build", "dist"].into_iter().filter(|folder| !holds_source(folder))).map(str::to_owned);
-        Self { skipped: skipped.collect(), store, watch: policy.watch.clone(), unwatch: policy.unwatch.clone() }
+        Self {
+            skipped: skipped.collect(),
+            ignored: ignored.map(str::to_owned).collect(),
+            store,
+            watch: policy.watch.clone(),
+            unwatch: policy.unwatch.clone(),
+        }
     }
 
     pub fn walk(&self) -> Walk {
@@ -110,6 +120,10 @@ impl WatchRules {
 
     pub fn is_named(&self, path: &str) -> bool {
         self.watch.iter().any(|glob| covers(glob, path))
+    }
+
+    pub fn is_in_ignored_folder(&self, path: &str) -> bool {
+        path.match_indices('/').any(|(end, _)| self.ignored.contains(&path[..end]))
     }
 
     pub fn is_excluded(&self, path: &str) -> bool {

@@ -44,7 +44,11 @@ impl<'a> Auditor<'a> {
     /// The signer who covers the edit, or why nobody does. Signature files and the id need no signer.
     pub fn check(&self, edit: &FileEdit) -> std::result::Result<Option<String>, String> {
         if SIGNATURES.stem(&edit.path).is_some() {
-            return if edit.old.is_none() { Ok(None) } else { Err("signatures may only be added".into()) };
+            return match (&edit.old, self.chain.has_file(&edit.path)) {
+                (None, true) => Ok(None),
+                (None, false) => Err("this signature file was renamed or edited, or is a replayed copy".into()),
+                (Some(_), _) => Err("signatures may only be added".into()),
+            };
         }
         if edit.path == PROJECT_ID {
             let is_right = edit.new.as_deref().map(state_of) == self.project.as_ref().map(|id| state_of(id.as_bytes()));
@@ -148,13 +152,23 @@ pub fn audit_branch(files: &Files, facts: &BaseFacts) -> Result<Audit> {
         listing.push(indented(1, line));
         edits.push(StoreEdit { edit: edit.kind(), path: edit.path, signer, problem });
     }
+    for path in &facts.tracked_run_files {
+        let problem = "a per-run file must not be committed";
+        listing.push(indented(1, vec![edit_span(Edit::Added), plain(path), span(Style::Bad, format!("  {problem}"))]));
+        edits.push(StoreEdit { path: path.clone(), edit: Edit::Added, signer: None, problem: Some(problem.into()) });
+    }
     let failing = edits.iter().filter(|edit| edit.problem.is_some()).count();
     let mut lines = vec![vec![
         heading(format!("Against {}: ", facts.name)),
         plain(format!("the branch edits {}", counted(edits.len(), "store file"))),
     ]];
     lines.extend(listing);
+    let lacks_signers = facts.require_signers && !enforced;
     lines.push(match (enforced, failing) {
+        _ if lacks_signers => vec![span(
+            Style::Bad,
+            format!("signers are required, but {} has no allowed_signers in this store", facts.name),
+        )],
         (false, _) => {
             vec![faint(format!("signatures are not required: {} has no allowed_signers in the store", facts.name))]
         }
@@ -165,5 +179,5 @@ pub fn audit_branch(files: &Files, facts: &BaseFacts) -> Result<Audit> {
             plain("; undo those edits, or ask a listed signer to look at them"),
         ],
     });
-    Ok(Audit { enforced, passed: failing == 0, edits, lines })
+    Ok(Audit { enforced, passed: failing == 0 && !lacks_signers, edits, lines })
 }

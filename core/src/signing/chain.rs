@@ -99,7 +99,7 @@ impl Statement {
 }
 
 pub struct Link {
-    /// A hash of the statement, so a copy under another file name is the same link.
+    /// A hash of the statement.
     pub id: String,
     pub statement: Statement,
     signature: String,
@@ -136,6 +136,10 @@ impl Chain {
                     if signed.statement.format == FORMAT { Ok(signed) } else { Err("needs a newer nightward".into()) }
                 })?;
                 let id = statement.id();
+                // History remembers a deleted signature by its file's name, so no other name may do.
+                if entry.path != SIGNATURES.path(&id) {
+                    return Ok(());
+                }
                 for (index, transition) in statement.transitions.iter().enumerate() {
                     chain.by_path.entry(transition.path.clone()).or_default().insert(id.clone(), index);
                 }
@@ -148,6 +152,10 @@ impl Chain {
             })?;
         }
         Ok(chain)
+    }
+
+    pub fn has_file(&self, path: &str) -> bool {
+        SIGNATURES.stem(path).is_some_and(|id| self.links.contains_key(id))
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {

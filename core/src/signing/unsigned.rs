@@ -13,7 +13,7 @@ use crate::diff::{self, unified};
 use crate::equality::Lens;
 use crate::error::Result;
 use crate::review::{coloured, describe};
-use crate::store::{Files, overwrite};
+use crate::store::{Files, discard, overwrite};
 use crate::text::{heading, indented, plain};
 
 const LINES_OF_A_FILE: usize = 60;
@@ -35,8 +35,9 @@ pub fn state_unsigned(files: &Files, facts: &BaseFacts, by: &Decider) -> Result<
             has_wrong_id = true;
         } else if SIGNATURES.stem(&edit.path).is_some() {
             // A revert takes the signature file with it, but the chain only grows.
-            unsigned.lines.push(vec![plain(format!("restoring {}", edit.path))]);
-            unsigned.changes.push(overwrite(&edit.path, edit.old.unwrap_or_default()));
+            let verb = if edit.old.is_some() { "restoring" } else { "deleting the void signature" };
+            unsigned.lines.push(vec![plain(format!("{verb} {}", edit.path))]);
+            unsigned.changes.push(edit.old.map_or_else(|| discard(&edit.path), |old| overwrite(&edit.path, old)));
         } else {
             unsigned.lines.push(vec![edit_span(edit.kind()), heading(&edit.path)]);
             unsigned.lines.extend(show(&edit)?.into_iter().map(|line| indented(1, line)));

@@ -71,21 +71,27 @@ impl Inspection {
                 (!this.run.id.is_empty()).then_some("the last run did not finish: it was killed, or it is still going");
             return Ok(this);
         };
-        let shards = this.run.list_shards(&this.files, finished.parts)?;
-        let Some(seal) = seal.filter(|_| finished.has_exactly(&shards) && sources.is_of(&this.run)) else {
+        let Some((seal, shards)) = seal.filter(|_| sources.is_of(&this.run)).zip(finished.listing(&this.files)?) else {
             this.staleness.run = Some("the capture is not as the last run left it");
             return Ok(this);
         };
         this.staleness.store = seal.moved(&this.committed).iter().map(|path| this.project_path(path)).collect();
-        this.staleness.sources = sources.moved(false);
+        this.staleness.sources = sources.moved();
         this.staleness.sources.extend(finished.edited_meanwhile.iter().cloned());
-        if this.config.policy != this.run.policy {
+        if this.config.policy != this.run.policy || this.config.suite_names() != this.run.suites {
             this.staleness.sources.push(config_file.map_or("the configuration", |file| &file.path).to_owned());
         }
         this.staleness.sources.sort();
         this.staleness.sources.dedup();
         this.evidence = if thorough {
-            Evidence::gather(&this.files, &shards, &this.capture_rules, &this.committed.baseline, true)?
+            Evidence::gather(
+                &this.files,
+                &shards,
+                &this.run.suites,
+                &this.capture_rules,
+                &this.committed.baseline,
+                true,
+            )?
         } else {
             seal.evidence
         };
@@ -165,7 +171,7 @@ impl Inspection {
             ));
         }
         if self.evidence.captures.is_empty() && self.committed.baseline.is_empty() {
-            reasons.push("nothing was captured: no test used `behavior` or `@capture`".into());
+            reasons.push("nothing was captured: no test called `behavior`".into());
         }
         let unchecked = self.comparison.not_run.iter().filter_map(|behavior| self.committed.approved(&behavior.name));
         reasons.extend(

@@ -23,6 +23,7 @@ impl Inspection {
                 token: change.token.to_string(),
                 depth: self.depth(change),
                 test: change.new.as_ref().map_or_else(|| change.old.as_ref()?.source.clone(), |new| new.test.clone()),
+                site: change.new.as_ref().map(|new| self.reader().site(&new.sample)).transpose()?.flatten(),
                 rejection: change.rejections.first().map(crate::report::rejection),
                 reviewed: marks.seen(self, change)?.is_some(),
                 causes: analysis.causes_of(&change.name).into_iter().map(str::to_owned).collect(),
@@ -64,10 +65,28 @@ impl Inspection {
     }
 
     pub fn sides(&self, name: &str) -> Result<api::Sides> {
-        let sides = self.sides_of(self.change_named(name)?)?;
+        let change = self.change_named(name)?;
+        let sides = self.sides_of(change)?;
+        let flags = self
+            .analysis()?
+            .differences_of(&change.name)
+            .iter()
+            .filter(|difference| difference.edit.kind() == api::DifferenceKind::Regrouped);
+        let notes = (flags.map(|flag| format!("{} {}", flag.exact_path(), flag.edit.words(200))))
+            .chain(
+                sides.rival.iter().map(|rival| {
+                    format!("merge conflict; the other branch approved {}", json::compact(&rival.payload))
+                }),
+            )
+            .chain(change.rejections.iter().map(crate::report::rejection_words))
+            .chain(
+                sides.masked.iter().filter(|_| sides.old.is_none()).map(|path| format!("masked, so unguarded: {path}")),
+            )
+            .map(|note| visible(&note))
+            .collect();
         let [approved, received] =
             [sides.old, sides.new].map(|side| side.map(|record| json::canonical(&record.payload)));
-        Ok(api::Sides { approved, received })
+        Ok(api::Sides { approved, received, notes })
     }
 
     fn change_named(&self, name: &str) -> Result<&Change> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Change;
 use crate::api::store::{Extent, Request};
+use crate::api::types::Site;
 use crate::committed::{Approved, Record, file};
 use crate::error::{Error, Result};
 use crate::json::{self, Value};
@@ -38,6 +39,11 @@ impl Reader<'_> {
     pub fn received(&self, captured: &Captured, sample: &Sample) -> Result<Record> {
         let bytes = self.files.fetch(&[self.request(sample)?])?.concat();
         Ok(self.parse_sample(captured, sample, &bytes)?.0)
+    }
+
+    pub fn site(&self, sample: &Sample) -> Result<Option<Site>> {
+        let bytes = self.files.fetch(&[self.request(sample)?])?.concat();
+        Ok(Line::parse(&bytes).ok().and_then(|line| Some(Site { file: line.file?, line: line.line.max(1) })))
     }
 
     /// The payload with the default masks off, which only a probing recorder keeps.
@@ -99,7 +105,7 @@ impl Reader<'_> {
             semantic: line.semantic,
             unscrubbed: line.scrub == Some(false),
             payload,
-            source: line.test,
+            source: captured.test.clone(),
             env: env.clone(),
             ..Record::default()
         };

@@ -26,6 +26,8 @@ pub enum Command {
     Run(Run),
     /// Give one verdict for the runs that `run --shard-out` exported
     Merge(Merge),
+    /// Inside a suite, capture standard input or what a program does
+    Capture(Capture),
     /// Compare the last capture with the store again, and write report.json
     Report,
     /// Show what differs, and mark it as reviewed
@@ -66,15 +68,37 @@ impl JudgeChoice {
 pub struct Run {
     #[command(flatten)]
     pub judge: JudgeChoice,
+    /// Run only this suite, and leave the others not run
+    #[arg(long = "suite", value_name = "NAME")]
+    pub suites: Vec<String>,
     /// Also export the run to DIR, as one job of a CI matrix
     #[arg(long, value_name = "DIR")]
     pub shard_out: Option<PathBuf>,
     /// Say that this is job K of N, so that `merge` can name a missing one
     #[arg(long, value_name = "K/N", requires = "shard_out", value_parser = parse_shard)]
     pub shard: Option<(u32, u32)>,
-    /// The tests to run [default: `path` in the configuration], then arguments for pytest
+    /// The tests to run [default: `path` in the configuration], then arguments for pytest or the suite
     #[arg(value_name = "PATH] [-- ARGS")]
     pub pytest: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Capture {
+    pub name: String,
+    #[arg(long)]
+    pub group: Option<String>,
+    /// Take standard input as text, not as JSON
+    #[arg(long, conflicts_with = "command")]
+    pub text: bool,
+    /// Let the judge accept rewordings
+    #[arg(long)]
+    pub semantic: bool,
+    /// Apply no masks
+    #[arg(long)]
+    pub no_scrub: bool,
+    /// Capture this program's exit code, output and errors
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -183,8 +207,11 @@ pub struct Approve {
 
 #[derive(Args)]
 pub struct Reject {
-    #[arg(required = true, value_name = "NAME")]
+    #[arg(required_unless_present = "causes", value_name = "NAME")]
     pub names: Vec<String>,
+    /// Every behavior that has this cause
+    #[arg(long = "cause", value_name = "ID", conflicts_with = "names")]
+    pub causes: Vec<String>,
     /// Why. Agents read it in `status --json`
     #[arg(long, value_name = "TEXT")]
     pub reason: Option<String>,
@@ -211,6 +238,9 @@ pub struct Gate {
     /// Also list what the branch did to the store since REF, and check its signatures
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+    /// Fail if REF lists no signers for this store
+    #[arg(long, requires = "base")]
+    pub require_signers: bool,
     /// Hash and parse every file again
     #[arg(long)]
     pub no_cache: bool,
@@ -236,7 +266,7 @@ pub struct Doctor {
     /// Capture twice from the same code, and show what really varies
     #[arg(long)]
     pub twice: bool,
-    /// Add the rules for what varied to pyproject.toml. They still need approval
+    /// Add the rules for what varied to the configuration. They still need approval
     #[arg(long, requires = "twice")]
     pub write: bool,
     /// The tests for --twice
@@ -249,6 +279,9 @@ pub struct Verify {
     /// The branch or commit whose signers and store count
     #[arg(long, value_name = "REF")]
     pub base: String,
+    /// Fail if REF lists no signers for this store
+    #[arg(long)]
+    pub require_signers: bool,
 }
 
 #[derive(Args)]

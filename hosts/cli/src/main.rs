@@ -6,7 +6,9 @@ mod commands;
 mod output;
 mod pytest;
 mod ssh;
+mod suites;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
@@ -43,13 +45,18 @@ fn main() -> ExitCode {
 fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
     let cwd = std::env::current_dir().could_not("find the working directory")?;
     let dir = dir.or_else(|| matches!(command, Command::Init).then(|| ".nightward".into()));
-    let project = Project::locate(&cwd, dir.as_deref())?;
+    // A suite's script may have changed its folder, but it still captures for the run that started it.
+    let of_suite =
+        |variable| std::env::var_os(variable).filter(|_| matches!(command, Command::Capture(_))).map(PathBuf::from);
+    let project =
+        Project::locate(&of_suite("NIGHTWARD_ROOT").unwrap_or(cwd), of_suite("NIGHTWARD_STORE").or(dir).as_deref())?;
     match command {
         Command::Init => commands::init(&project),
         Command::Run(args) => commands::run(&project, &args),
         Command::Merge(args) => commands::merge(&project, &args),
         Command::Status(args) => commands::status(&Project { use_cache: !args.no_cache, ..project }, &args),
-        Command::Verify(args) => commands::verify(&project, &args.base),
+        Command::Verify(args) => commands::verify(&project, &args.base, args.require_signers),
+        Command::Capture(args) => commands::capture(&project, &args),
         Command::Doctor(args) if args.twice => commands::doctor_twice(&project, &args),
         Command::Doctor(args) => commands::doctor(&project.require_store()?, &args),
         Command::Report => commands::report(&project.require_store()?),

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anstyle::AnsiColor;
 use nightward_runtime::types::{Line, Span, Style};
-use nightward_runtime::{Error, ErrorKind, Project, printable};
+use nightward_runtime::{Error, Project, printable};
 
 fn look(style: Style) -> anstyle::Style {
     match style {
@@ -75,26 +75,7 @@ pub fn error(error: &Error, as_json: bool) {
         to_stderr(span(Style::Heading, "hint:"), hint);
     }
     if as_json {
-        let error = serde_json::json!({ "kind": kind_name(error.kind), "message": error.message, "hint": error.hint });
+        let error = serde_json::json!({ "kind": error.kind.name(), "message": error.message, "hint": error.hint });
         raw(&serde_json::json!({ "boundary": "unknown", "error": error }).to_string());
-    }
-}
-
-fn kind_name(kind: ErrorKind) -> &'static str {
-    match kind {
-        ErrorKind::BadConfig => "bad-config",
-        ErrorKind::BadValue => "bad-value",
-        ErrorKind::BadName => "bad-name",
-        ErrorKind::DuplicateName => "duplicate-name",
-        ErrorKind::BadRule => "bad-rule",
-        ErrorKind::OverLimit => "over-limit",
-        ErrorKind::CorruptStore => "corrupt-store",
-        ErrorKind::CorruptCapture => "corrupt-capture",
-        ErrorKind::NoRun => "no-run",
-        ErrorKind::Stale => "stale",
-        ErrorKind::NotReviewed => "not-reviewed",
-        ErrorKind::BadSelection => "bad-selection",
-        ErrorKind::BadSignature => "bad-signature",
-        ErrorKind::Io => "io",
     }
 }

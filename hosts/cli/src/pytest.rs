@@ -1,4 +1,4 @@
-//! Builds the command that runs the project's tests.
+//! Builds the pytest command, for a project that configures no suites.
 
 use std::env;
 use std::ffi::OsString;
@@ -10,7 +10,7 @@ use nightward_runtime::{Error, ErrorKind, Project, Result};
 const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
 /// `arguments` are a path, unless the first starts with `-`, and then anything for pytest.
-pub fn command(project: &Project, arguments: &[OsString], shard_folder: &Path) -> Result<Command> {
+pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
     let refuse = |problem: String| Error::new(ErrorKind::BadSelection, problem);
     if let Some(ours) = arguments.iter().find(|argument| argument.to_string_lossy().starts_with("--nightward")) {
         return Err(refuse(format!("{} is set by `nightward run` itself", ours.display()))
@@ -45,11 +45,6 @@ pub fn command(project: &Project, arguments: &[OsString], shard_folder: &Path) -
     if !rest.iter().any(|argument| argument.to_string_lossy().ends_with("no:terminal")) {
         command.arg("-q");
     }
-    command
-        .current_dir(&project.root)
-        .env("NIGHTWARD_SHARD_DIR", shard_folder)
-        .env_remove("NIGHTWARD_PROBE")
-        .env_remove("NIGHTWARD_PYTHON");
     Ok(command)
 }
 
@@ -70,7 +65,7 @@ fn from_root(project: &Project, argument: &OsString) -> Option<OsString> {
 }
 
 /// The project's Python: an environment of the project that has nightward, else the one that we are in.
-fn python(project: &Project) -> PathBuf {
+pub fn python(project: &Project) -> PathBuf {
     if let Some(chosen) = env::var_os("NIGHTWARD_PYTHON").filter(|chosen| !chosen.is_empty()) {
         return std::path::absolute(&chosen).ok().filter(|path| path.is_file()).unwrap_or_else(|| chosen.into());
     }

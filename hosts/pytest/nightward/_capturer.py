@@ -42,6 +42,7 @@ class Capturer:
         self,
         item: pytest.Item,
         attempt: int,
+        site: tuple[str | Path, int],
         name: str,
         value: object,
         group: str | None,
@@ -67,6 +68,7 @@ class Capturer:
                 self.labels.test(item.nodeid),
                 self.labels.file(item.path),
                 attempt,
+                (self.labels.file(site[0]), site[1]),
             )
             self._append(line)
 

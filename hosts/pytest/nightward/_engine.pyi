@@ -46,6 +46,7 @@ class Recorder:
         test: str,
         file: str,
         attempt: int,
+        site: tuple[str, int] | None = None,
     ) -> bytes: ...
     def normalize(self, value: str, scrub: bool, file: str | None) -> tuple[str, str]:
         """Return the canonical text and its fingerprint."""

@@ -58,6 +58,7 @@ def capture_return_value(
         active.capture(
             item,
             attempt(),
+            (item.path, (item.location[1] or 0) + 1),
             name,
             value,
             options.get("group"),

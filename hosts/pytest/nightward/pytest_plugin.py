@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,9 +28,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     # Before any of the project's code is imported, so that an edit from here on is noticed.
     options = early_config.known_args_namespace
+    # A suite's command is the user's own, so `nightward run` asks through the environment.
+    if "NIGHTWARD_SUITE" in os.environ and "NIGHTWARD_SHARD_DIR" in os.environ:
+        options.nightward_record, options.nightward_dir = True, os.environ["NIGHTWARD_STORE"]
+        args += ["--nightward-record", f"--nightward-dir={options.nightward_dir}"]
     context = _context_of(early_config, options.nightward_dir)
     if options.nightward_record:
         from ._recording import start_early
@@ -83,7 +89,9 @@ def behavior(request: pytest.FixtureRequest) -> Behavior:
         scrub: bool = True,
     ) -> None:
         __tracebackhide__ = True
-        _capturer(item).capture(item, attempt, name, value, group, semantic, scrub)
+        caller = sys._getframe(1)
+        site = (caller.f_code.co_filename, caller.f_lineno)
+        _capturer(item).capture(item, attempt, site, name, value, group, semantic, scrub)
 
     return capture
 
@@ -102,8 +110,8 @@ def _attempt(item: pytest.Item) -> int:
 def _context_of(config: pytest.Config, store: str | None) -> _context.Context:
     if _CONTEXT not in config.stash:
         test_files = config.getini("python_files")
-        config.stash[_CONTEXT] = _context.enter(
-            str(config.invocation_params.dir), store, test_files
-        )
+        # A suite may change its folder before it starts pytest.
+        cwd = (store and os.environ.get("NIGHTWARD_ROOT")) or str(config.invocation_params.dir)
+        config.stash[_CONTEXT] = _context.enter(cwd, store, test_files)
         config.add_cleanup(_context.leave)
     return config.stash[_CONTEXT]

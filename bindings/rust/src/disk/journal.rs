@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Disk, Lock, Result, failed, unless_missing};
 use crate::instance::nightward::engine::store::Change;
+use crate::sha256;
 
 const STAGING: &str = "run/staging";
 const JOURNAL: &str = "run/journal";
@@ -22,7 +23,8 @@ struct Step {
     path: String,
     /// The digest of the file that is replaced.
     before: Option<String>,
-    deletes: bool,
+    /// The digest of the new content. None deletes the file.
+    after: Option<String>,
 }
 
 pub fn recover(disk: &mut Disk) -> Result<()> {
@@ -39,7 +41,21 @@ pub fn roll_forward(disk: &mut Disk) -> Result<()> {
     let Some(bytes) = unless_missing(fs::read(&journal)).map_err(failed("read", &journal))? else { return Ok(()) };
     let steps: Vec<Step> =
         postcard::from_bytes(&bytes).map_err(io::Error::other).map_err(failed("understand", &journal))?;
-    apply(disk, &steps, true)
+    let rest = if was_undone(disk, &steps)? { &[] } else { &steps[..] };
+    apply(disk, rest, true)
+}
+
+/// Whether someone has put back what was already done, as `git checkout` does. The rest must not follow then.
+fn was_undone(disk: &mut Disk, steps: &[Step]) -> Result<bool> {
+    let staging = disk.resolve(STAGING)?;
+    let is_moved = |(index, step): &(usize, &Step)| step.after.is_some() && !staging.join(index.to_string()).exists();
+    let done = steps.iter().enumerate().rfind(is_moved).map_or(0, |(index, _)| index + 1);
+    for step in steps[..done].iter().filter(|step| step.before != step.after) {
+        if disk.digest_now(&step.path)? == step.before {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The caller holds the commit lock. `before` has the present digest of each path.
@@ -47,7 +63,11 @@ pub fn commit(disk: &mut Disk, changes: &[Change], before: Vec<Option<String>>) 
     let steps: Vec<_> = changes
         .iter()
         .zip(before)
-        .map(|(change, before)| Step { path: change.path.clone(), before, deletes: change.content.is_none() })
+        .map(|(change, before)| Step {
+            path: change.path.clone(),
+            before,
+            after: change.content.as_deref().map(sha256),
+        })
         .collect();
     disk.remove_folder(STAGING)?;
     if let Err(failure) = stage(disk, changes, &steps) {
@@ -87,10 +107,10 @@ fn apply(disk: &mut Disk, steps: &[Step], recovering: bool) -> Result<()> {
         }
         let (target, staged) = (disk.resolve(&step.path)?, disk.resolve(&format!("{STAGING}/{index}"))?);
         let folder = target.parent().unwrap_or(&target).to_owned();
-        if folders.insert(folder.clone()) && !step.deletes {
+        if folders.insert(folder.clone()) && step.after.is_some() {
             fs::create_dir_all(&folder).map_err(failed("create", &folder))?;
         }
-        unless_missing(if step.deletes { fs::remove_file(&target) } else { fs::rename(staged, &target) })
+        unless_missing(if step.after.is_none() { fs::remove_file(&target) } else { fs::rename(staged, &target) })
             .map_err(failed("replace", &target))?;
     }
     folders.iter().map(PathBuf::as_path).for_each(sync_folder);

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use nightward_runtime::decisions::{Decider, Decision};
+use nightward_runtime::decisions::Decision;
 use nightward_runtime::types::Receipt;
-use nightward_runtime::{Error, ErrorKind, Lock, Plan, Project, Result, git, now};
+use nightward_runtime::{Error, ErrorKind, Lock, Plan, Project, Result};
 
 use super::run::summarize;
 use crate::{Exit, args, output, ssh};
@@ -27,7 +27,12 @@ pub fn approve(project: &Project, args: args::Approve) -> Result<Exit> {
 }
 
 pub fn reject(project: &Project, args: args::Reject) -> Result<Exit> {
-    decide(project, &[], &[Decision::Reject((args.names, args.reason))], &args.signing)
+    let decision = if args.causes.is_empty() {
+        Decision::Reject((args.names, args.reason))
+    } else {
+        Decision::RejectCauses((args.causes, args.reason))
+    };
+    decide(project, &[], &[decision], &args.signing)
 }
 
 /// `shown` are changes that this very command has displayed.
@@ -35,7 +40,7 @@ pub fn decide(project: &Project, shown: &[Receipt], decisions: &[Decision], sign
     let lock = project.lock()?;
     let mut inspection = project.inspect()?;
     inspection.mark(shown)?;
-    let mut plan = inspection.plan(decisions, &decider(project, signing.sign))?;
+    let mut plan = inspection.plan(decisions, &project.decider(signing.sign))?;
     let lines = plan.describe()?;
     commit(project, plan, signing.key.as_deref(), &lock)?;
     drop(inspection);
@@ -47,10 +52,4 @@ pub fn decide(project: &Project, shown: &[Receipt], decisions: &[Decision], sign
 pub fn commit(project: &Project, mut plan: Plan, key: Option<&Path>, lock: &Lock) -> Result<()> {
     let signature = plan.statement()?.map(|statement| ssh::sign(project, key, &statement)).transpose()?;
     plan.commit(signature.as_deref(), lock)
-}
-
-pub fn decider(project: &Project, signs: bool) -> Decider {
-    let login = ["LOGNAME", "USER", "USERNAME"].into_iter().filter_map(|variable| std::env::var(variable).ok());
-    let name = git::ask(&project.root, &["config", "user.name"]).into_iter().chain(login).find(|name| !name.is_empty());
-    Decider { name: name.unwrap_or_else(|| "unknown".into()), at: now(), signing: signs.then(|| project.fallback_id()) }
 }

@@ -9,7 +9,8 @@ use nightward_runtime::types::{ConfigFile, Style};
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 
 use super::run::interrupted;
-use crate::{Exit, args, child, output, pytest};
+use crate::suites::Tests;
+use crate::{Exit, args, output};
 
 fn selection(args: &args::Doctor) -> Selection {
     Selection { names: args.names.clone(), groups: args.groups.clone(), causes: Vec::new() }
@@ -25,17 +26,19 @@ pub fn doctor_twice(project: &Project, args: &args::Doctor) -> Result<Exit> {
         // So that a clock that is read in whole seconds is seen to move.
         std::thread::sleep(Duration::from_secs(round as u64));
         output::say(Style::Heading, format!("Capture {} of 2", round + 1));
-        let mut command = pytest::command(project, args.path.as_slice(), shard_folder)?;
-        match child::run(command.env("NIGHTWARD_PROBE", "1").env("PYTHONHASHSEED", (round + 1).to_string()))? {
-            Some(0) => Ok(()),
-            Some(1) => {
-                output::warn("some tests failed, so their values may be missing from the comparison");
-                Ok(())
-            }
-            Some(code) => Err(Error::new(ErrorKind::NoRun, format!("pytest exited with code {code}"))
-                .hint("fix what it reported, then try again")),
-            None => Err(interrupted()),
+        let seed = (round + 1).to_string();
+        let tests = Tests { suites: &[], arguments: args.path.as_slice() };
+        let ended = tests
+            .run(project, shard_folder, &[("NIGHTWARD_PROBE", "1"), ("PYTHONHASHSEED", &seed)])?
+            .ok_or_else(interrupted)?;
+        if let code @ (..0 | 2..) = ended.pytest_exit_code {
+            return Err(Error::new(ErrorKind::NoRun, format!("pytest exited with code {code}"))
+                .hint("fix what it reported, then try again"));
         }
+        if ended.pytest_exit_code != 0 || ended.suites.iter().any(|suite| suite.exit_code != 0) {
+            output::warn("some tests failed, so their values may be missing from the comparison");
+        }
+        Ok(())
     })?;
     output::print(&[vec![vec![]], diagnosis.lines].concat());
     if args.write && !diagnosis.rules.is_empty() {

@@ -7,6 +7,8 @@ use nightward_runtime::{Context, Project, Result, git};
 
 use crate::{Exit, output};
 
+const NPM_SUITE: &str = "[[suite]]\nname = \"js\"\ncommand = [\"npm\", \"test\", \"--\"]\n";
+
 pub fn init(project: &Project) -> Result<Exit> {
     project.init()?;
     output::name_store(project);
@@ -14,11 +16,14 @@ pub fn init(project: &Project) -> Result<Exit> {
     if !store.starts_with("../") && update_gitignore(project, &store).could_not("update .gitignore")? {
         output::say(Style::Plain, "updated .gitignore");
     }
+    if project.root.join("package.json").exists()
+        && project.config_path.as_ref().is_none_or(|path| path.parent() != Some(&project.root))
+    {
+        fs::write(project.root.join("nightward.toml"), NPM_SUITE).could_not("write nightward.toml")?;
+        output::say(Style::Plain, "wrote nightward.toml, with `npm test` as the suite");
+    }
     warn_about_ignored_files(project);
-    output::say(
-        Style::Plain,
-        "next: capture values with the `behavior` fixture in your tests, then run `nightward run`",
-    );
+    output::say(Style::Plain, "next: capture values with `behavior` in your tests, then run `nightward run`");
     output::say(Style::Plain, format!("Commit {store}/ with your code: it holds the team's decisions."));
     Ok(Exit::Fine)
 }

@@ -18,6 +18,7 @@ const EVERYTHING: Page = Page { start: 0, count: u32::MAX };
 const MOST_SINGLE_ARRIVALS: usize = 10;
 
 enum Subject {
+    /// One behavior, or the two halves of a rename.
     Behavior,
     Cause(String),
     Arrivals,
@@ -81,12 +82,16 @@ fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) 
             && (change.explained || (change.kind == ChangeKind::New && arrivals.contains_key(&change.group.as_deref())))
     };
 
-    let single = |change: &Change| Card {
-        title: change.name.clone(),
-        subject: Subject::Behavior,
-        names: vec![change.name.clone()],
+    let is_old_half = |change: &Change| {
+        change.kind == ChangeKind::Removed && change.renamed.as_ref().is_some_and(|new| selected.contains(new))
     };
-    let mut cards: Vec<_> = changes.iter().filter(|change| !shares(change)).map(single).collect();
+    let single = |change: &Change| {
+        let names: Vec<_> =
+            change.renamed.iter().filter(|old| selected.contains(old)).chain([&change.name]).cloned().collect();
+        Card { title: names.join(" → "), subject: Subject::Behavior, names }
+    };
+    let mut cards: Vec<_> =
+        changes.iter().filter(|change| !shares(change) && !is_old_half(change)).map(single).collect();
     for cause in inspection.causes(EVERYTHING)? {
         let names: Vec<_> = changes
             .iter()
@@ -139,7 +144,9 @@ impl Session<'_> {
                 output::say(Style::Warning, keys);
                 let key = match Term::stdout().read_key_raw().could_not("read the keyboard")? {
                     Key::Char(key) => key.to_ascii_lowercase(),
-                    Key::CtrlC => return Ok(false),
+                    Key::CtrlC => {
+                        return Err(Error::new(ErrorKind::NotReviewed, "interrupted, and nothing was changed"));
+                    }
                     _ => continue,
                 };
                 match (key, card) {
@@ -162,8 +169,13 @@ impl Session<'_> {
     }
 
     fn show(&mut self, card: &Card, in_full: bool) -> Result<()> {
+        let cause = if let Subject::Cause(id) = &card.subject { Some(id) } else { None };
         let display = self.inspection.review(&ReviewOptions {
-            selection: Selection { names: card.names.clone(), groups: Vec::new(), causes: Vec::new() },
+            selection: Selection {
+                names: card.names.clone(),
+                groups: Vec::new(),
+                causes: Vec::from_iter(cause.cloned()),
+            },
             summary: !in_full && !matches!(card.subject, Subject::Behavior),
             max_lines: if in_full { 0 } else { self.options.max_lines },
             depth: if in_full { Some(Depth::Detailed) } else { self.options.depth.or(Some(Depth::Light)) },
@@ -174,19 +186,35 @@ impl Session<'_> {
         if output::print(&[display.lines, vec![vec![]]].concat()) {
             self.shown.extend(display.receipts);
         }
+        let elsewhere: BTreeSet<_> =
+            self.cards.iter().filter(|other| other.title != card.title).flat_map(|other| &other.names).collect();
+        if let shared @ 1.. = card.names.iter().filter(|name| elsewhere.contains(name)).count() {
+            output::say(
+                Style::Faint,
+                format!("{shared} of these have other causes too, and are approved only if those are"),
+            );
+        }
         Ok(())
     }
 
     fn show_totals(&self) {
-        let count = |wanted: fn(&Choice) -> bool| self.choices.iter().filter(|choice| wanted(choice)).count();
-        let (approved, rejected) =
-            (count(|choice| matches!(choice, Choice::Approve)), count(|choice| matches!(choice, Choice::Reject(_))));
+        let names = |wanted: fn(Option<&Choice>) -> bool| {
+            self.cards
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| wanted(self.choices.get(*at)))
+                .flat_map(|(_, card)| &card.names)
+                .collect::<BTreeSet<_>>()
+        };
+        let (all, held_back) = (names(|_| true).len(), names(|choice| !matches!(choice, Some(Choice::Approve))).len());
+        let rejected = names(|choice| matches!(choice, Some(Choice::Reject(_)))).len();
         output::print(&[vec![]]);
         output::say(
             Style::Heading,
             format!(
-                "{approved} to approve, {rejected} to reject, {} left as they are",
-                self.cards.len() - approved - rejected
+                "Behaviors: {} to approve, {rejected} to reject, {} left as they are",
+                all - held_back,
+                held_back - rejected
             ),
         );
     }
@@ -198,7 +226,9 @@ impl Session<'_> {
             match (choice, &card.subject) {
                 (Choice::Skip, _) => {}
                 (Choice::Reject(reason), _) => decisions.push(Decision::Reject((card.names.clone(), reason.clone()))),
-                (Choice::Approve, Subject::Behavior) => decisions.push(Decision::ApproveOne(card.names[0].clone())),
+                (Choice::Approve, Subject::Behavior) => {
+                    decisions.extend(card.names.iter().cloned().map(Decision::ApproveOne))
+                }
                 (Choice::Approve, Subject::Arrivals) => decisions.push(Decision::ApproveNames(card.names.clone())),
                 (Choice::Approve, Subject::Cause(id)) => causes.push(id.clone()),
             }

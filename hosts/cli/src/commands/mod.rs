@@ -1,5 +1,6 @@
 //! One function for each command.
 
+mod capture;
 mod decide;
 mod doctor;
 mod init;
@@ -9,6 +10,7 @@ mod run;
 mod signatures;
 mod verdict;
 
+pub use capture::capture;
 pub use decide::{approve, reject};
 pub use doctor::{doctor, doctor_twice};
 pub use init::init;

@@ -1,37 +1,42 @@
 //! The commands that give a new verdict.
 
-use std::ffi::OsString;
-
-use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, Run, RunOptions};
+use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, Run, RunOptions, git};
 
 use super::init::warn_about_ignored_files;
-use crate::{Exit, args, child, output, pytest};
+use crate::suites::Tests;
+use crate::{Exit, args, output};
 
 pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     let part = args.shard.or(args.shard_out.as_ref().map(|_| (1, 1)));
-    let (mut run, exit_code) = capture(project, args.judge.spec(), part, &args.pytest)?;
+    let (mut run, has_failed) =
+        capture(project, args.judge.spec(), part, &Tests { suites: &args.suites, arguments: &args.pytest })?;
     if let Some(folder) = &args.shard_out {
         run.export(folder)?;
     }
     let exit = conclude(project, &mut project.inspect()?)?;
     // A job of a matrix may rightly capture nothing. Whether the whole is complete is for `merge` to say.
-    Ok(if part.is_some() && exit_code != 1 { Exit::Fine } else { exit })
+    Ok(if part.is_some() && !has_failed { Exit::Fine } else { exit })
 }
 
-/// Runs the tests to the end. Returns the run, which still holds the lock, and pytest's exit code.
+/// Runs the tests to the end. Returns the run, which still holds the lock, and whether any failed.
 pub fn capture(
     project: &Project,
     judge: Option<String>,
     part: Option<(u32, u32)>,
-    arguments: &[OsString],
-) -> Result<(Run, i32)> {
+    tests: &Tests,
+) -> Result<(Run, bool)> {
     let mut run = project.begin(RunOptions { captured_by: "nightward run".into(), judge, part })?;
     project.settings()?.warnings.iter().for_each(|text| output::warn(text));
     warn_about_ignored_files(project);
-    let exit_code = run.or_abandon(|run| child::run(&mut pytest::command(project, arguments, run.shard_folder())?))?;
-    let exit_code = exit_code.ok_or_else(interrupted)?;
-    run.finish(exit_code)?;
-    Ok((run, exit_code))
+    if let Some(trouble) = git::trouble(&project.root) {
+        output::warn(&format!("{trouble}; files are watched by their type alone, as if there were no git"));
+    }
+    // An interrupted run is left unfinished, and so stale.
+    let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), &[]))?.ok_or_else(interrupted)?;
+    let has_failed = ended.pytest_exit_code == 1 || ended.suites.iter().any(|suite| suite.exit_code != 0);
+    ended.suites.into_iter().for_each(|suite| run.add_suite(suite));
+    run.finish(ended.pytest_exit_code)?;
+    Ok((run, has_failed))
 }
 
 pub fn interrupted() -> Error {

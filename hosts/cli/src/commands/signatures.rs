@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result, git};
 
-use super::decide::{commit, decider};
+use super::decide::commit;
 use crate::{Exit, args, output};
 
-pub fn verify(project: &Project, base: &str) -> Result<Exit> {
-    let audit = project.branch(base)?.audit()?;
+pub fn verify(project: &Project, base: &str, require_signers: bool) -> Result<Exit> {
+    let audit = project.branch(base, require_signers)?.audit()?;
     if audit.edits.is_empty() {
         // With no store on either side, the command was run in the wrong place and has checked nothing.
         project.clone().require_store()?;
@@ -25,8 +25,8 @@ pub fn sign(project: &Project, args: &args::Sign) -> Result<Exit> {
         Error::new(ErrorKind::BadSelection, "there is no main branch to compare with").hint("name one with --base")
     })?;
     let lock = project.lock()?;
-    let mut branch = project.branch(base)?;
-    let mut plan = branch.plan_unsigned(&decider(project, true))?;
+    let mut branch = project.branch(base, false)?;
+    let mut plan = branch.plan_unsigned(&project.decider(true))?;
     if !output::print(&plan.describe()?) {
         return Err(Error::new(ErrorKind::NotReviewed, "the changes could not be shown, so nothing was signed"));
     }

@@ -4,10 +4,16 @@ use nightward_runtime::inspect::{Boundary, Waivers};
 use nightward_runtime::{Project, Result};
 
 use super::{run, signatures};
+use crate::suites::Tests;
 use crate::{Exit, args, output};
 
 pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
-    let run = args.run.then(|| run::capture(project, args.judge.spec(), None, args.path.as_slice())).transpose()?;
+    let run = args
+        .run
+        .then(|| {
+            run::capture(project, args.judge.spec(), None, &Tests { suites: &[], arguments: args.path.as_slice() })
+        })
+        .transpose()?;
     let mut inspection = project.inspect()?;
     if run.is_some() {
         run::write_report(&mut inspection);
@@ -20,7 +26,9 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
         Boundary::Unknown => Exit::Trouble,
         _ => refuse_conflicts(&verdict.conflicts).max(Exit::No),
     };
-    Ok(exit.max(args.base.as_ref().map_or(Ok(Exit::Fine), |base| signatures::verify(project, base))?))
+    Ok(exit.max(
+        args.base.as_ref().map_or(Ok(Exit::Fine), |base| signatures::verify(project, base, args.require_signers))?,
+    ))
 }
 
 pub fn status(project: &Project, args: &args::Status) -> Result<Exit> {

@@ -1,0 +1,92 @@
+//! Runs a project's tests: its suites, or else pytest.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use nightward_runtime::capture::SuiteRun;
+use nightward_runtime::inspect::Suite;
+use nightward_runtime::types::Style;
+use nightward_runtime::{Error, ErrorKind, Project, Result, suite_folder};
+
+use crate::{child, output, pytest};
+
+/// What an outer run or launcher may have left in the environment.
+const OWN_VARIABLES: [&str; 5] =
+    ["NIGHTWARD_PROBE", "NIGHTWARD_PYTHON", "NIGHTWARD_SUITE", "NIGHTWARD_STORE", "NIGHTWARD_ROOT"];
+
+pub struct Tests<'a> {
+    /// None means all.
+    pub suites: &'a [String],
+    pub arguments: &'a [OsString],
+}
+
+#[derive(Default)]
+pub struct Ended {
+    pub pytest_exit_code: i32,
+    pub suites: Vec<SuiteRun>,
+}
+
+impl Tests<'_> {
+    /// None if we were interrupted.
+    pub fn run(&self, project: &Project, shard_folder: &Path, variables: &[(&str, &str)]) -> Result<Option<Ended>> {
+        let prepare = |command: &mut Command, shard_folder: &Path| {
+            OWN_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
+            command.current_dir(&project.root).env("NIGHTWARD_SHARD_DIR", shard_folder).envs(variables.iter().copied());
+        };
+        let suites = self.choose(project.settings()?.suites)?;
+        if suites.is_empty() {
+            let mut command = pytest::command(project, self.arguments)?;
+            prepare(&mut command, shard_folder);
+            return Ok(child::run(&mut command)?.map(|pytest_exit_code| Ended { pytest_exit_code, ..Ended::default() }));
+        }
+        let mut ended = Ended::default();
+        for Suite { name, command: words } in suites {
+            output::say(Style::Heading, format!("Suite {name}"));
+            let mut command = Command::new(&words[0]);
+            prepare(&mut command, &suite_folder(shard_folder, &name)?);
+            command.args(&words[1..]).args(self.arguments).env("PATH", search_path(project));
+            command
+                .env("NIGHTWARD_SUITE", &name)
+                .env("NIGHTWARD_STORE", &project.store)
+                .env("NIGHTWARD_ROOT", &project.root);
+            let started = child::run(&mut command)
+                .map_err(|error| error.hint(format!("install it, or correct the command of suite `{name}`")));
+            let Some(exit_code) = started? else { return Ok(None) };
+            ended.suites.push(SuiteRun { name, exit_code, filtered: !self.arguments.is_empty() });
+        }
+        Ok(Some(ended))
+    }
+
+    fn choose(&self, mut suites: Vec<Suite>) -> Result<Vec<Suite>> {
+        let refuse = |problem: String| Error::new(ErrorKind::BadSelection, problem);
+        if let Some(unknown) = self.suites.iter().find(|&name| suites.iter().all(|suite| suite.name != *name)) {
+            let names: Vec<_> = suites.iter().map(|suite| suite.name.as_str()).collect();
+            let hint = if names.is_empty() {
+                "no suites are configured".into()
+            } else {
+                format!("the suites are {}", names.join(", "))
+            };
+            return Err(refuse(format!("there is no suite `{unknown}`")).hint(hint));
+        }
+        suites.retain(|suite| self.suites.is_empty() || self.suites.contains(&suite.name));
+        if suites.len() > 1 && !self.arguments.is_empty() {
+            return Err(refuse("arguments cannot go to several suites".into()).hint("name one with --suite"));
+        }
+        Ok(suites)
+    }
+}
+
+fn search_path(project: &Project) -> OsString {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let already: Vec<_> = env::split_paths(&inherited).collect();
+    let programs = [Some(pytest::python(project)), env::current_exe().ok()];
+    let folders = programs.into_iter().flatten().filter_map(|program| Some(program.parent()?.to_owned()));
+    // A system folder must not jump the queue, or it would hide the user's own choice of tools.
+    let is_ours = |folder: &std::path::PathBuf| {
+        folder.is_absolute() && (!already.contains(folder) || folder.with_file_name("pyvenv.cfg").exists())
+    };
+    let front = [project.root.join("node_modules/.bin")].into_iter().chain(folders.filter(is_ours));
+    env::join_paths(front.chain(already.iter().cloned())).unwrap_or(inherited)
+}
