@@ -146,3 +146,15 @@ def test_personas_rule_alike_on_generated_rewordings(both, judge):
     assert forgiven(ours) == expected
     assert verdict(ours) == verdict(old)
     assert ledger(ours) == ledger(old)
+
+
+def test_after_switching_the_old_verdict_is_void_and_the_first_run_is_intact(both):
+    old, ours = both
+    old.captures("behavior('total', 1)")
+    old.nightward("init")
+    old.approve_all()
+    old.commit()
+    shutil.copytree(old.root, ours.root, dirs_exist_ok=True)
+    ours.nightward("gate", expect=2)
+    ours.nightward("gate", "--run")
+    assert ours.git("status", "--porcelain") == ""
