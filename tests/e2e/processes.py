@@ -71,7 +71,7 @@ def held_run(project, *command):
 
 
 class Stepper:
-    """Lets a process go on until it has changed a folder. The kernel stops it, so none is missed."""
+    """Steps a process from one new file to the next. The kernel stops it, so none is missed."""
 
     def __init__(self, process):
         self.process = process

@@ -1,4 +1,4 @@
-"""`kill -9` at any point gives no wrong intact, no half of an approval, and needs no cleaning up."""
+"""`kill -9` at any point gives no wrong intact and no half approval, and needs no cleaning up."""
 
 import os
 import random
@@ -23,7 +23,7 @@ BEHAVIORS = 500
 
 @pytest.fixture
 def tmp_path():
-    """In memory where possible: a kill loses no written page, so flushing a disk only takes time."""
+    """In memory where possible: a kill loses no written page, so flushing only takes time."""
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(dir=memory) as folder:
         yield Path(folder)

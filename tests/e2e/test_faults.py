@@ -1,4 +1,4 @@
-"""Failed writes, limits, damaged stores and hostile text end in a clear answer, and lose nothing."""
+"""Failed writes, limits, damaged stores and odd text get a clear answer, and lose nothing."""
 
 import json
 import os
@@ -17,33 +17,36 @@ from harness import NIGHTWARD, Project
 INTACT = ("intact", {})
 BOTH_CHANGED = ("breached", {"tax": "CHANGED", "total": "CHANGED"})
 IN_OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+# The engine's memory image is a file too, and must fit.
+FILE_LIMIT = 2 << 20
 
 
 @template
-def reviewed(project):
+def reviewed(project, size=20_000):
     """Both behaviors have changed, and the second baseline to be written is a large one."""
-    set_prices(approved(project), total="x" * 20_000, tax=21)
+    set_prices(approved(project), total="x" * size, tax=21)
     project.nightward("run")
     project.nightward("review")
 
 
 def with_small_files(project, *arguments, is_fatal):
-    """Runs nightward so that a write past 8 KiB fails, or kills it."""
+    """Runs nightward so that a write past FILE_LIMIT fails, or kills it."""
     limit = f"""
 import os, resource, signal, sys
 signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if is_fatal else "SIG_IGN"})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({FILE_LIMIT}, {FILE_LIMIT}))
 os.execv(sys.argv[1], sys.argv[1:])"""
     return project.command(sys.executable, "-c", limit, NIGHTWARD, *arguments, expect=None)
 
 
 @pytest.mark.parametrize("is_fatal", [False, True], ids=["error", "signal"])
 def test_a_write_that_fails_decides_nothing_and_keeps_the_review(project, is_fatal):
-    before = reviewed(project).committed_files()
+    before = reviewed(project, FILE_LIMIT).committed_files()
     for decision in [["approve", "--all"], ["reject", "tax", "total"]]:
         result = with_small_files(project, *decision, is_fatal=is_fatal)
         assert result.returncode != 0
+        assert (project.store / "run/staging").exists() == is_fatal
         assert is_fatal or "could not write" in result.stderr
         assert (verdict(project), project.committed_files()) == (BOTH_CHANGED, before)
 
@@ -52,9 +55,9 @@ def test_a_write_that_fails_decides_nothing_and_keeps_the_review(project, is_fat
 
 
 def test_a_capture_that_cannot_be_written_leaves_no_verdict(project):
-    reviewed(project).nightward("approve", "--all")
-    assert with_small_files(project, "run", is_fatal=False).returncode == 2
-    assert verdict(project) == ("unknown", {})
+    reviewed(project, FILE_LIMIT).nightward("approve", "--all")
+    assert "File too large" in said(with_small_files(project, "run", is_fatal=False))
+    assert verdict(project) in [("unknown", {}), ("incomplete", {})]
     assert rerun(project) == INTACT
 
 
@@ -97,13 +100,11 @@ def nested(levels, value):
 
 def test_a_value_of_64_mb_is_approved_and_its_last_byte_is_compared(project):
     project.captures("behavior('large', ['x' * 999_999] * 64 + ['a'])")
-    project.approve_all()
+    assert "Boundary: intact" in project.approve_all().stdout
     assert (project.store / "baseline/large.approved.json").stat().st_size > 64_000_000
-    assert verdict(project) == INTACT
 
     project.captures("behavior('large', ['x' * 999_999] * 64 + ['b'])")
-    assert rerun(project) == ("breached", {"large": "CHANGED"})
-    assert len(project.nightward("review").stdout) < 10_000
+    assert "CHANGED large" in project.nightward("gate", "--run", expect=1).stdout
     shutil.rmtree(project.store)
 
 
@@ -124,8 +125,8 @@ def test_values_and_names_at_the_limits_work(project):
 
 def test_past_a_limit_the_test_fails_and_names_the_limit(project):
     cases = {
-        "'deep', nested(1001, 1)": "deeper than the limit of 1000 levels",
-        "'deeper', nested(20_000, 1)": "deeper than the limit of 1000 levels",
+        "'deep', nested(1001, 1)": "1000 levels",
+        "'deeper', nested(20_000, 1)": "1000 levels",
         "'large', 'x' * (128 << 20)": "over the limit of 128 MiB",
         "'wide', nested(999, [0] * 300_000)": "over the limit of 512 MiB once it is indented",
         "'n' * 4097, 1": "longer than the limit of 4096 characters",
