@@ -27,6 +27,11 @@ FINDINGS = {
     "zero": ({"v": 0.0}, {"v": -0.0}, "~ $.v  float-noise"),
     "json": ({"v": '{"a": 1, "b": 2}'}, {"v": '{"b":2,"a":1}'}, "~ $.v  json-format"),
     "order": ({"v": ["a", "b", "c"]}, {"v": ["c", "a", "b"]}, "* $.v  order-only"),
+    "temporary": (
+        {"v": "/tmp/pytest-of-a/pytest-3/out.csv"},
+        {"v": "/tmp/pytest-of-a/pytest-4/out.csv"},
+        "~ $.v  volatile",
+    ),
     "price": ({"v": 12.5}, {"v": 13.75}, "* $.v  changed"),
     "accent": ({"v": "caf\u00e9"}, {"v": "cafe\u0301"}, "* $.v  changed"),
 }
@@ -146,6 +151,17 @@ def test_twice_writes_no_rule_that_would_guard_nothing(project):
     output = project.nightward("doctor", "--twice", "--write").stdout
     assert sorted(sections(output)) == ["hash", "joined", "keys", "raw"]
     assert not (project.root / "pyproject.toml").exists()
+
+
+def test_twice_points_out_what_masks_hide(project):
+    values = {
+        "linked": "{'ids': (ids := [str(uuid4()), str(uuid4())]), 'owner': ids[0]}",
+        "invoice": "{'due': now() + timedelta(30)}",
+    }
+    write_values(project, values, PRELUDE)
+    output = project.nightward("doctor", "--twice").stdout
+    assert 'behaviors = "linked"\npath = "$.owner"\nnumber = true\n' in output
+    assert "also hides how far ahead it is" in output
 
 
 def test_twice_says_when_a_name_varies(project):

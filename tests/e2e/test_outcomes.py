@@ -153,17 +153,17 @@ def test_a_retry_never_hides_a_mismatch(project, values):
     project.nightward("approve", "r", expect=2)
 
 
-def test_a_capture_that_only_a_failed_attempt_made_does_not_pass(project):
-    project.captures("behavior('r', 1)", "behavior('s', 1)")
+@pytest.mark.parametrize("flags", [[], ["-p", "xdist", "-n", "1"]], ids=["serial", "xdist"])
+def test_a_capture_that_only_a_failed_attempt_made_does_not_pass(project, flags):
+    project.captures("behavior('r', 1)")
     project.approve_all()
     project.captures(
         "attempts.append(1)",
-        "behavior('s', 1)",
         "if len(attempts) == 1: behavior('r', 1); assert False",
         imports="attempts = []",
     )
-    project.run(*RERUNS, expect=None)
-    assert gate(project) == 1
+    status = project.run(*RERUNS, *flags, expect=1)
+    assert (status["boundary"], status["unstable"]) == ("incomplete", ["r"])
 
 
 def test_a_pytest_that_a_test_starts_does_not_join_the_run(project):

@@ -17,17 +17,20 @@ class Outcomes:
         self._before_running: list[tuple[str, str]] = []
         # By xdist worker too, so that one's retry cannot erase another's failure.
         self._of_last_attempt: dict[tuple[str, object], str] = {}
+        self._last_attempts: dict[str, int] = {}
 
     def add(self, node_id: str, outcome: str) -> None:
         self._before_running.append((node_id, outcome))
 
-    def by_test(self, label: Callable[[str], str]) -> Iterable[tuple[str, str]]:
+    def by_test(self, label: Callable[[str], str]) -> Iterable[tuple[str, str, int]]:
+        """Each test with its outcome and the number of its last attempt."""
         ran = [(node_id, outcome) for (node_id, _), outcome in self._of_last_attempt.items()]
         outcomes: dict[str, str] = {}
         for node_id, outcome in self._before_running + ran:
             test = label(node_id)
             outcomes[test] = _graver(outcomes.get(test), outcome)
-        return outcomes.items()
+        attempts = {label(node_id): last for node_id, last in self._last_attempts.items()}
+        return [(test, outcome, attempts.get(test, 0)) for test, outcome in outcomes.items()]
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collected.append(item)
@@ -55,6 +58,9 @@ class Outcomes:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._is_worker:
             return
+        # Set by pytest-rerunfailures, and carried from an xdist worker with the report.
+        if attempt := getattr(report, "rerun", 0):
+            self._last_attempts[report.nodeid] = attempt
         key = (report.nodeid, getattr(report, "node", None))
         outcome: str = report.outcome
         if outcome == "passed":

@@ -44,11 +44,12 @@ class Shard:
                 self._flush()
 
     def close(
-        self, outcomes: Iterable[tuple[str, str]], whole: Sequence[str], narrowed: bool
+        self, outcomes: Iterable[tuple[str, str, int]], whole: Sequence[str], narrowed: bool
     ) -> None:
         tests = "".join(
-            f'{{"type": "test", "id": {quote(test)}, "outcome": "{outcome}"}}\n'
-            for test, outcome in outcomes
+            f'{{"type": "test", "id": {quote(test)}, "outcome": "{outcome}", '
+            f'"attempt": {attempt}}}\n'
+            for test, outcome, attempt in outcomes
         )
         with self._lock, self._file:
             self._buffer += tests.encode() + _line(type="end", whole=whole, narrowed=narrowed)

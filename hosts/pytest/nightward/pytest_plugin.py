@@ -90,7 +90,8 @@ def behavior(request: pytest.FixtureRequest) -> Behavior:
     ) -> None:
         __tracebackhide__ = True
         caller = sys._getframe(1)
-        site = (caller.f_code.co_filename, caller.f_lineno)
+        # Cached bytecode keeps the old `co_filename` after a project is moved.
+        site = (caller.f_globals.get("__file__") or caller.f_code.co_filename, caller.f_lineno)
         _capturer(item).capture(item, attempt, site, name, value, group, semantic, scrub)
 
     return capture
