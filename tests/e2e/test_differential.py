@@ -76,14 +76,11 @@ def test_the_old_program_reads_our_decisions(both):
 
 RULE_TEST = """
 from nightward import scrub
-from nightward.errors import NightwardError
+
+scrub.register({pattern!a}, {replacement!a})
 
 def test_rule(behavior):
-    try:
-        scrub.register({pattern!a}, {replacement!a})
-        behavior("rule{index}", {subject!a})
-    except NightwardError as error:
-        behavior("rule{index}", ["refused", str(error)])
+    behavior("rule{index}", {subject!a})
 """
 
 
@@ -106,7 +103,6 @@ def assert_scrub_alike(both, subjects):
         }
 
     theirs, ours = map(scrubbed, both)
-    assert [rule for rule in rules if "refused" in theirs[rule]] == []
     assert {rule: (ours[rule], theirs[rule]) for rule in rules if ours[rule] != theirs[rule]} == {}
     assert baseline(both[1]) == baseline(both[0])
     assert both[1].status()["scrub_rules"] == both[0].status()["scrub_rules"]

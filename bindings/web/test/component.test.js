@@ -34,6 +34,8 @@ test("a failure of the store is a typed error, and the instance goes on working"
       inspect.auditBranch({
         name: "main",
         retiredSignatures: [],
+        trackedRunFiles: [],
+        requireSigners: false,
         now: "2026-01-02T03:04:05+00:00",
       }),
     ({ kind, message }) => kind === "io" && message.includes("a store in memory has no"),

@@ -32,8 +32,8 @@ class Project {
 
   /** No case has a folder that the walk would skip, so every source file is found. */
   observed(survey) {
-    const observe = ({ path, peek }) => {
-      if (!this.sources.has(path)) {
+    const observe = ({ path, peek, onlyIfTracked }) => {
+      if (onlyIfTracked || !this.sources.has(path)) {
         return undefined;
       }
       const bytes = encode(this.sources.get(path));
@@ -60,7 +60,7 @@ async function statusOf({ files, shards, exit_code: exitCode, then = {} }) {
   for (const [index, records] of shards.entries()) {
     project.store.write(`run/shards/case/${index}.jsonl`, encode(shardText(records)));
   }
-  capture.finish({ at: "2026-01-02T03:04:05+00:00", exitCode, parts: [] }, lastRun());
+  capture.finish({ at: "2026-01-02T03:04:05+00:00", exitCode, parts: [], suites: [] }, lastRun());
   project.write(then);
   return JSON.parse(inspect.Inspection.open(project.config, lastRun(), false).statusJson());
 }
