@@ -112,15 +112,16 @@ def test_a_review_gives_outliers_then_causes_and_folds_the_repeats(project):
 
         Causes
           4cd1ef88  $.total  changed by +5
-            11 values in 11 behaviors of shop, such as
+            11 values in 11 behaviors (shop), for example:
             o00  ~ $.total  100 → 105  (+5)
           33a69443  $.unit  "pc" → "piece"
-            4 values in 4 behaviors of shop, such as
+            4 values in 4 behaviors (shop), for example:
             o00  ~ $.unit  "pc" → "piece"
+
+        12 changed behaviors covered above  o00, o01, o02, o03, o04, o05 and 6 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
     """)
-    assert review(project, "--summary").startswith(overview + "\n\n12 changed behaviors covered")
-    assert review(project).startswith(overview)
-    assert "CHANGED  o01" not in review(project)
+    assert review(project) == review(project, "--summary") == overview
     assert review(project, "--max-lines", "0").count("CHANGED  o") == 12
 
 
@@ -154,11 +155,14 @@ def test_an_unknown_cause_approves_nothing(project):
     assert project.committed_files() == approved
 
 
-def test_reviewing_one_cause_marks_only_its_behaviors(project):
+def test_reviewing_one_cause_lists_its_behaviors_and_marks_only_those(project):
     cause = ids(move(project, orders(), raised()))
-    review(project, "--cause", cause["$.unit"])
-    project.nightward("approve", "o04", expect=2)
-    project.nightward("approve", "o00", "o01", "o02", "o03")
+    shown = review(project, "--cause", cause["$.total"])
+    members = [f"o{i:02}" for i in range(12) if i != 7]
+    assert [line.split()[0] for line in shown.splitlines() if "~ $.total" in line] == members
+    assert '$.unit  4 values  "pc" → "piece" ×4' in shown
+    project.nightward("approve", "o07", expect=2)
+    project.nightward("approve", *members)
 
 
 def test_an_odd_value_under_an_added_key_is_an_outlier(project):
@@ -174,6 +178,14 @@ def test_a_list_that_is_reordered_in_another_way_is_an_outlier(project):
     (cause,) = move(project, before, after)["causes"]
     assert cause["behaviors"] == 9
     assert review(project).splitlines()[1].split()[0] == "rank4"
+
+
+def test_values_that_fell_to_zero_against_the_trend_are_outliers(project):
+    before = {f"o{i}": {"total": 100 + i} for i in range(200)}
+    after = {f"o{i}": {"total": 0 if i < 12 else 101 + i} for i in range(200)}
+    causes = move(project, before, after)["causes"]
+    assert [cause["summary"] for cause in causes] == ["changed by +1"]
+    assert review(project).startswith("Outliers  12 differences")
 
 
 def test_keys_that_are_data_do_not_split_a_cause(project):

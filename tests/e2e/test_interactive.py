@@ -84,7 +84,7 @@ def test_outliers_come_first_then_causes_and_all_is_written_at_the_end(shop):
     assert terminal.title == "── 2 of 3 ── banner"
     terminal.press("s")
     assert terminal.title.endswith("$.total changed by +5")
-    assert terminal.press("a").startswith("7 behaviors to approve, 1 to reject")
+    assert terminal.press("a") == "Behaviors: 7 to approve, 1 to reject, 1 left as they are"
     assert shop.committed_files() == approved
 
     terminal.press("y")
@@ -156,6 +156,7 @@ def test_leaving_without_a_yes_writes_nothing(shop, keys):
     terminal = Terminal(shop)
     terminal.press(*keys)
     assert terminal.prompt is pexpect.EOF
+    assert (terminal.child.exitstatus == 0) == keys.endswith("n")
     assert shop.committed_files() == approved
 
 
@@ -183,6 +184,13 @@ def test_a_behavior_with_two_causes_is_approved_only_with_both(project):
     move(project, before, after)
     Terminal(project).press(*"asy")
     assert list(changes(project.status())) == ["o0", "o1", "o2"]
+
+
+def test_a_rename_is_one_card_that_takes_both_halves(project):
+    move(project, {"old": {"a": 1, "b": 2}}, {"new": {"a": 1, "b": 3}})
+    terminal = Terminal(project)
+    assert terminal.title == "── 1 of 1 ── old → new"
+    assert "Boundary: intact" in terminal.press(*"ay")
 
 
 def test_a_first_review_of_many_behaviors_is_one_card_and_pins_the_policy(project):

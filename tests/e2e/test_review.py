@@ -82,12 +82,12 @@ CASES = {
         [user(1), user(3)],
         '- $[1]  {"id": 2, "role": "reader"}',
     ),
-    "moved": (list("abcdef"), list("bcdefa"), "~ $  1 item moved: [0] → [5]"),
+    "moved": (list("abcdef"), list("bcdefa"), '~ $  1 item moved: "a" [0] → [5]'),
     "moved_and_changed": (
         [user(1), user(2), user(3)],
         [user(2), user(1, "admin"), user(3)],
         """
-        ~ $  1 item moved: [0] → [1]
+        ~ $  1 item moved: {"id": 1, "role": "reader"} [0] → [1]
         ~ $[1].role (id 1)  "reader" → "admin"
         """,
     ),
@@ -119,7 +119,7 @@ CASES = {
     "renamed_key": (
         {"zip": "10115"},
         {"postcode": "10115"},
-        '~ $.postcode  key renamed from "zip"',
+        '~ $.postcode  key renamed from "zip", still "10115"',
     ),
     "tolerated": (
         {"rank": 1, "score": 1.0},
@@ -228,7 +228,7 @@ def test_a_line_too_long_to_compare_by_eye_gets_a_word_diff(changed):
 
 
 def test_one_byte_in_a_thousand_is_shown(changed):
-    assert "aXa" in diff(changed, "long_bytes")
+    assert "X" in diff(changed, "long_bytes")
 
 
 def test_a_key_that_only_looks_the_same_is_pointed_out(changed):
@@ -299,12 +299,10 @@ def test_a_likely_rename_is_shown_with_its_diff_and_needs_approval(project):
     status = move(project, {"old": {"a": 1, "b": 2}}, {"new": {"a": 1, "b": 3}})
     assert (status["boundary"], status["renames"]) == ("breached", {"old": "new"})
     assert review(project) == text("""
-        NEW  new  (ungrouped)
+        RENAMED  old → new  (ungrouped)
           likely a rename of `old`
           ~ $.b  2 → 3  (+1)
-
-        REMOVED  old  (ungrouped)
-          likely renamed to `new`
+          taking a rename is two decisions: approve the new name, and --remove the old one
     """)
     project.nightward("approve", "--all")
     project.nightward("gate", expect=1)

@@ -38,12 +38,12 @@ def test_a_cut_diff_shows_the_odd_differences_and_counts_the_rest_by_path(large)
     assert review(large, "ledger") == text("""
         CHANGED  ledger  (ungrouped)
           ~ $.rows[280].amount (id 280)  280 → -1  (-281)
-          ~ $.rows[250].state (id 250)  "open" → "void"
           ~ $.version  1 → 6  (+5)
+          ~ $.rows[250].state (id 250)  "open" → "void"
           ~ $.rows[0].amount (id 0)  0 → 5  (+5)
           ~ $.rows[1].amount (id 1)  1 → 6  (+5)
           ~ $.rows[2].amount (id 2)  2 → 7  (+5)
-          cut short; the rest, by path:
+          cut short (--max-lines 0 shows all); the rest, by path:
             $.rows[*].amount  296 values  10 → 15, 100 → 105, … (from 8 to 304)
     """)
 
@@ -105,7 +105,7 @@ def test_a_first_review_of_many_behaviors_is_by_shape_and_allows_approval(projec
           $.paid  30 values  true ×29, false
           $.total  30 values  10, 11, … (from 10 to 39)
 
-        1 new behavior of one shape  banner
+        1 new behavior  banner
           such as banner: "Welcome"
           $  1 value  "Welcome"
     """)  # noqa: E501

@@ -61,7 +61,7 @@ def test_the_depth_says_when_an_agent_asks_a_person(project):
 def test_the_depth_says_how_much_is_shown(project):
     one_of_each(project)
     shown = {depth: review(project, "--group", depth, "--max-lines", "1") for depth in DEPTHS}
-    assert shown["brief"] == "brief  1 changed (brief), most at $.brief.a  brief"
+    assert shown["brief"] == "brief  1 changed (brief), most at $.brief.a  (brief review)"
     assert shown["light"] == text("""
         CHANGED  light  light
           $.light.a  1 value  1 → 2
@@ -70,7 +70,7 @@ def test_the_depth_says_how_much_is_shown(project):
     assert shown["standard"] == text("""
         CHANGED  standard  standard
           ~ $.standard.b  1 → 3  (+2)
-          cut short; the rest, by path:
+          cut short (--max-lines 0 shows all); the rest, by path:
             $.standard.a  1 value  1 → 2
     """)
     for depth in ("detailed", "exhaustive"):

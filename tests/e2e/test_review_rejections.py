@@ -68,11 +68,12 @@ def test_a_reason_cannot_send_control_sequences_to_a_terminal(project):
     assert r"no\u001b[2J\nway" in review(project)
 
 
-def test_a_review_stays_short_after_many_changes_were_rejected(project):
+def test_a_whole_cause_is_rejected_and_the_next_review_stays_short(project):
     before, after = ({f"n{i}": i + more for i in range(100)} for more in (0, 1))
-    move(project, before, after)
+    (cause,) = move(project, before, after)["causes"]
     review(project)
-    project.nightward("reject", *after, "--reason", "off by one")
+    project.nightward("reject", "--cause", cause["id"], "--reason", "off by one")
+    assert reasons(project.status()) == dict.fromkeys(after, "off by one")
     shown = review(project)
     assert "off by one" in shown
     assert len(shown.splitlines()) <= 60
