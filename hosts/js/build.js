@@ -1,6 +1,12 @@
 // Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and Cargo's release build.
 
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
@@ -62,12 +68,8 @@ function copyNative() {
     [cli, cli],
     [addon, "nightward.node"],
   ]) {
-    if (existsSync(join(RELEASE, from))) {
-      copyFileSync(join(RELEASE, from), join(folder, to));
-      chmodSync(join(folder, to), 0o755);
-    } else {
-      console.warn(`warning: there is no ${join(RELEASE, from)}, so it is left out`);
-    }
+    copyFileSync(join(RELEASE, from), join(folder, to));
+    chmodSync(join(folder, to), 0o755);
   }
 }
 

@@ -1,0 +1,3 @@
+import { nightward } from "nightward-gate/vitest";
+
+export default { plugins: [nightward()] };
