@@ -1,5 +1,7 @@
 """A project whose main branch lists a signer, and the steps of signed work on it."""
 
+import hashlib
+import json
 import shutil
 
 from shop import approved, set_prices, template
@@ -73,6 +75,19 @@ def audit(project, *, passes, base="main"):
 
 def signature_files(project):
     return sorted((project.store / "signatures").glob("*.json"))
+
+
+def signed_bytes(statement):
+    return (json.dumps(statement, indent=2, sort_keys=True) + "\n").encode()
+
+
+def alter_statement(project):
+    """Change the only statement, and give its file the name that fits it."""
+    (file,) = signature_files(project)
+    content = json.loads(file.read_text())
+    content["statement"]["by"] = "Other"
+    name = hashlib.sha256(signed_bytes(content["statement"])).hexdigest()[:32]
+    file.rename(file.with_stem(name)).write_text(json.dumps(content))
 
 
 def clone_of(project, *options):

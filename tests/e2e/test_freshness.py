@@ -273,6 +273,13 @@ def test_a_sandbox_with_no_git_checks_the_set_that_the_run_recorded(project):
     assert stale_because(project) == ["logo.png"]
 
 
+def test_a_run_warns_when_git_cannot_read_the_repository(project):
+    approved(project).write(".git/config", "[broken")
+    assert "git" in project.nightward("run").stderr
+    set_prices(project, total=99)
+    assert stale_because(project) == ["pricing.py"]
+
+
 def test_a_fresh_clone_has_no_verdict_and_a_run_leaves_it_clean(project, tmp_path):
     clone = Project(tmp_path / "clone")
     approved(project).git("clone", ".", clone.root)

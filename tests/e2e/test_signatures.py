@@ -14,6 +14,7 @@ from signers import (
     KEY,
     SIGNERS,
     VERIFIED,
+    alter_statement,
     approve_signed,
     audit,
     clone_of,
@@ -24,6 +25,7 @@ from signers import (
     on_main,
     signature_files,
     signed,
+    signed_bytes,
 )
 
 from harness import NIGHTWARD
@@ -52,12 +54,12 @@ def test_ssh_keygen_verifies_the_statement_under_our_namespace_only(project):
     (file,) = signature_files(signed(project))
     content = json.loads(file.read_text())
     signature = project.write(".git/signature", content["signature"])
-    statement = json.dumps(content["statement"], indent=2, sort_keys=True) + "\n"
+    statement = signed_bytes(content["statement"])
 
     def verifies(namespace):
         command = ["ssh-keygen", "-Y", "verify", "-f", SIGNERS, "-I", "reviewer@example.com"]
         command += ["-n", namespace, "-s", signature]
-        options = {"cwd": project.root, "input": statement.encode(), "capture_output": True}
+        options = {"cwd": project.root, "input": statement, "capture_output": True}
         return subprocess.run(command, check=False, **options).returncode == 0
 
     assert (verifies("nightward"), verifies("git")) == (True, False)
@@ -266,5 +268,5 @@ def test_log_tells_who_decided_what_and_when(project):
 
 
 def test_log_does_not_vouch_for_an_altered_statement(project):
-    replace_in(signed(project), signature_files(project)[0], '"by": "Reviewer"', '"by": "Other"')
+    alter_statement(signed(project))
     assert "the signature does not verify" in project.nightward("log", "total").stdout

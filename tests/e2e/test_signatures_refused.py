@@ -7,6 +7,7 @@ import pytest
 from shop import POLICY, TAX, TOTAL, closed_gate, replace_in, said, set_prices, verdict
 from signers import (
     SIGNERS,
+    alter_statement,
     approve_signed,
     audit,
     clone_of,
@@ -45,11 +46,9 @@ def test_a_baseline_edited_after_signing_fails(project):
     assert audit(project, passes=False) == [f"{CHANGED_TOTAL} edited after it was signed"]
 
 
-def test_a_statement_edited_to_fit_the_baseline_fails(project):
-    tamper(guarded(project))
-    project.nightward("sign")
-    replace_in(project, signature_files(project)[0], '"by": "Reviewer"', '"by": "Other"')
-    assert any("does not verify" in line for line in audit(project, passes=False))
+def test_a_statement_edited_after_signing_fails(project):
+    alter_statement(signed(project))
+    assert audit(project, passes=False) == [f"{CHANGED_TOTAL} its signature does not verify"]
 
 
 def test_an_unlisted_key_fails(project):
@@ -245,18 +244,19 @@ def test_a_merge_that_quietly_drops_the_base_s_approval_fails(project):
 def test_committed_per_run_files_cannot_hide_an_edit(project):
     honest = (guarded(project).root / TOTAL).read_bytes()
     tamper(project)
+    forged = (project.root / TOTAL).read_bytes()
     # The journal of an unfinished commit that would put the base's file back.
-    path = b"baseline/total.approved.json"
-    digest = hashlib.sha256((project.root / TOTAL).read_bytes()).hexdigest().encode()
-    journal = bytes([1, len(path)]) + path + bytes([1, len(digest)]) + digest + bytes([0])
+    before, after = (hashlib.sha256(side).hexdigest() for side in [forged, honest])
+    fields = ["baseline/total.approved.json", before, after]
+    journal = b"".join(bytes([1, len(field)]) + field.encode() for field in fields)
     project.write(".nightward/run/journal", journal)
     project.write(".nightward/run/staging/0", honest)
     project.git("add", "--force", ".nightward/run/journal", ".nightward/run/staging")
     project.commit()
 
     for command in [["verify"], ["gate", "--run"]]:
-        result = clone_of(project).nightward(*command, "--base", "origin/main", expect=None)
-        assert result.returncode != 0, result.stdout
+        result = clone_of(project).nightward(*command, "--base", "origin/main", expect=1)
+        assert "run/journal" in result.stdout
 
 
 @pytest.mark.parametrize("options", [[], ["--dir", ".nightward"]], ids=["found", "named"])
@@ -267,8 +267,16 @@ def test_a_store_replaced_by_a_link_does_not_escape_its_signers(project, options
     set_prices(project, total=99)
     project.commit()
 
-    result = project.nightward("verify", *options, "--base", "main", expect=None)
-    assert result.returncode != 0, result.stdout
+    assert "is a link" in project.nightward("verify", *options, "--base", "main", expect=2).stderr
+
+
+def test_requiring_signers_fails_a_store_at_which_the_base_lists_none(project):
+    guarded(project).nightward("gate", "--base", "main", "--require-signers")
+    shutil.copytree(project.store, project.root / "service/.nightward")
+    command = ["verify", "--base", "main"]
+    project.nightward(*command, cwd="service")
+    refusal = project.nightward(*command, "--require-signers", cwd="service", expect=1)
+    assert "allowed_signers" in refusal.stdout
 
 
 @pytest.mark.parametrize("base", ["no-such-branch", "", "--all"])
