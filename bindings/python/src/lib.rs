@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nightward_runtime as runtime;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 use runtime::capture::{Behavior, CodeAction, CodeRule};
 
 pyo3::import_exception!(nightward.errors, NightwardError);
@@ -51,9 +52,14 @@ impl Project {
         Ok(Recorder(self.0.recorder(probe).map_err(raise)?.into()))
     }
 
-    fn begin(&self, captured_by: String) -> PyResult<Run> {
+    fn begin<'py>(&self, py: Python<'py>, captured_by: String) -> PyResult<Bound<'py, Run>> {
         let run = self.0.begin(runtime::RunOptions { captured_by, ..Default::default() }).map_err(raise)?;
-        Ok(Run { shard_folder: run.shard_folder().into(), run: Some(run).into(), process: std::process::id() })
+        let run = Bound::new(py, Run { shard_folder: run.shard_folder().into(), run: Some(run).into() })?;
+        // A forked child that outlived a killed pytest would otherwise keep the store locked.
+        if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {
+            register.call((), Some(&[("after_in_child", run.getattr("_let_go")?)].into_py_dict(py)?))?;
+        }
+        Ok(run)
     }
 
     fn status_json(&self) -> PyResult<String> {
@@ -66,7 +72,6 @@ struct Run {
     #[pyo3(get)]
     shard_folder: std::ffi::OsString,
     run: Mutex<Option<runtime::Run>>,
-    process: u32,
 }
 
 #[pymethods]
@@ -75,17 +80,12 @@ impl Run {
         locked(&self.run).take().map_or(Ok(()), |mut run| run.finish(exit_code)).map_err(raise)
     }
 
+    fn _let_go(&self) {
+        locked(&self.run).take();
+    }
+
     fn abandon(&self, reason: &str) -> PyResult<()> {
         locked(&self.run).take().map_or(Ok(()), |mut run| run.abandon(reason)).map_err(raise)
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        // A forked child shares the lock, and must not release it for its parent.
-        if self.process != std::process::id() {
-            std::mem::forget(locked(&self.run).take());
-        }
     }
 }
 

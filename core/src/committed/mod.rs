@@ -11,13 +11,14 @@ use foldhash::HashMap;
 pub use record::{Env, Identity, Record, token};
 use serde::{Deserialize, Serialize};
 
+use crate::api::store::Change;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
 use crate::json::{self, Value};
 use crate::judge::Ledger;
 use crate::limits;
 use crate::policy::{self, Policy};
-use crate::store::Files;
+use crate::store::{Files, overwrite, replace};
 
 /// A folder of the store, and how the names of its files end.
 pub struct Shelf {
@@ -84,14 +85,18 @@ pub struct Committed {
     pub rejections: BTreeMap<String, Vec<Rejected>>,
     pub pinned: Option<Pinned>,
     pub ledger: Ledger,
+    /// Splits each conflicted rejection file in two. Both values were rejected, so both stand.
+    pub repairs: Vec<Change>,
 }
 
 impl Committed {
     /// A baseline file that has the digest of one in `known` is not read again.
     pub fn load(files: &Files, known: &[Approved]) -> Result<Self> {
+        let mut repairs = Vec::new();
         Ok(Self {
             baseline: load_baseline(files, known)?,
-            rejections: load_rejections(files)?,
+            rejections: load_rejections(files, &mut repairs)?,
+            repairs,
             pinned: load_policy(files)?,
             ledger: Ledger::load(files)?,
         })
@@ -129,6 +134,11 @@ impl Committed {
 
 pub fn find<'a>(baseline: &'a [Approved], name: &str) -> Option<&'a Approved> {
     baseline.binary_search_by(|approved| approved.name.as_str().cmp(name)).ok().map(|index| &baseline[index])
+}
+
+/// The file of a rejection whose behavior already has one.
+pub fn further_rejection_path(name: &str, token: &str) -> String {
+    REJECTED.path(&crate::names::hashed_stem(name, &format!("{name}\n{token}")))
 }
 
 pub fn rejection_meaning(record: &Record) -> Digest {
@@ -184,17 +194,26 @@ pub fn too_many_behaviors() -> Error {
         .hint("capture related cases as one list, or give parts of the project stores of their own")
 }
 
-fn load_rejections(files: &Files) -> Result<BTreeMap<String, Vec<Rejected>>> {
+fn load_rejections(files: &Files, repairs: &mut Vec<Change>) -> Result<BTreeMap<String, Vec<Rejected>>> {
     let mut rejections: BTreeMap<String, Vec<Rejected>> = BTreeMap::new();
     files.each(&files.list(REJECTED.folder, REJECTED.suffix)?, |entry, bytes| {
-        let record = file::parse(&entry.path, bytes, Record::from_value)?;
-        let rejected = Rejected {
-            path: entry.path.clone(),
-            file_digest: entry.digest.clone(),
-            identity: record.identity(),
-            record,
-        };
-        rejections.entry(rejected.record.name.clone()).or_default().push(rejected);
+        let (record, rival) = file::parse_sides(&entry.path, bytes, Record::from_value)?;
+        if let Some(rival) = &rival {
+            repairs.push(replace(&entry.path, Some(&entry.digest), Some(record.clone().into_file_text())));
+            if rival.identity() != record.identity() || rival.extra_text("token") != record.extra_text("token") {
+                let path = further_rejection_path(&rival.name, rival.extra_text("token").unwrap_or_default());
+                repairs.push(overwrite(&path, rival.clone().into_file_text()));
+            }
+        }
+        for record in [record].into_iter().chain(rival) {
+            let rejected = Rejected {
+                path: entry.path.clone(),
+                file_digest: entry.digest.clone(),
+                identity: record.identity(),
+                record,
+            };
+            rejections.entry(rejected.record.name.clone()).or_default().push(rejected);
+        }
         Ok(())
     })?;
     Ok(rejections)

@@ -7,10 +7,10 @@ use super::targets::{Action, Passed, Targets};
 use crate::api::inspect::ChangeKind;
 use crate::api::store;
 use crate::api::types::{Line, Style};
-use crate::committed::{Approved, BASELINE, REJECTED, Record, rejection_meaning, token};
+use crate::committed::{Approved, BASELINE, REJECTED, Record, further_rejection_path, rejection_meaning, token};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
-use crate::names::{Stems, hashed_stem};
+use crate::names::Stems;
 use crate::run::Seal;
 use crate::store::replace;
 use crate::text::{argument, counted, faint, plain, some_of, span, warning};
@@ -181,7 +181,7 @@ impl<'a> Draft<'a> {
         let path = match standing {
             Some(standing) => standing.path.clone(),
             None if self.run.committed.rejections_of(&change.name).is_empty() => REJECTED.path(&stems.of(&change.name)),
-            None => REJECTED.path(&hashed_stem(&change.name, &format!("{}\n{token}", change.name))),
+            None => further_rejection_path(&change.name, &token.to_string()),
         };
         let meaning = rejection_meaning(&record);
         if self.others.insert(path.clone(), meaning) != Some(meaning) {

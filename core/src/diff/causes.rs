@@ -167,7 +167,10 @@ fn gather(members: &mut [Member], path: &str, group: &[usize], least: usize, fou
 fn shapes(difference: &Difference) -> [Option<Shape>; 3] {
     let edit = &difference.edit;
     let summary = edit.words(SUMMARY_CHARS);
-    let exact = if summary.contains('…') {
+    let exact = if let Edit::Reordered { moves, reversed: false, .. } = edit {
+        // Another order is another outcome, as in a ranking.
+        Shape::LongExact(summary, Digest::of(json::compact(moves)))
+    } else if summary.contains('…') {
         let former_key = if let Edit::Renamed(key, _) = edit { Some(key) } else { None };
         Shape::LongExact(summary, Digest::of(json::compact(&(edit.old(), edit.received(), former_key))))
     } else {
@@ -184,12 +187,7 @@ fn shapes(difference: &Difference) -> [Option<Shape>; 3] {
             delta_text(edit).map(|delta| Shape::Delta(format!("changed by {delta}")))
         }
         Edit::Changed(old, new) => {
-            let bare = |value: &Value| {
-                value
-                    .as_str()
-                    .or(tag::scalar(value).map(|typed| typed.1))
-                    .map_or_else(|| json::compact(value), str::to_owned)
-            };
+            let bare = |value: &Value| tag::text(value).map_or_else(|| json::compact(value), str::to_owned);
             let is_same = bare(old) == bare(new) || edit.magnitudes().is_some_and(|(old, new)| old == new);
             is_same.then(|| {
                 Shape::Retyped(format!(

@@ -111,8 +111,9 @@ impl Pairing<'_> {
     fn find_key<'v>(&self, old: &'v [Value], new: &[Value]) -> Option<&'v str> {
         let fields = old[self.spare_old().next()?].as_object().filter(|_| old.len().max(new.len()) > 1)?;
         let spare = self.spare_old().count().min(self.is_taken.iter().filter(|taken| !**taken).count());
-        let candidates =
-            fields.iter().filter(|(_, value)| !value.is_array() && json::tag::type_name(value) != "object");
+        let candidates = fields.iter().filter(|(_, value)| {
+            !matches!(json::tag::type_name(value), "list" | "object" | "boolean" | "null" | "float")
+        });
         let mut scored: Vec<_> = (candidates.take(KEY_CANDIDATES))
             .filter_map(|(key, _)| {
                 let pairs = self.equal_pairs(|at| old[at].get(key), |at| new[at].get(key));
@@ -121,7 +122,7 @@ impl Pairing<'_> {
                     ["id", "key", "sku", "name"].iter().position(|usual| key.ends_with(usual)).unwrap_or(usize::MAX);
                 (!pairs.is_empty() && pairs.len() * 2 >= spare).then_some((
                     std::cmp::Reverse(score),
-                    rank,
+                    (!pairs.is_sorted_by_key(|pair| pair.1), rank),
                     key.as_str(),
                 ))
             })

@@ -121,7 +121,7 @@ fn classify_one(difference: &Difference) -> Finding {
             finding(Category::JsonFormat, "only the layout of this JSON text differs; capture the parsed value")
         }
         Edit::Changed(old, new) if tag::type_name(old) == tag::type_name(new) => {
-            match (text_of(old).zip(text_of(new)), difference.edit.magnitudes()) {
+            match (tag::text(old).zip(tag::text(new)), difference.edit.magnitudes()) {
                 _ if tag::type_name(new) == "uuid" => Finding {
                     rule: Some(RuleSpec { number: true, ..RuleSpec::default() }),
                     ..finding(Category::Volatile, "a UUID, which is usually random")
@@ -144,10 +144,6 @@ fn real_change() -> Finding {
 
 fn date() -> Finding {
     finding(Category::Date, "a date or time moved; mask it only if it is no part of the contract")
-}
-
-pub fn text_of(value: &Value) -> Option<&str> {
-    value.as_str().or(tag::scalar(value).map(|(_, text)| text))
 }
 
 /// A tolerance that covers the difference with room to spare, if it is only rounding noise.
@@ -209,7 +205,7 @@ fn seconds_of_day(text: &str) -> Option<i64> {
 fn shift(edit: &Edit) -> Option<String> {
     let numbers = |value: Option<&Value>| {
         Some(
-            text_of(value?)?
+            tag::text(value?)?
                 .split(|c: char| !c.is_ascii_digit())
                 .filter_map(|part| part.parse().ok())
                 .collect::<Vec<i64>>(),

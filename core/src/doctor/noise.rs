@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::classify::{is_hash_key, noise_tolerance, text_of};
+use super::classify::{is_hash_key, noise_tolerance};
 use super::suggest::Suggestions;
 use super::{leaves_by_pattern, patterns, require_captured, selects};
 use crate::api::inspect::{Diagnosis, Selection};
@@ -96,7 +96,7 @@ pub fn diagnose_noise(
                     Ok(rule)
                 }
             });
-            let words = outcome.as_ref().map_or_else(|why| warning(why), |rule| plain(symptom(rule)));
+            let words = outcome.as_ref().map_or_else(warning, |rule| plain(symptom(rule)));
             let line = indented(1, vec![plain(format!("{path}  ")), words]);
             lines.extend((lines.last() != Some(&line)).then_some(line));
             let is_known = |rule: &RuleSpec| {
@@ -155,7 +155,7 @@ fn symptom(rule: &RuleSpec) -> &'static str {
 
 fn sorted<'v>(values: &[&'v Value]) -> Vec<&'v Value> {
     let mut values = values.to_vec();
-    values.sort_by_cached_key(|value| json::compact(value));
+    values.sort_by_cached_key(json::compact);
     values
 }
 
@@ -256,7 +256,7 @@ fn explain(pattern: &str, first: &[&Value], second: &[&Value]) -> Vec<std::resul
         let readable = values
             .iter()
             .filter(|value| !value.is_null())
-            .map(|value| text_of(value).filter(|_| matches!(tag::type_name(value), "text" | "path")));
+            .map(|value| tag::text(value).filter(|_| matches!(tag::type_name(value), "text" | "path")));
         readable.map(|text| text.map(str::to_owned)).collect::<Option<Vec<_>>>()
     };
     if let Some((a, b)) = texts(first).zip(texts(second)) {

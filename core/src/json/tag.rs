@@ -23,6 +23,11 @@ pub fn scalar(value: &Value) -> Option<(&str, &str)> {
     Some((key.strip_prefix('!').filter(|name| SCALARS.contains(name))?, inner.as_str()?))
 }
 
+/// The text of a string or of a typed scalar.
+pub fn text(value: &Value) -> Option<&str> {
+    value.as_str().or(scalar(value).map(|(_, text)| text))
+}
+
 /// A word for the type, as a person would name it.
 pub fn type_name(value: &Value) -> &str {
     match value {

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use unicode_normalization::char::is_combining_mark;
 
 use crate::json::{self, Value};
 
@@ -90,7 +89,7 @@ impl Persona {
 
     fn lines(self, text: &str) -> impl Iterator<Item = Vec<Token>> {
         text.split('\n')
-            .filter(|line| !line.trim().is_empty())
+            .filter(|line| !line.trim_matches(is_space).is_empty())
             .map(move |line| self.tokens(&line.chars().collect::<Vec<_>>()))
     }
 
@@ -113,7 +112,7 @@ impl Persona {
                 end = run_end(start, is_letter);
                 let after_number = matches!(tokens.last(), Some(Token::Number(_)));
                 tokens.extend(self.letters(line, start, end, after_number));
-            } else if !c.is_whitespace() && !is_punctuation(c, line.get(end)) {
+            } else if !is_space(c) && !is_punctuation(c, line.get(end)) {
                 tokens.push(Token::Symbol(c));
             }
             start = end;
@@ -125,7 +124,7 @@ impl Persona {
         let text: String = line[start..end].iter().collect();
         let is_joiner = |c: Option<&char>| c.is_some_and(|&c| JOINERS.contains(c));
         let joined = is_joiner(line[..start].last())
-            || (is_joiner(line.get(end)) && line.get(end + 1).is_some_and(|c| !c.is_whitespace()));
+            || (is_joiner(line.get(end)) && line.get(end + 1).is_some_and(|&c| !is_space(c)));
         if after_number {
             return Some(Token::Unit(text));
         }
@@ -141,9 +140,9 @@ impl Persona {
 /// Code, markup and single tokens, in which every character matters.
 fn is_literal(text: &str) -> bool {
     let is_kana_or_han = |c| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{f900}'..='\u{faff}');
-    !text.trim().contains(|c: char| c.is_whitespace() || is_kana_or_han(c))
+    !text.trim_matches(is_space).contains(|c: char| is_space(c) || is_kana_or_han(c))
         || text.contains(|c| "=[]{}<>|*`".contains(c))
-        || text.split('\n').any(|line| line.starts_with([' ', '\t']) && !line.trim().is_empty())
+        || text.split('\n').any(|line| line.starts_with([' ', '\t']) && !line.trim_matches(is_space).is_empty())
 }
 
 fn is_digit(c: char) -> bool {
@@ -151,10 +150,17 @@ fn is_digit(c: char) -> bool {
     c.is_ascii_digit() || (c.is_numeric() && DECIMAL.is_match(c.encode_utf8(&mut [0; 4])))
 }
 
+/// Rust also calls marks and circled letters alphabetic, and Python does not.
 fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() && !is_combining_mark(c) && !is_digit(c)
+    static ALPHANUMERIC: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\p{L}\p{N}--\d]").expect("a valid pattern"));
+    c.is_ascii_alphabetic() || (!c.is_ascii() && ALPHANUMERIC.is_match(c.encode_utf8(&mut [0; 4])))
+}
+
+/// As Python's `isspace`.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c)
 }
 
 fn is_punctuation(c: char, next: Option<&char>) -> bool {
-    "、。！，．：；".contains(c) || (".,;:!".contains(c) && next.is_none_or(|next| next.is_whitespace()))
+    "、。！，．：；".contains(c) || (".,;:!".contains(c) && next.is_none_or(|next| is_space(*next)))
 }

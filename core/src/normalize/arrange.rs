@@ -11,18 +11,25 @@ use foldhash::HashMap;
 use crate::json::{Value, tag};
 use crate::rule::Selected;
 
-const REFINEMENT_ROUNDS: usize = 8;
+/// Rounds of refinement times ids. A long chain of like records needs a round for each link.
+const REFINEMENT_STEPS: usize = 1_000_000;
 
 enum Node {
     Leaf(Value),
+    /// A number under a tolerance. Its noise must not decide the order, so it only breaks the last ties.
+    Noisy(Value),
     Id(usize),
-    List { items: Vec<Node>, unordered: bool, key: Option<String> },
+    List {
+        items: Vec<Node>,
+        unordered: bool,
+        key: Option<String>,
+    },
     Object(Vec<(String, Node)>),
 }
 
 pub fn apply(selected: Selected, scrub: bool, value: &mut Value) {
     let mut builder = Builder { selected, scrub, ids: HashMap::default() };
-    let mut root = builder.build(value, false, false);
+    let mut root = builder.build(value, false, false, false);
     let roles = refine(&root, builder.ids.len());
     root.sort(&|id| (0, roles[id]));
     let mut numbering = Numbering { given: vec![None; roles.len()], roles, order: Vec::new() };
@@ -40,21 +47,25 @@ struct Builder<'r> {
 }
 
 impl Builder<'_> {
-    fn build(&mut self, value: &mut Value, numbered: bool, is_set: bool) -> Node {
+    fn build(&mut self, value: &mut Value, numbered: bool, noisy: bool, is_set: bool) -> Node {
         let here = self.selected.at(value);
         let is_masked = here.iter().any(|rule| rule.spec.mask_text().is_some() && rule.substitution.is_none());
         let numbered = (numbered && !is_masked) || (self.scrub && here.iter().any(|rule| rule.spec.number));
+        let noisy = noisy || here.iter().any(|rule| rule.spec.tolerance.is_some());
         let unordered = is_set || self.selected.is_unordered(value);
         let key = self.selected.key_at(value).map(str::to_owned);
         match value {
             Value::Array(items) => Node::List {
-                items: items.iter_mut().map(|item| self.build(item, numbered, false)).collect(),
+                items: items.iter_mut().map(|item| self.build(item, numbered, noisy, false)).collect(),
                 unordered,
                 key,
             },
             Value::Object(object) => {
                 let fields = object.iter_mut().map(|(key, item)| {
-                    (key.clone(), self.build(item, numbered && key != tag::TYPE, key == tag::SET || key == tag::MAP))
+                    (
+                        key.clone(),
+                        self.build(item, numbered && key != tag::TYPE, noisy, key == tag::SET || key == tag::MAP),
+                    )
                 });
                 Node::Object(fields.collect())
             }
@@ -62,6 +73,7 @@ impl Builder<'_> {
                 let next = self.ids.len();
                 Node::Id(*self.ids.entry(value.take()).or_insert(next))
             }
+            Value::Number(_) if noisy => Node::Noisy(value.take()),
             _ => Node::Leaf(value.take()),
         }
     }
@@ -71,7 +83,7 @@ impl Builder<'_> {
 fn refine(root: &Node, ids: usize) -> Vec<u64> {
     let mut roles = vec![0; ids];
     let mut distinct = 1;
-    for _ in 0..REFINEMENT_ROUNDS {
+    for _ in 0..(REFINEMENT_STEPS / ids.max(1)).max(8) {
         if distinct >= ids {
             break;
         }
@@ -114,7 +126,7 @@ impl Numbering {
                 self.order.push(*id);
                 self.given[*id] = Some(self.order.len() as u64);
             }
-            Node::Leaf(_) | Node::Id(_) => {}
+            Node::Leaf(_) | Node::Noisy(_) | Node::Id(_) => {}
             Node::Object(fields) => fields.iter().for_each(|(_, item)| self.visit(item)),
             Node::List { items, unordered: false, .. } => items.iter().for_each(|item| self.visit(item)),
             Node::List { items, key, .. } => self.visit_unordered(items, key.as_deref()),
@@ -147,6 +159,7 @@ impl Node {
     fn hash(&self, roles: &[u64]) -> u64 {
         match self {
             Self::Leaf(value) => mix(1, value.to_string().as_bytes()),
+            Self::Noisy(_) => 6,
             Self::Id(id) => mix(2, &roles[*id].to_le_bytes()),
             Self::List { items, unordered: true, .. } => {
                 items.iter().fold(3, |sum, item| sum.wrapping_add(item.hash(roles)))
@@ -160,7 +173,7 @@ impl Node {
 
     fn spread(&self, place: u64, roles: &[u64], next: &mut [u64]) {
         match self {
-            Self::Leaf(_) => {}
+            Self::Leaf(_) | Self::Noisy(_) => {}
             Self::Id(id) => next[*id] = next[*id].wrapping_add(mix(place, &[])),
             Self::List { items, unordered, .. } => {
                 for (index, item) in items.iter().enumerate() {
@@ -178,7 +191,7 @@ impl Node {
         match self {
             Self::List { items, .. } => items.iter_mut().for_each(|item| item.sort(rank)),
             Self::Object(fields) => fields.iter_mut().for_each(|(_, item)| item.sort(rank)),
-            Self::Leaf(_) | Self::Id(_) => {}
+            Self::Leaf(_) | Self::Noisy(_) | Self::Id(_) => {}
         }
         if let Self::List { items, unordered: true, key } = self {
             items.sort_by(|a, b| a.compare_as_item(b, key.as_deref(), rank));
@@ -189,15 +202,18 @@ impl Node {
     fn compare_as_item(&self, other: &Self, key: Option<&str>, rank: IdRank) -> Ordering {
         let blind = &|_| (0, 0);
         let by_key = match (self.field(key), other.field(key)) {
-            (Some(a), Some(b)) => a.compare(b, blind),
+            (Some(a), Some(b)) => a.compare(b, blind, true),
             (a, b) => a.is_some().cmp(&b.is_some()),
         };
-        by_key.then_with(|| self.compare(other, blind)).then_with(|| self.compare(other, rank))
+        by_key
+            .then_with(|| self.compare(other, blind, false))
+            .then_with(|| self.compare(other, rank, false))
+            .then_with(|| self.compare(other, rank, true))
     }
 
     fn each_id(&self, visit: &mut impl FnMut(usize)) {
         match self {
-            Self::Leaf(_) => {}
+            Self::Leaf(_) | Self::Noisy(_) => {}
             Self::Id(id) => visit(*id),
             Self::List { items, .. } => items.iter().for_each(|item| item.each_id(visit)),
             Self::Object(fields) => fields.iter().for_each(|(_, item)| item.each_id(visit)),
@@ -209,21 +225,26 @@ impl Node {
         fields.iter().find(|(key, _)| key == wanted).map(|(_, item)| item)
     }
 
-    fn compare(&self, other: &Self, rank: IdRank) -> Ordering {
-        let first_unequal = |orders: &mut dyn Iterator<Item = Ordering>| orders.filter(|order| order.is_ne()).next();
+    fn compare(&self, other: &Self, rank: IdRank, with_noise: bool) -> Ordering {
+        let first_unequal =
+            |orders: &mut dyn Iterator<Item = Ordering>| Iterator::find(&mut &mut *orders, |order| order.is_ne());
         match (self, other) {
             (Self::Leaf(Value::Bool(a)), Self::Leaf(Value::Bool(b))) => a.cmp(b),
             (Self::Leaf(Value::String(a)), Self::Leaf(Value::String(b))) => a.cmp(b),
-            (Self::Leaf(Value::Number(a)), Self::Leaf(Value::Number(b))) => {
+            (Self::Noisy(_), Self::Noisy(_)) if !with_noise => Ordering::Equal,
+            (Self::Leaf(Value::Number(a)), Self::Leaf(Value::Number(b)))
+            | (Self::Noisy(Value::Number(a)), Self::Noisy(Value::Number(b))) => {
                 let size = |text: &str| text.parse().unwrap_or(f64::INFINITY);
                 size(a.as_str()).total_cmp(&size(b.as_str())).then_with(|| a.as_str().cmp(b.as_str()))
             }
             (Self::Id(a), Self::Id(b)) => rank(*a).cmp(&rank(*b)),
             (Self::List { items: a, .. }, Self::List { items: b, .. }) => {
-                first_unequal(&mut a.iter().zip(b).map(|(a, b)| a.compare(b, rank))).unwrap_or(a.len().cmp(&b.len()))
+                first_unequal(&mut a.iter().zip(b).map(|(a, b)| a.compare(b, rank, with_noise)))
+                    .unwrap_or(a.len().cmp(&b.len()))
             }
             (Self::Object(a), Self::Object(b)) => {
-                let fields = &mut a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then_with(|| a.1.compare(&b.1, rank)));
+                let fields =
+                    &mut a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then_with(|| a.1.compare(&b.1, rank, with_noise)));
                 first_unequal(fields).unwrap_or(a.len().cmp(&b.len()))
             }
             _ => self.type_order().cmp(&other.type_order()),
@@ -235,16 +256,17 @@ impl Node {
             Self::Leaf(Value::Null) => 0,
             Self::Leaf(Value::Bool(_)) => 1,
             Self::Leaf(Value::Number(_)) => 2,
-            Self::Leaf(_) => 3,
-            Self::Id(_) => 4,
-            Self::List { .. } => 5,
-            Self::Object(_) => 6,
+            Self::Noisy(_) => 3,
+            Self::Leaf(_) => 4,
+            Self::Id(_) => 5,
+            Self::List { .. } => 6,
+            Self::Object(_) => 7,
         }
     }
 
     fn into_value(self, numbering: &Numbering) -> Value {
         match self {
-            Self::Leaf(value) => value,
+            Self::Leaf(value) | Self::Noisy(value) => value,
             Self::Id(id) => format!("<ID {}>", numbering.rank(id).0).into(),
             Self::List { items, .. } => items.into_iter().map(|item| item.into_value(numbering)).collect(),
             Self::Object(fields) => fields.into_iter().map(|(key, item)| (key, item.into_value(numbering))).collect(),

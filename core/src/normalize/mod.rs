@@ -22,7 +22,7 @@ use crate::rule::{Rule, Selected};
 
 /// What a rule registered in code does.
 pub enum CodeAction {
-    Pattern(Substitution),
+    Pattern(Box<Substitution>),
     Field(String, Value),
     NoDefaults,
 }

@@ -6,9 +6,11 @@ use std::str::Chars;
 
 type Input<'a> = Peekable<Chars<'a>>;
 
-pub fn translate(pattern: &str) -> Result<String, String> {
+/// The two agree on word boundaries in ASCII text, where `for_ascii_text` keeps the faster form.
+pub fn translate(pattern: &str, for_ascii_text: bool) -> Result<String, String> {
     let (flags, body) = leading_flags(pattern);
-    let mut translator = Translator { out: String::new(), ascii: flags.contains('a'), verbose: flags.contains('x') };
+    let mut translator =
+        Translator { out: String::new(), ascii: flags.contains('a'), verbose: flags.contains('x'), for_ascii_text };
     let kept: String = flags.chars().filter(|flag| "ims".contains(*flag)).collect();
     if !kept.is_empty() {
         translator.out = format!("(?{kept})");
@@ -51,6 +53,7 @@ struct Translator {
     out: String,
     ascii: bool,
     verbose: bool,
+    for_ascii_text: bool,
 }
 
 impl Translator {
@@ -64,6 +67,10 @@ impl Translator {
                 '#' if self.verbose => drop(input.find(|&c| c == '\n')),
                 _ if self.verbose && c.is_ascii_whitespace() => {}
                 '(' if input.clone().take(2).eq(['?', '#']) => drop(input.find(|&c| c == ')')),
+                '(' if input.clone().take(2).eq(['?', '(']) => {
+                    let group: String = input.by_ref().skip(2).take_while(|&c| c != ')').collect();
+                    let _ = write!(self.out, "(?(<{group}>)");
+                }
                 _ => self.out.push(c),
             }
         }
@@ -127,7 +134,24 @@ impl Translator {
             's' if self.ascii => self.out.push_str(r"[\t-\r ]"),
             'S' if self.ascii => self.out.push_str(r"[^\t-\r ]"),
             'b' if in_class => self.literal('\u{8}'),
-            'b' if self.ascii => drop(write!(self.out, "(?:(?<={word})(?!{word})|(?<!{word})(?={word}))")),
+            'b' if !self.for_ascii_text => drop(write!(self.out, "(?:(?<={word})(?!{word})|(?<!{word})(?={word}))")),
+            'B' if !self.for_ascii_text => drop(write!(self.out, "(?:(?<={word})(?={word})|(?<!{word})(?!{word}))")),
+            'x' | 'u' | 'U' => {
+                let length = if c == 'x' {
+                    2
+                } else if c == 'u' {
+                    4
+                } else {
+                    8
+                };
+                let code = Some(digits(input, 16, length))
+                    .filter(|code| code.len() == length)
+                    .and_then(|code| u32::from_str_radix(&code, 16).ok());
+                // No captured text has a surrogate, so the nearest character that is none will do in a range.
+                self.literal(
+                    char::from_u32(code.ok_or(format!(r"\{c} needs {length} hex digits"))?).unwrap_or('\u{d7ff}'),
+                );
+            }
             'Z' | 'z' => self.out.push_str(r"\z"),
             '0'..='7' if in_class => self.literal(octal(c, input)),
             '0'..='9' => match group_or_octal(c, input) {
@@ -136,9 +160,7 @@ impl Translator {
             },
             'a' => self.literal('\u{7}'),
             'v' => self.literal('\u{b}'),
-            'A' | 'b' | 'B' | 'd' | 'D' | 's' | 'S' | 'f' | 'n' | 'r' | 't' | 'x' | 'u' | 'U' => {
-                self.out.extend(['\\', c])
-            }
+            'A' | 'b' | 'B' | 'd' | 'D' | 's' | 'S' | 'f' | 'n' | 'r' | 't' => self.out.extend(['\\', c]),
             'N' => return Err(r"\N{...} is not supported; write the character or its \u escape".into()),
             _ if c.is_ascii_alphabetic() => return Err(format!(r"\{c} is not an escape")),
             _ => self.literal(c),

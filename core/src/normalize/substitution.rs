@@ -18,7 +18,8 @@ enum Piece {
 
 pub struct Substitution {
     pattern: String,
-    compiled: [OnceCell<Regex>; STEP_LIMITS.len()],
+    /// By whether the text is ASCII, and by its length.
+    compiled: [[OnceCell<Regex>; STEP_LIMITS.len()]; 2],
     template: Vec<Piece>,
 }
 
@@ -29,24 +30,25 @@ fn bad_rule(problem: impl std::fmt::Display) -> Error {
 
 impl Substitution {
     pub fn compile(pattern: &str, template: &str) -> Result<Self> {
-        let mut this =
-            Self { pattern: translate(pattern).map_err(bad_rule)?, compiled: Default::default(), template: Vec::new() };
-        this.template = parse_template(template, this.regex_for(0)?).map_err(bad_rule)?;
+        let mut this = Self { pattern: pattern.to_owned(), compiled: Default::default(), template: Vec::new() };
+        this.template = parse_template(template, this.regex_for("")?).map_err(bad_rule)?;
         Ok(this)
     }
 
-    fn regex_for(&self, length: usize) -> Result<&Regex> {
-        let class = STEP_LIMITS.iter().take_while(|(longest, _)| length > *longest).count();
-        if let Some(regex) = self.compiled[class].get() {
+    fn regex_for(&self, text: &str) -> Result<&Regex> {
+        let class = STEP_LIMITS.iter().take_while(|(longest, _)| text.len() > *longest).count();
+        let slot = &self.compiled[usize::from(text.is_ascii())][class];
+        if let Some(regex) = slot.get() {
             return Ok(regex);
         }
-        let regex = RegexBuilder::new(&self.pattern).backtrack_limit(STEP_LIMITS[class].1).build().map_err(bad_rule)?;
-        Ok(self.compiled[class].get_or_init(|| regex))
+        let pattern = translate(&self.pattern, text.is_ascii()).map_err(bad_rule)?;
+        let regex = RegexBuilder::new(&pattern).backtrack_limit(STEP_LIMITS[class].1).build().map_err(bad_rule)?;
+        Ok(slot.get_or_init(|| regex))
     }
 
     /// The new text and the number of replacements. None if nothing matches.
     pub fn apply(&self, text: &str) -> Result<Option<(String, usize)>> {
-        let regex = self.regex_for(text.len())?;
+        let regex = self.regex_for(text)?;
         let gave_up = |_| {
             Error::new(ErrorKind::BadRule, "the pattern reached its step limit on this value")
                 .hint("anchor it, or take out nested repetition such as (a+)+")

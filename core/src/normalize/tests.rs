@@ -61,6 +61,10 @@ fn patterns_mean_what_they_mean_in_python() {
         (r"(?x) a \  b # comment", "-", "a b", "-"),
         (r"(?a)\w+", "-", "aé", "-é"),
         (r"b\Z", "-", "bb", "b-"),
+        (r"[\x61-\u0063]", "-", "abcd", "---d"),
+        (r"(?P<open><)?b(?(open)>|a)", "-", "<b> ba", "- -"),
+        (r"(<)?b(?(1)>|a)", "-", "<b> ba", "- -"),
+        (r"\be\b", "-", "e\u{301}", "-\u{301}"),
     ];
     for (pattern, template, text, expected) in cases {
         assert_eq!(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::prose::text_change;
 use super::shapes::Shapes;
 use crate::api::types::{Line, Span, Style};
-use crate::diff::{Difference, Edit, preview, rough_delta_text, words};
+use crate::diff::{Difference, Edit, Step, preview, rough_delta_text, words};
 use crate::json::{self, Value};
 use crate::text::{counted, cut, faint, indented, plain, some_of, span, warning};
 
@@ -100,7 +100,7 @@ pub fn one(difference: &Difference, budget: usize) -> Vec<Line> {
             head.extend([removed(preview(old, INLINE_CHARS)), plain(" → "), added(preview(new, INLINE_CHARS))]);
             head.extend(rough_delta_text(&difference.edit).map(|delta| faint(format!("  ({delta})"))));
         }
-        Edit::Changed(Value::String(old), Value::String(new)) => body = text_change(old, new, budget),
+        Edit::Changed(old, new) if let Some((old, new)) = texts_of(old, new) => body = text_change(old, new, budget),
         Edit::Changed(old, new) | Edit::Flag(_, old, new) => {
             let half = if budget == UNLIMITED { budget } else { budget.div_ceil(2) };
             body = [whole(old, Style::Removed, half), whole(new, Style::Added, half)].concat();
@@ -127,13 +127,23 @@ pub fn one(difference: &Difference, budget: usize) -> Vec<Line> {
             body = text_change(old, new, if budget == UNLIMITED { budget } else { 4 });
         }
     }
-    if let Edit::Changed(Value::String(old), Value::String(new)) = &difference.edit {
-        body.extend(words::look_alike(old, new).map(|note| vec![warning(note)]));
-    }
+    let look_alike = match (&difference.edit, difference.path.last()) {
+        (Edit::Changed(Value::String(old), Value::String(new)), _) | (Edit::Renamed(old, _), Some(Step::Key(new))) => {
+            words::look_alike(old, new)
+        }
+        _ => None,
+    };
+    body.extend(look_alike.map(|note| vec![warning(note)]));
     if !body.is_empty() && head.last().is_some_and(|span| span.text == "  ") {
         head.pop();
     }
     [head].into_iter().chain(body.into_iter().map(|line| indented(2, line))).collect()
+}
+
+/// The texts of two scalars of one type, such as long bytes or integers.
+fn texts_of<'a>(old: &'a Value, new: &'a Value) -> Option<(&'a str, &'a str)> {
+    let text = |value: &'a Value| json::tag::text(value).or(value.as_number().map(serde_json::Number::as_str));
+    text(old).zip(text(new)).filter(|_| json::tag::type_name(old) == json::tag::type_name(new))
 }
 
 /// A value that came or went. If it is longer than `budget` lines, the rest is counted by path.

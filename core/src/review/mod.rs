@@ -195,7 +195,8 @@ impl Inspection {
             options.summary || (may_fold && (count(&is_repeat) > MOST_REPEATS || unexplained > MOST_SINGLES));
         let mut layout = Layout { is_folded, ..Layout::default() };
         for &change in selected {
-            let stands_out = !change.rejections.is_empty() && !(rejected_crowd && change.kind == ChangeKind::Changed);
+            let joins_crowd = rejected_crowd && change.kind == ChangeKind::Changed;
+            let stands_out = !change.rejections.is_empty() && !joins_crowd;
             let floor = if stands_out { Depth::Detailed } else { Depth::Brief };
             let depth = self.depth(change).max(floor).max(options.depth.unwrap_or(Depth::Brief));
             let is_special = change.kind == ChangeKind::Policy

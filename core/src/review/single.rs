@@ -169,7 +169,8 @@ impl Single<'_> {
             Some(rival) => [("ours", &pinned.policy), ("theirs", rival)]
                 .into_iter()
                 .flat_map(|(label, side)| {
-                    let title = vec![span(Style::Bad, format!("merge conflict, {label} → the current policy:"))];
+                    let relation = if side == current { "is the current policy" } else { "→ the current policy:" };
+                    let title = vec![span(Style::Bad, format!("merge conflict, {label} {relation}"))];
                     [title].into_iter().chain(policy_change(side, current))
                 })
                 .collect(),

@@ -36,6 +36,8 @@ pub struct Captured {
     pub sample: Sample,
     /// Other values that the same test gave, in another attempt or another shard.
     pub rivals: Vec<Sample>,
+    /// The last attempt of its test did not capture it.
+    pub is_orphan: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +84,8 @@ struct Gatherer<'a> {
     thorough: bool,
     evidence: Evidence,
     drafts: Vec<Draft>,
+    /// Only for tests that were retried.
+    last_attempts: HashMap<String, u32>,
     /// With the first line that registers each.
     registered: BTreeMap<(String, CodeRule), u32>,
 }
@@ -99,6 +103,10 @@ impl Evidence {
         let mut gatherer = Gatherer { rules, thorough, ..Gatherer::default() };
         for (batch, shards) in listing {
             gatherer.read_batch(files, batch, shards)?;
+        }
+        // Each job of a matrix leaves tests out, and together they may leave out none.
+        if listing.iter().any(|(batch, _)| batch.is_merged) && gatherer.evidence.count(Outcome::Deselected) == 0 {
+            gatherer.evidence.narrowed = false;
         }
         let whole = &mut gatherer.evidence.whole;
         if !suites.is_empty() && suites.iter().all(|suite| whole.contains(suite)) {
@@ -199,6 +207,12 @@ impl<'a> Gatherer<'a> {
         self.suite.map_or_else(|| id.to_owned(), |suite| format!("{suite}::{id}"))
     }
 
+    fn note_attempt(&mut self, test: &str, attempt: u32) {
+        if attempt > 0 {
+            self.last_attempts.entry(test.to_owned()).and_modify(|last| *last = attempt.max(*last)).or_insert(attempt);
+        }
+    }
+
     fn note_outcome(&mut self, id: String, outcome: Outcome) {
         self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
     }
@@ -245,6 +259,7 @@ impl<'a> Gatherer<'a> {
             Kind::Capture => self.take_capture(line, shard as u32, offset, length)?,
             Kind::Test => {
                 let (id, outcome) = line.id.zip(line.outcome).ok_or("a test needs `id` and `outcome`")?;
+                self.note_attempt(&self.test_id(&id), line.attempt);
                 self.note_outcome(self.test_id(&id), outcome);
             }
             Kind::End => {
@@ -284,8 +299,9 @@ impl<'a> Gatherer<'a> {
         };
         let test =
             line.test.or(self.suite.map(|_| String::new())).map(|id| self.test_id(&id)).filter(|id| !id.is_empty());
+        self.note_attempt(test.as_deref().unwrap_or_default(), line.attempt);
         self.drafts.push(Draft {
-            captured: Captured { name, test, sample, rivals: Vec::new() },
+            captured: Captured { name, test, sample, rivals: Vec::new(), is_orphan: false },
             alternatives: line.alternatives,
             attempt: line.attempt,
             masked: tally.masked_values,
@@ -324,12 +340,15 @@ impl<'a> Gatherer<'a> {
     }
 
     fn merge(self) -> Result<Evidence> {
-        let Self { mut evidence, mut drafts, rules, registered, .. } = self;
+        let Self { mut evidence, mut drafts, rules, registered, last_attempts, .. } = self;
         drafts.sort_by(|a, b| a.order().cmp(&b.order()));
         let mut uses: HashMap<&str, (u32, Vec<String>)> = HashMap::default();
         for same_name in drafts.chunk_by(|a, b| a.captured.name == b.captured.name) {
             let first = &same_name[0];
             let mut captured = first.captured.clone();
+            captured.is_orphan = last_attempts
+                .get(captured.test.as_deref().unwrap_or_default())
+                .is_some_and(|&last| last > first.attempt);
             let mut occasions = BTreeSet::new();
             for Draft { captured: other, attempt, .. } in same_name {
                 if other.test != captured.test

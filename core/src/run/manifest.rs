@@ -64,12 +64,13 @@ pub struct Batch {
     pub suite: Option<String>,
     pub succeeded: bool,
     pub filtered: bool,
+    pub is_merged: bool,
 }
 
 impl Batch {
     pub fn new(run_folder: &str, suite: Option<&str>) -> Self {
         let folder = suite.map_or_else(|| run_folder.to_owned(), |suite| format!("{run_folder}/suite-{suite}"));
-        Self { folder, suite: suite.map(str::to_owned), succeeded: true, filtered: false }
+        Self { folder, suite: suite.map(str::to_owned), succeeded: true, ..Self::default() }
     }
 }
 

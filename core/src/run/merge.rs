@@ -25,7 +25,11 @@ pub fn take_in(files: &Files, labels: &[String], here: &Sources, whole: &mut Fin
         if !differing.is_empty() {
             whole.problems.push(format!("{label} was captured from other code: {}", some_of(differing, 5)));
         }
-        let moved = |batch: Batch| Batch { folder: Batch::new(&folder, batch.suite.as_deref()).folder, ..batch };
+        let moved = |batch: Batch| Batch {
+            folder: Batch::new(&folder, batch.suite.as_deref()).folder,
+            is_merged: true,
+            ..batch
+        };
         let batches: Vec<_> = finished.batches.into_iter().map(moved).collect();
         let found: BTreeSet<_> = manifest::digests(&manifest::list(files, &batches)?).into_values().collect();
         if found != finished.shards.into_values().collect() {

@@ -126,7 +126,11 @@ fn bind(files: &Files, mut run: Manifest, sources: Option<Change>) -> Result<()>
         .listing(files)?
         .ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
     // The old seal is not consulted: a branch could have committed a forged one.
-    let committed = Committed::load(files, &[])?;
+    let mut committed = Committed::load(files, &[])?;
+    if !committed.repairs.is_empty() {
+        files.commit(&committed.repairs)?;
+        committed = Committed::load(files, &committed.baseline)?;
+    }
     run.had_policy |= committed.pinned.is_some();
     let rules = Rule::compile_all(&run.policy.rules)?;
     let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;

@@ -75,7 +75,7 @@ impl Recorder {
     pub fn add_rule(&mut self, source: capture::CodeRule) -> Result<String> {
         let (rule, action) = match (&source.action, &source.name) {
             (capture::CodeAction::Pattern((pattern, replacement)), name) => {
-                let action = Substitution::compile(pattern, replacement).map(CodeAction::Pattern);
+                let action = Substitution::compile(pattern, replacement).map(Box::new).map(CodeAction::Pattern);
                 let replacement = replacement.clone();
                 match name {
                     Some(name) => (CodeRule::Named { name: name.clone(), replacement }, action),

@@ -185,8 +185,8 @@ impl Comparer<'_> {
 
     /// A retry must not hide a mismatch, so every value that the test gave has to agree.
     fn is_unstable(&self, old: Option<&Approved>, new: &Captured) -> Result<bool> {
-        if new.rivals.is_empty() || !self.is_tolerant(new) {
-            return Ok(!new.rivals.is_empty());
+        if new.is_orphan || new.rivals.is_empty() || !self.is_tolerant(new) {
+            return Ok(new.is_orphan || !new.rivals.is_empty());
         }
         let last = self.reader.received(new, &new.sample)?;
         let approved = old.map(|old| self.reader.approved(old)).transpose()?;

@@ -48,6 +48,9 @@ pub enum Command {
     Sign(Sign),
     /// Show who decided what about a behavior, and when
     Log(Log),
+    /// For a host that shows diffs itself but cannot write the store: mark the receipts on standard input
+    #[command(hide = true)]
+    Mark,
 }
 
 #[derive(Args)]

@@ -26,7 +26,8 @@ enum Exit {
 
 fn main() -> ExitCode {
     let arguments = args::with_pytest_arguments_last(std::env::args_os().collect());
-    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json")
+        || std::env::var_os("NIGHTWARD_JSON_ERRORS").is_some_and(|flag| flag == "1");
     let outcome = match Cli::try_parse_from(arguments) {
         Ok(cli) => execute(cli),
         Err(usage) if wants_json && usage.use_stderr() => Err(Error::new(
@@ -59,6 +60,7 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Command::Capture(args) => commands::capture(&project, &args),
         Command::Doctor(args) if args.twice => commands::doctor_twice(&project, &args),
         Command::Doctor(args) => commands::doctor(&project.require_store()?, &args),
+        Command::Mark => commands::mark(&project.require_store()?),
         Command::Report => commands::report(&project.require_store()?),
         Command::Review(args) => commands::review(&project.require_store()?, &args),
         Command::Approve(args) => commands::approve(&project.require_store()?, args),

@@ -27,6 +27,11 @@ struct Step {
     after: Option<String>,
 }
 
+/// Per-run files need to survive a killed process, but not a power cut, and syncing is slow.
+fn must_last(steps: &[Step]) -> bool {
+    steps.iter().any(|step| !step.path.starts_with("run/") && step.path != "report.json")
+}
+
 pub fn recover(disk: &mut Disk) -> Result<()> {
     if !disk.resolve(JOURNAL)?.exists() {
         return Ok(());
@@ -39,8 +44,8 @@ pub fn recover(disk: &mut Disk) -> Result<()> {
 pub fn roll_forward(disk: &mut Disk) -> Result<()> {
     let journal = disk.resolve(JOURNAL)?;
     let Some(bytes) = unless_missing(fs::read(&journal)).map_err(failed("read", &journal))? else { return Ok(()) };
-    let steps: Vec<Step> =
-        postcard::from_bytes(&bytes).map_err(io::Error::other).map_err(failed("understand", &journal))?;
+    // Only a journal of per-run files is ever left unsynced, and so can be torn by a power cut.
+    let steps: Vec<Step> = postcard::from_bytes(&bytes).unwrap_or_default();
     let rest = if was_undone(disk, &steps)? { &[] } else { &steps[..] };
     apply(disk, rest, true)
 }
@@ -92,9 +97,12 @@ fn stage(disk: &mut Disk, changes: &[Change], steps: &[Step]) -> Result<()> {
         .and_then(|bytes| fs::write(&draft, bytes))
         .map_err(failed("write", &journal))?;
     staged.push(draft.clone());
-    sync_files(&staging, &staged).map_err(failed("sync", &staging))?;
+    let must_last = must_last(steps);
+    if must_last {
+        sync_files(&staging, &staged).map_err(failed("sync", &staging))?;
+    }
     fs::rename(&draft, &journal).map_err(failed("write", &journal))?;
-    journal.parent().into_iter().for_each(sync_folder);
+    journal.parent().into_iter().filter(|_| must_last).for_each(sync_folder);
     Ok(())
 }
 
@@ -113,10 +121,11 @@ fn apply(disk: &mut Disk, steps: &[Step], recovering: bool) -> Result<()> {
         unless_missing(if step.after.is_none() { fs::remove_file(&target) } else { fs::rename(staged, &target) })
             .map_err(failed("replace", &target))?;
     }
-    folders.iter().map(PathBuf::as_path).for_each(sync_folder);
+    let must_last = must_last(steps);
+    folders.iter().map(PathBuf::as_path).filter(|_| must_last).for_each(sync_folder);
     let journal = disk.resolve(JOURNAL)?;
     fs::remove_file(&journal).map_err(failed("remove", &journal))?;
-    journal.parent().into_iter().for_each(sync_folder);
+    journal.parent().into_iter().filter(|_| must_last).for_each(sync_folder);
     disk.remove_folder(STAGING)
 }
 

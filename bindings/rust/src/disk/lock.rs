@@ -5,14 +5,17 @@ use std::fs::{File, TryLockError};
 use super::{Disk, Result, failed};
 use crate::instance::nightward::engine::store::Failure;
 
-pub struct Lock(File);
+pub struct Lock {
+    file: File,
+    owner: u32,
+}
 
 impl Lock {
     /// Held for a whole run or decision. A second writer is refused at once.
     pub(crate) fn for_writer(disk: &mut Disk) -> crate::Result<Self> {
         let file = open(disk, "run/writer.lock")?;
         match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
+            Ok(()) => Ok(Self { file, owner: std::process::id() }),
             Err(TryLockError::WouldBlock) => Err(crate::Error::new(
                 crate::ErrorKind::Io,
                 format!("another nightward command holds the lock of {}", disk.root.display()),
@@ -26,14 +29,16 @@ impl Lock {
     pub(super) fn for_commit(disk: &mut Disk) -> Result<Self> {
         let file = open(disk, "run/commit.lock")?;
         file.lock().map_err(failed("lock", &disk.root))?;
-        Ok(Self(file))
+        Ok(Self { file, owner: std::process::id() })
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing would not release it while a forked child still has the descriptor.
-        let _ = self.0.unlock();
+        // Forks share the lock. The owner must release it for all of them, and a fork for none.
+        if self.owner == std::process::id() {
+            let _ = self.file.unlock();
+        }
     }
 }
 

@@ -14,7 +14,7 @@ pub use capture::capture;
 pub use decide::{approve, reject};
 pub use doctor::{doctor, doctor_twice};
 pub use init::init;
-pub use review::review;
+pub use review::{mark, review};
 pub use run::{merge, report, run};
 pub use signatures::{log, sign, verify};
 pub use verdict::{gate, status};

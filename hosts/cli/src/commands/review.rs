@@ -1,7 +1,7 @@
 //! Prints a review, and marks what was printed.
 
 use nightward_runtime::inspect::{Boundary, ReviewOptions, Selection};
-use nightward_runtime::types::Style;
+use nightward_runtime::types::{Receipt, Style};
 use nightward_runtime::{Error, ErrorKind, Project, Result};
 
 use super::interactive;
@@ -55,4 +55,16 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
         );
     }
     Ok(Exit::Fine)
+}
+
+pub fn mark(project: &Project) -> Result<Exit> {
+    let receipt = |item: &serde_json::Value| {
+        Some(Receipt { name: item["name"].as_str()?.into(), token: item["token"].as_str()?.into() })
+    };
+    let items = serde_json::from_reader::<_, Vec<_>>(std::io::stdin().lock()).ok();
+    let receipts: Option<Vec<_>> = items.and_then(|items| items.iter().map(receipt).collect());
+    let receipts = receipts.ok_or_else(|| {
+        Error::new(ErrorKind::BadSelection, "standard input is not a JSON list of objects with `name` and `token`")
+    })?;
+    project.inspect()?.mark(&receipts).map(|()| Exit::Fine)
 }
