@@ -84,7 +84,7 @@ export class Decisions {
       question: `Approve this cause in ${counted(cause.behaviors, "behavior")}?`,
       details: [
         `${cause.path}  ${cause.summary}`,
-        "A behavior that also differs in another way, or that was rejected, is left.",
+        "Behaviors that also differ in other ways, or were rejected, stay unapproved.",
       ],
     });
   }

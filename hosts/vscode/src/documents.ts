@@ -5,6 +5,8 @@ import * as vscode from "vscode";
 
 export type Subject = { store: string; name: string } | { store: string; cause: string };
 
+/** The newest texts may be about to open. */
+const ALWAYS_KEPT = 8;
 const GONE = "This text is no longer held. Open it again from the Nightward view.\n";
 
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
@@ -14,7 +16,6 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
   readonly #subscriptions = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider("nightward-change", this),
     vscode.workspace.registerTextDocumentContentProvider("nightward-cause", this),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => this.#held.delete(uri.toString())),
   );
 
   /** The address depends on the text, so what a tab shows never changes under its reader. */
@@ -25,6 +26,8 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
       path: `/${fileName}`,
       query: hash.update(text).digest("hex"),
     });
+    this.#dropClosed();
+    this.#held.delete(uri.toString());
     this.#held.set(uri.toString(), { subject, text });
     return uri;
   }
@@ -39,5 +42,12 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
 
   dispose(): void {
     this.#subscriptions.dispose();
+  }
+
+  #dropClosed(): void {
+    const open = new Set(vscode.workspace.textDocuments.map(({ uri }) => uri.toString()));
+    for (const address of [...this.#held.keys()].slice(0, -ALWAYS_KEPT)) {
+      if (!open.has(address)) this.#held.delete(address);
+    }
   }
 }

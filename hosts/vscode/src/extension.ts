@@ -33,9 +33,11 @@ export function activate(context: vscode.ExtensionContext): void {
     };
   const decide =
     (noun: Noun, act: (target: Target) => Promise<void>): Command =>
-    (argument) => {
+    async (argument) => {
       requireTrust();
-      return show(noun, act)(argument ?? targets.inFront());
+      const wish = argument ?? targets.inFront();
+      await targets.refresh(wish);
+      await show(noun, act)(wish);
     };
 
   const commands: Record<string, Command> = {

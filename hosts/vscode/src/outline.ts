@@ -96,8 +96,8 @@ function causeRow(cause: Cause, members: Change[]): Row {
   return {
     ...branch(label, members, changeRow),
     key: `cause ${cause.id}`,
+    description: counted(cause.behaviors, "behavior"),
     tooltip: [label, reach, `Cause ${cause.id}`],
-    icon: "type-hierarchy",
     cause: cause.id,
   };
 }

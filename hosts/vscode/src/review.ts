@@ -60,7 +60,7 @@ export class Review {
       const text = [...warnings.map((warning) => `warning: ${warning}`), ...lines.map(lineText)];
       const subject = { store: store.store, cause: id };
       await vscode.window.showTextDocument(
-        this.#documents.hold(subject, `Cause ${id}.txt`, asFile(text.join("\n"))),
+        this.#documents.hold(subject, `Cause ${id}.txt`, asFile(text.join("\n").trimStart())),
       );
       await this.#mark("cause", target, inspection, receipts);
       return { subject: cause, receipts };

@@ -42,6 +42,11 @@ export class Targets {
     return chosen;
   }
 
+  /** Reads the stores again, because word of a run that has just ended may still be on its way. */
+  async refresh(argument: unknown): Promise<void> {
+    await Promise.all((await this.stores(this.#wish(argument))).map((store) => store.refresh()));
+  }
+
   /** The change or cause of the active editor, as an argument. */
   inFront(): Wish | undefined {
     const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;

@@ -58,7 +58,7 @@ async function step(title: string, work: () => Promise<unknown>): Promise<void> 
 
 try {
   const files = { "app.py": 'CURRENCY = "usd"\n', "test_many.py": TESTS };
-  const project = new Project(path.join(server.folder, "large"), files).approved();
+  const project = new Project(path.join(server.folder, "large"), files).withVirtualenv().approved();
   project.write("app.py", 'CURRENCY = "USD"\n');
   project.nightward("run");
   // The store joins a window that has finished starting, so that VS Code's own start is told apart.

@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import path from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { Project } from "./support/project.ts";
 import { Server } from "./support/server.ts";
+import { story } from "./support/story.ts";
 import { eventually, type Window } from "./support/window.ts";
 
 const SHOP = `CURRENCY = "usd"
@@ -40,6 +41,7 @@ const shop = new Project(path.join(server.folder, "shop"), {
   "test_shop.py": TESTS,
 });
 let window: Window;
+const step = story(() => window);
 
 function change(before: string, after: string): void {
   shop.replace("shop.py", before, after);
@@ -47,7 +49,7 @@ function change(before: string, after: string): void {
 }
 
 before(async () => {
-  shop.approved();
+  shop.withVirtualenv().approved();
   shop.write("shop.py", 'CURRENCY = "USD"\nSHIPPING = 599\nGREETING = "Thanks"\n');
   shop.nightward("run");
   const eager = { store: shop.store, confirm: true, confirmed: true, force: true, yes: true };
@@ -62,12 +64,12 @@ before(async () => {
 
 after(() => server.stop());
 
-test("a breach shows in the status bar, and in the tree by group or by cause", async () => {
+step("a breach shows in the status bar, and in the tree by group or by cause", async () => {
   await window.showsStatus("breached (5 unapproved)");
   await window.statusItem.click();
   const carts = ["  cart_1 | changed", "  cart_2 | changed", "  cart_3 | changed"];
   const orders = ["  checkout | changed", "  receipt | changed"];
-  const byCause = ["Outliers | 2", ...orders, '$.currency "usd" → "USD" | 3', ...carts];
+  const byCause = ["Outliers | 2", ...orders, '$.currency "usd" → "USD" | 3 behaviors', ...carts];
   await window.showsTree(byCause);
   await window.command("Nightward: Arrange by Group");
   await window.showsTree(["carts | 3", ...carts, "orders | 2", ...orders]);
@@ -75,7 +77,7 @@ test("a breach shows in the status bar, and in the tree by group or by cause", a
   await window.showsTree(byCause);
 });
 
-test("the lines that captured what moved have lenses and diagnostics", async () => {
+step("the lines that captured what moved have lenses and diagnostics", async () => {
   await window.openFile("test_shop.py");
   await window.shows(LENSES, [
     "3 behaviors moved",
@@ -83,18 +85,20 @@ test("the lines that captured what moved have lenses and diagnostics", async () 
     ...["receipt changed", "Approve", "Reject"],
   ]);
   await window.command("View: Toggle Problems");
-  await window.shows(".markers-panel .marker-message-line", [
-    "cart_1 changed nightward [Ln 7, Col 1]",
-    "cart_2 changed nightward [Ln 7, Col 1]",
-    "cart_3 changed nightward [Ln 7, Col 1]",
-    "checkout changed nightward [Ln 12, Col 1]",
-    "receipt changed nightward [Ln 16, Col 1]",
-  ]);
+  const moved = ["cart_1", "cart_2", "cart_3", "checkout", "receipt"];
+  await window.shows(
+    ".marker-message-line > :first-child",
+    moved.map((name) => `${name} changed`),
+  );
+  await window.shows(
+    ".marker-line",
+    [7, 7, 7, 12, 16].map((line) => `[Ln ${line}, Col 1]`),
+  );
   await window.picture("lenses");
   await window.command("View: Toggle Problems");
 });
 
-test("opening a diff shows both values, and marks that change alone as reviewed", async () => {
+step("opening a diff shows both values, and marks that change alone as reviewed", async () => {
   await window.page.locator(LENSES, { hasText: "checkout changed" }).click();
   await window.showsDiff(
     ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
@@ -107,7 +111,7 @@ test("opening a diff shows both values, and marks that change alone as reviewed"
   await window.picture("diff");
 });
 
-test("no argument skips the confirmation, and cancelling it decides nothing", async () => {
+step("no argument skips the confirmation, and cancelling it decides nothing", async () => {
   await window.page.keyboard.press("Control+Alt+1");
   await window.answer("Approve receipt?", "Cancel");
   await window.page.keyboard.press("Control+Alt+2");
@@ -117,7 +121,7 @@ test("no argument skips the confirmation, and cancelling it decides nothing", as
   assert.deepEqual(shop.unapproved(), ["cart_1", "cart_2", "cart_3", "checkout", "receipt"]);
 });
 
-test("a value that moved after its diff was opened is refused", async () => {
+step("a value that moved after its diff was opened is refused", async () => {
   await window.row("checkout").click();
   await window.page.locator(".tab.active", { hasText: "checkout" }).waitFor();
   change("599", "699");
@@ -126,21 +130,26 @@ test("a value that moved after its diff was opened is refused", async () => {
   assert.ok(shop.unapproved().includes("checkout"));
 });
 
-test("a value that moves under the confirmation is refused, even if reviewed elsewhere", async () => {
-  await window.page.getByRole("button", { name: "Review Again" }).click();
-  await window.page.locator(".editor.modified", { hasText: "699" }).waitFor();
-  await window.command("Notifications: Clear All Notifications");
-  await window.clickInEditorTitle("Approve Change");
-  await window.dialog.waitFor();
-  await window.picture("confirmation");
-  change("699", "799");
-  shop.nightward("review", "checkout");
-  await window.answer("Approve checkout?", "Approve");
-  await window.showsNotification(/checkout changed after you reviewed it, so nothing was decided/);
-  assert.ok(shop.unapproved().includes("checkout"));
-});
+step(
+  "a value that moves under the confirmation is refused, even if reviewed elsewhere",
+  async () => {
+    await window.page.getByRole("button", { name: "Review Again" }).click();
+    await window.page.locator(".editor.modified", { hasText: "699" }).waitFor();
+    await window.command("Notifications: Clear All Notifications");
+    await window.clickInEditorTitle("Approve Change");
+    await window.dialog.waitFor();
+    await window.picture("confirmation");
+    change("699", "799");
+    shop.nightward("review", "checkout");
+    await window.answer("Approve checkout?", "Approve");
+    await window.showsNotification(
+      /checkout changed after you reviewed it, so nothing was decided/,
+    );
+    assert.ok(shop.unapproved().includes("checkout"));
+  },
+);
 
-test("a rejection is committed with its reason", async () => {
+step("a rejection is committed with its reason", async () => {
   await window.clickOnRow("receipt", "Reject Change");
   await window.page.getByPlaceholder("Why is it wrong?").fill("too curt");
   await window.page.keyboard.press("Enter");
@@ -150,7 +159,7 @@ test("a rejection is committed with its reason", async () => {
   assert.deepEqual({ reason, payload }, { reason: "too curt", payload: "Thanks" });
 });
 
-test("approving a cause shows its review, and takes only its behaviors", async () => {
+step("approving a cause shows its review, and takes only its behaviors", async () => {
   await window.clickOnRow("$.currency", "Approve Cause");
   await window.page.locator(".view-lines", { hasText: "cart_1" }).waitFor();
   await window.picture("cause");
@@ -159,7 +168,7 @@ test("approving a cause shows its review, and takes only its behaviors", async (
   assert.deepEqual(shop.unapproved(), ["checkout", "receipt"]);
 });
 
-test("a run in a terminal is followed, and approving the last change opens the gate", async () => {
+step("a run in a terminal is followed, and approving the last change opens the gate", async () => {
   change("Thanks", "Thank you");
   await window.showsStatus("breached (1 unapproved)");
   assert.equal(shop.exitCode("gate"), 1);
@@ -174,7 +183,7 @@ test("a run in a terminal is followed, and approving the last change opens the g
   assert.equal(shop.exitCode("gate"), 0);
 });
 
-test("saving a watched file turns the verdict stale, and Run makes it fresh", async () => {
+step("saving a watched file turns the verdict stale, and Run makes it fresh", async () => {
   await window.openFile("shop.py");
   await window.page.locator(".view-line", { hasText: "CURRENCY" }).click();
   await window.page.keyboard.press("Control+End");
@@ -186,7 +195,7 @@ test("saving a watched file turns the verdict stale, and Run makes it fresh", as
   await window.showsStatus("intact (5 unchanged)");
 });
 
-test("cancelling a run stops its tests, and leaves no verdict standing", async () => {
+step("cancelling a run stops its tests, and leaves no verdict standing", async () => {
   const pidFile = path.join(server.folder, "pid");
   const wait = `open(${JSON.stringify(pidFile)}, "w").write(str(os.getpid()))\n    time.sleep(600)`;
   shop.write("test_slow.py", `import os, time\n\ndef test_slow():\n    ${wait}\n`);
@@ -204,7 +213,7 @@ test("cancelling a run stops its tests, and leaves no verdict standing", async (
   rmSync(path.join(shop.root, "test_slow.py"));
 });
 
-test("the tree has what failed and what was not run, and a name is never markup", async () => {
+step("the tree has what failed and what was not run, and a name is never markup", async () => {
   shop.replace("test_shop.py", '"receipt", shop.GREETING', '"receipt", 1 / 0');
   shop.replace("test_shop.py", "    order =", "    __import__('pytest').skip()\n    order =");
   shop.write("test_odd.py", `def test_odd(behavior):\n    behavior("${MARKUP}", 1)\n`);
@@ -225,7 +234,7 @@ test("the tree has what failed and what was not run, and a name is never markup"
   await window.showsStatus("incomplete (2 not run)");
 });
 
-test("what differs outside the two values is shown with the diff", async () => {
+step("what differs outside the two values is shown with the diff", async () => {
   shop.replace("test_shop.py", 'group="carts"', 'group="baskets"');
   assert.equal(shop.exitCode("run"), 1);
   await window.row("cart_1").click();

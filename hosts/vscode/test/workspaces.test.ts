@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import path from "node:path";
-import { after, before, describe, test } from "node:test";
+import { after, before, describe } from "node:test";
 import { Project, tiny } from "./support/project.ts";
 import { Server } from "./support/server.ts";
+import { story } from "./support/story.ts";
 import { eventually, type Window } from "./support/window.ts";
 
 function breached(root: string): Project {
@@ -20,6 +21,7 @@ describe("several folders, on the WebAssembly backend", () => {
   const top = new Project(server.folder);
   const at = (folder: string) => path.join(server.folder, folder);
   let window: Window;
+  const step = story(() => window);
   let api: Project;
   let nested: Project;
 
@@ -39,7 +41,7 @@ describe("several folders, on the WebAssembly backend", () => {
 
   after(() => server.stop());
 
-  test("with no store, the view offers to create one", async () => {
+  step("with no store, the view offers to create one", async () => {
     await window.openView();
     await window.sidebar.getByRole("button", { name: "Create a Store" }).waitFor();
     assert.equal(await window.statusItem.isVisible(), false);
@@ -53,28 +55,31 @@ describe("several folders, on the WebAssembly backend", () => {
     );
   });
 
-  test("stores in, below and above the folders each have a verdict, and the worst is in sight", async () => {
-    rmSync(at("fresh/.nightward"), { recursive: true });
-    await window.statusItem.waitFor({ state: "hidden" });
-    openFolders("fresh", "api", "web/src");
-    const breach = ["  Outliers | 1", "    value | changed"];
-    await window.showsTree([
-      ...["api | breached (1 unapproved)", ...breach],
-      ...["api/nested | breached (1 unapproved)", ...breach],
-      ...["web | intact (1 unchanged)", "  1 behavior as approved"],
-    ]);
-    await window.showsStatus("breached (2 unapproved)");
-    await window.picture("stores");
-  });
+  step(
+    "stores in, below and above the folders each have a verdict, and the worst is in sight",
+    async () => {
+      rmSync(at("fresh/.nightward"), { recursive: true });
+      await window.statusItem.waitFor({ state: "hidden" });
+      openFolders("fresh", "api", "web/src");
+      const breach = ["  Outliers | 1", "    value | changed"];
+      await window.showsTree([
+        ...["api | breached (1 unapproved)", ...breach],
+        ...["api/nested | breached (1 unapproved)", ...breach],
+        ...["web | intact (1 unchanged)", "  1 behavior as approved"],
+      ]);
+      await window.showsStatus("breached (2 unapproved)");
+      await window.picture("stores");
+    },
+  );
 
-  test("a decision touches only its own store", async () => {
+  step("a decision touches only its own store", async () => {
     await window.clickOnRow("value", "Approve Change");
     await window.answer("Approve value?", "Approve");
     await window.showsStatus("breached (1 unapproved)");
     assert.deepEqual([api.unapproved(), nested.unapproved()], [[], ["value"]]);
   });
 
-  test("a corrupt store shows its error and no verdict, until it is mended", async () => {
+  step("a corrupt store shows its error and no verdict, until it is mended", async () => {
     const file = ".nightward/baseline/value.approved.json";
     const sound = api.read(file);
     api.write(file, "{");
@@ -94,6 +99,7 @@ describe("a folder that is not trusted", () => {
   const server = new Server();
   const trace = path.join(server.folder, "trace");
   let window: Window;
+  const step = story(() => window);
   let project: Project;
 
   before(async () => {
@@ -111,7 +117,7 @@ describe("a folder that is not trusted", () => {
 
   after(() => server.stop());
 
-  test("shows the verdict and the diff, and neither runs nor decides", async () => {
+  step("shows the verdict and the diff, and neither runs nor decides", async () => {
     await window.showsStatus("breached (1 unapproved)");
     await window.statusItem.click();
     await window.row("value").click();
@@ -126,7 +132,7 @@ describe("a folder that is not trusted", () => {
     assert.deepEqual(project.unapproved(), ["value"]);
   });
 
-  test("runs the program that its settings name once it is trusted", async () => {
+  step("runs the program that its settings name once it is trusted", async () => {
     await window.command("Workspaces: Manage Workspace Trust");
     await window.page.getByRole("button", { name: "Trust", exact: true }).click();
     await window.page.locator('[id="status.workspaceTrust"]').waitFor({ state: "hidden" });

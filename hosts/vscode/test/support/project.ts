@@ -1,7 +1,7 @@
 /** A throwaway pytest project, driven through the installed `nightward`. */
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import path from "node:path";
@@ -50,6 +50,13 @@ export class Project {
     return stdout;
   }
 
+  /** VS Code takes its PATH from a login shell, so Run must find the program in the project. */
+  withVirtualenv(): this {
+    const program = execFileSync("sh", ["-c", "command -v nightward"], { encoding: "utf8" }).trim();
+    this.write(".venv/bin/nightward", `#!/bin/sh\nexec '${program}' "$@"\n`, 0o755);
+    return this;
+  }
+
   /** Makes what the code does now the baseline. */
   approved(): this {
     for (const words of ["init", "run", "review", "approve --all"]) {
@@ -64,7 +71,7 @@ export class Project {
   }
 
   #spawn(words: string[]) {
-    const options = { cwd: this.root, env: ENVIRONMENT, maxBuffer: 1 << 28 };
+    const options = { cwd: this.root, env: ENVIRONMENT, maxBuffer: 1 << 28, timeout: 600_000 };
     return spawnSync("nightward", words, { ...options, encoding: "utf8" });
   }
 }

@@ -2,7 +2,15 @@
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { type Browser, chromium } from "playwright-core";
@@ -52,6 +60,12 @@ function required(variable: string): string {
   return value;
 }
 
+function withNodeOf(program: string): string {
+  const folder = path.dirname(program);
+  const own = existsSync(path.join(folder, "..", "conda-meta")) ? [folder] : [];
+  return [...own, process.env.PATH].join(path.delimiter);
+}
+
 export class Server {
   /** A scratch folder, which goes when the server does. */
   readonly folder = realpathSync(mkdtempSync(path.join(tmpdir(), "nightward-editor-")));
@@ -76,6 +90,8 @@ export class Server {
     // An empty gallery keeps the server from asking a marketplace about anything.
     const env = {
       ...ENVIRONMENT,
+      // The launcher from conda-forge takes the first Node on the PATH, and needs its own.
+      PATH: withNodeOf(program),
       EXTENSIONS_GALLERY: "{}",
       XDG_DATA_HOME: at("share"),
       ...options.env,

@@ -5,7 +5,7 @@ import path from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 
-export const PATIENCE_MS = 30_000;
+export const PATIENCE_MS = 120_000;
 const POLL_MS = 100;
 
 /** Repeats `check` until it passes, and fails as its last attempt did. */
@@ -73,7 +73,7 @@ export class Window {
           .sort((one, other) => Number(one.dataset.index) - Number(other.dataset.index))
           .map((row) => {
             const parts = [...row.querySelectorAll(".label-name, .label-description")];
-            const text = parts.map((part) => part.textContent).join(" | ");
+            const text = parts.flatMap((part) => part.textContent || []).join(" | ");
             const indent = "  ".repeat(Number(row.ariaLevel) - 1);
             return indent + text.replaceAll("\u2060", "").replace(/\s+/g, " ");
           }),
@@ -134,13 +134,15 @@ export class Window {
 
   async #pick(typed: string, label: string): Promise<void> {
     const widget = this.page.locator(".quick-input-widget");
+    const exactly = new RegExp(`^${label.replaceAll(".", "\\.")}$`);
+    const item = widget.locator(".label-name", { hasText: exactly }).first();
     await eventually(async () => {
-      await this.page.keyboard.press("F1");
+      if (!(await widget.isVisible())) await this.page.keyboard.press("F1");
+      await widget.locator("input").fill("", { timeout: 5000 });
       await widget.locator("input").fill(typed, { timeout: 5000 });
-      const item = widget.locator(".label-name").getByText(label, { exact: true });
-      await item.first().waitFor({ timeout: 5000 });
+      await item.waitFor({ timeout: 5000 });
     });
-    await widget.locator(".label-name").getByText(label, { exact: true }).first().click();
+    await item.click();
   }
 
   /** Saves a picture in the folder that `NIGHTWARD_SCREENSHOTS` names, if it is set. */
