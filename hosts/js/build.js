@@ -1,12 +1,6 @@
 // Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and Cargo's release build.
 
-import {
-  chmodSync,
-  copyFileSync,
-  mkdirSync,
-  readdirSync,
-  rmSync,
-} from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
@@ -53,8 +47,10 @@ async function buildPackage() {
   };
   const sources = (...names) => names.map((name) => `src/runners/${name}.ts`);
   const both = sources("vitest", "jest", "node-test");
-  const modules = [...both, ...sources("vitest-setup", "vitest-reporter")];
+  const modules = [...both, ...sources("vitest-reporter")];
   await build({ ...options, format: "esm", entryPoints: modules });
+  const outExtension = { ".js": ".mts" };
+  await build({ ...options, format: "esm", entryPoints: sources("vitest-setup"), outExtension });
   const scripts = [...both, ...sources("jest-runner"), "src/bin.ts"];
   await build({ ...options, ...commonJs, entryPoints: scripts });
   copyFileSync("../../LICENSE", "LICENSE");

@@ -216,6 +216,25 @@ def test_workers_give_the_verdict_of_a_serial_run(js):
 
 
 @only(VITEST)
+def test_projects_inherit_the_plugin_also_where_files_share_a_worker(js):
+    js.write(
+        "vitest.config.mjs",
+        """
+        import { nightward } from "nightward-gate/vitest";
+        const projects = [
+          { extends: true, test: { name: "a", include: ["a*"], isolate: false } },
+          { extends: true, test: { name: "b", include: ["b*"], pool: "vmThreads" } },
+        ];
+        export default { plugins: [nightward()], test: { projects, maxWorkers: 1 } };
+        """,
+    )
+    names = ["a1", "a2", "b"]
+    for name in names:
+        js.tests(f'test("t", () => behavior("{name}", 1));', path=f"{name}.test.js")
+    assert verdict(js.run()) == ("breached", dict.fromkeys(names, "NEW"), {})
+
+
+@only(VITEST)
 def test_the_site_is_a_line_of_the_typescript_source(js):
     body = 'interface Cart {\n  n: number;\n}\n\n\ntest("t", () =>\n  behavior("v", 1 as number));'
     js.tests(body, path="a.test.ts")

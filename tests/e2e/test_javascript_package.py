@@ -104,12 +104,10 @@ def test_three_languages_give_one_verdict_and_the_same_bytes(project, installati
         "tool-receipt": "tool",
         "tool-usage": "tool",
     }
-    orders = {
-        (record["fingerprint"], json.dumps(record["payload"]))
-        for name, record in baseline(project).items()
-        if name.endswith("-order")
-    }
-    assert len(orders) == 1
+    files = [file.read_bytes() for file in project.store.glob("baseline/*-order.*")]
+    stored = [text[text.index(b'"payload"') : text.index(b'"source"')] for text in files]
+    assert stored == [stored[0]] * 3
+    assert "Zürich".encode() in stored[0]
 
     order = project.root / "order.json"
     order.write_bytes(order.read_bytes().replace(b"450", b"475"))

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { VitestPluginContext } from "vitest/node";
 import { behaviorFor } from "../capture/behavior.ts";
 
-const SETUP_FILE = join(import.meta.dirname, "vitest-setup.js");
+// Vitest leaves a package's `.js` to Node, which would run it once a worker and not once a file.
+const SETUP_FILE = join(import.meta.dirname, "vitest-setup.mts");
 const REPORTER = join(import.meta.dirname, "vitest-reporter.js");
 
 export const behavior = behaviorFor(
@@ -18,7 +19,8 @@ export function nightward() {
     config: () => ({ test: { setupFiles: [SETUP_FILE] } }),
     // Here, and not in `config`, so that `--reporter` does not replace it.
     configureVitest({ vitest, project }: VitestPluginContext) {
-      project.config.setupFiles = [...new Set(project.config.setupFiles)];
+      // An inline project may share the root's server, and so miss what `config` added.
+      project.config.setupFiles = [...new Set([...project.config.setupFiles, SETUP_FILE])];
       const { reporters } = vitest.config;
       if (!reporters.some((reporter) => Array.isArray(reporter) && reporter[0] === REPORTER)) {
         reporters.push([REPORTER, {}]);
