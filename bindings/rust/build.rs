@@ -33,7 +33,8 @@ fn build() -> Result<()> {
 
     // With no explicit target, the build machine's CPU features would be baked in.
     let mut config = wasmtime::Config::new();
-    config.target(&env::var("TARGET")?)?;
+    // The address map only serves backtraces, and every start would pay for copying it.
+    config.target(&env::var("TARGET")?)?.generate_address_map(false);
     if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" {
         for feature in ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"] {
             // SAFETY: wasmtime checks that the CPU has these before it loads the code.

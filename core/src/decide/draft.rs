@@ -246,7 +246,7 @@ fn require_reviewed<'a>(run: &Inspection, marks: &Marks, targets: &Targets<'a>) 
     }
     let Some(&first) = unseen.first() else { return Ok(shown) };
     let names = some_of(unseen.iter().map(|name| format!("`{name}`")), 3);
-    let problem = if unseen.iter().all(|name| marks.is_outdated(targets.actions[name].0)) {
+    let problem = if unseen.iter().all(|name| marks.is_outdated(run, targets.actions[name].0)) {
         "changed after the review"
     } else {
         "has not been reviewed"

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::inspect::ChangeKind;
 use crate::api::types::Receipt;
 use crate::committed::{Record, token};
 use crate::equality::has_tolerance;
@@ -40,14 +41,14 @@ impl Marks {
     }
 
     /// Whether another value was shown against this same baseline.
-    pub fn is_outdated(&self, change: &Change) -> bool {
-        self.0.get(&change.name).is_some_and(|mark| mark.against == against(change))
+    pub fn is_outdated(&self, run: &Inspection, change: &Change) -> bool {
+        self.0.get(&change.name).is_some_and(|mark| mark.against == against(run, change))
     }
 
     pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
         let Some(mark) = self.0.get(&change.name) else { return Ok(None) };
         // The token knows only one side of a merge conflict.
-        if change.is_conflicted() && mark.against != against(change) {
+        if change.is_conflicted() && mark.against != against(run, change) {
             return Ok(None);
         }
         if mark.token == change.token.to_string() {
@@ -64,8 +65,9 @@ impl Marks {
     }
 }
 
-fn against(change: &Change) -> Option<String> {
-    change.old.as_ref().map(|old| old.file_digest.clone())
+fn against(run: &Inspection, change: &Change) -> Option<String> {
+    let pinned = run.committed.pinned.as_ref().filter(|_| change.kind == ChangeKind::Policy);
+    change.old.as_ref().map(|old| &old.file_digest).or(pinned.map(|pinned| &pinned.file_digest)).cloned()
 }
 
 pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
@@ -87,7 +89,7 @@ pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
         let shown = tolerant.map(|new| run.reader().received(new, &new.sample)).transpose()?;
         marks.0.insert(
             name,
-            Mark { token, against: against(change), shown: shown.map(|record| json::compact(&record.payload)) },
+            Mark { token, against: against(run, change), shown: shown.map(|record| json::compact(&record.payload)) },
         );
     }
     run.files.commit(&[overwrite(PATH, json::compact(&marks))])

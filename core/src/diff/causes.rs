@@ -150,6 +150,8 @@ fn gather(members: &mut [Member], path: &str, group: &[usize], least: usize, fou
     fitting.retain(|shape, fits| match shape {
         // Among many numbers, some differ by the same amount by chance.
         Shape::Delta(_) | Shape::Ratio(_) => fits.len() >= (group.len() / 4).min(ALWAYS_ENOUGH),
+        // A few that fell to one value, against the trend of their path, are outliers.
+        Shape::Became(_) if fits.len() * 2 < group.len() => false,
         _ => !is_loose(shape) || fits.iter().filter_map(|at| closest.get(at)).all(|size| size * 5 < fits.len() * 4),
     });
 
@@ -277,7 +279,7 @@ fn ratios(members: &[Member], group: &[usize]) -> Vec<(Shape, Vec<usize>)> {
         };
         let fits = |ratio: f64, &(_, old, new, _): &(usize, f64, f64, usize)| {
             // The old number was rounded too, unless it is a small whole one, which any factor would then fit.
-            let slack = if slack < 0.5 || old.abs() >= 100.0 { slack * (1.0 + ratio.abs()) } else { slack };
+            let slack = if slack < 0.5 || old.abs() >= 100.0 { 1.25 * slack * (1.0 + ratio.abs()) } else { slack };
             (old * ratio - new).abs() <= slack.max(new.abs() * 1e-12)
         };
         // Rounding blurs the factor least in the largest number, among those that are not odd.

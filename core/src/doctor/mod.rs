@@ -4,6 +4,7 @@ mod classify;
 mod noise;
 mod patterns;
 mod suggest;
+mod variation;
 
 use std::collections::BTreeMap;
 

@@ -17,6 +17,7 @@ use crate::json::{self, Value};
 use crate::rule::is_false;
 use crate::run::RuleUse;
 use crate::run::shard::Outcome;
+use crate::text::is_invisible;
 use crate::verdict::{Change, Inspection};
 
 #[derive(Default, Serialize)]
@@ -345,7 +346,9 @@ impl serde_json::ser::Formatter for Spaced {
 
     fn write_string_fragment<W: io::Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
         fragment.chars().try_for_each(|c| match c {
-            _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => write!(writer, "\\u{:04x}", u32::from(c)),
+            _ if is_invisible(c) => {
+                c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(writer, "\\u{unit:04x}"))
+            }
             _ => writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
         })
     }

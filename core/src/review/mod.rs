@@ -89,8 +89,9 @@ impl Inspection {
                     heading(format!("{} covered above", counted(layout.folded.len(), "changed behavior"))),
                     faint(format!("  {names}")),
                 ],
-                vec![faint("  see more with `review NAME`, `review --cause ID` or `review --max-lines 0`")],
             ]);
+            let advice = "  see more with `review NAME`, `review --cause ID` or `review --max-lines 0`";
+            lines.extend(options.selection.names.is_empty().then(|| vec![faint(advice)]));
         }
         let mut rejected: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for change in &layout.folded {

@@ -15,7 +15,7 @@ use crate::report;
 use crate::text::{faint, heading, indented, plain, span, warning};
 use crate::verdict::{Change, Inspection, Sides};
 
-pub const RENAME_ADVICE: &str = "taking a rename is two decisions: approve the new name, and --remove the old one";
+pub const RENAME_ADVICE: &str = "to take a rename, the new name is approved and the old one removed";
 
 pub struct Single<'a> {
     pub run: &'a Inspection,

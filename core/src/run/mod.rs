@@ -4,6 +4,7 @@
 //! one back. However a run dies in between, the gate stays closed.
 
 mod evidence;
+mod gather;
 mod manifest;
 mod merge;
 mod recorder;
@@ -80,7 +81,7 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
             2 => "it was interrupted or could not import the tests",
             4 => "it did not accept its arguments or its configuration",
             5 => "it found no tests to run",
-            _ => "it crashed or was killed",
+            _ => "it stopped with an internal error, or was killed",
         };
         return Err(Error::new(ErrorKind::NoRun, format!("the test command exited with code {exit_code}: {cause}"))
             .hint("fix what it reported, then run again"));

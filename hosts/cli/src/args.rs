@@ -310,16 +310,19 @@ fn parse_shard(text: &str) -> Result<(u32, u32), &'static str> {
     numbers.filter(|&(job, total)| (1..=total).contains(&job)).ok_or("write it as in 2/4, counting from 1")
 }
 
-/// `run` hands options that it does not know to pytest, wherever they stand. This moves them behind `--`.
-pub fn with_pytest_arguments_last(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let command_at = match arguments.get(1).and_then(|first| first.to_str()) {
-        Some("--dir") => 3,
-        Some(first) if first.starts_with("--dir=") => 2,
+/// Where the command's name stands, for what must be known before or without parsing.
+pub fn command_at(arguments: &[OsString]) -> Option<usize> {
+    let at = match arguments.get(1)?.to_string_lossy() {
+        first if first == "--dir" => 3,
+        first if first.starts_with("--dir=") => 2,
         _ => 1,
     };
-    if arguments.get(command_at).is_none_or(|command| command != "run") {
-        return arguments;
-    }
+    (at < arguments.len()).then_some(at)
+}
+
+/// `run` hands options that it does not know to pytest, wherever they stand. This moves them behind `--`.
+pub fn with_pytest_arguments_last(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let Some(command_at) = command_at(&arguments).filter(|&at| arguments[at] == "run") else { return arguments };
     let mut cli = Cli::command();
     cli.build();
     let options: Vec<_> = cli.find_subcommand("run").into_iter().flat_map(clap::Command::get_arguments).collect();

@@ -28,18 +28,25 @@ fn main() -> ExitCode {
     let arguments = args::with_pytest_arguments_last(std::env::args_os().collect());
     let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json")
         || std::env::var_os("NIGHTWARD_JSON_ERRORS").is_some_and(|flag| flag == "1");
+    let is_capture = args::command_at(&arguments).is_some_and(|at| arguments[at] == "capture");
     let outcome = match Cli::try_parse_from(arguments) {
         Ok(cli) => execute(cli),
         Err(usage) if wants_json && usage.use_stderr() => Err(Error::new(
             ErrorKind::BadSelection,
             usage.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),
         )),
-        Err(usage) => usage.exit(),
+        Err(usage) => {
+            usage.print().map(|()| if usage.use_stderr() { Exit::Trouble } else { Exit::Fine }).or(Ok(Exit::Trouble))
+        }
     };
     let exit = outcome.unwrap_or_else(|error| {
         output::error(&error, wants_json);
         Exit::Trouble
     });
+    if is_capture && exit == Exit::Trouble {
+        // A shard with no end makes the run incomplete, also where the script goes on.
+        let _ = commands::open_shard();
+    }
     ExitCode::from(exit as u8)
 }
 

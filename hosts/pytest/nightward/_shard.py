@@ -6,6 +6,7 @@ import platform
 import sys
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from json.encoder import encode_basestring_ascii as quote
 
 _BUFFER_BYTES = 1 << 18
@@ -24,6 +25,7 @@ class Shard:
         self._limit = _BUFFER_BYTES if buffered else 0
         self._buffer = bytearray()
         self._lock = threading.Lock()
+        self._failure: OSError | None = None
         python = f"{sys.version_info.major}.{sys.version_info.minor}"
         env = {"os": platform.system(), "python": python}
         self._write(_line(type="header", format=1, env=env))
@@ -51,7 +53,7 @@ class Shard:
             f'"attempt": {attempt}}}\n'
             for test, outcome, attempt in outcomes
         )
-        with self._lock, self._file:
+        with self._lock, closing(self._file):
             self._buffer += tests.encode() + _line(type="end", whole=whole, narrowed=narrowed)
             self._flush()
 
@@ -59,14 +61,15 @@ class Shard:
         lines, self._buffer = self._buffer, bytearray()
         try:
             self._write(lines)
-        except OSError:
+        except OSError as error:
             # Captures were lost, so this shard must never get its closing record.
+            self._failure = self._failure or error
             self._file.close()
             raise
 
     def _write(self, lines: bytes | bytearray) -> None:
         if self._file.closed:
-            raise OSError(f"{self._file.name} is closed, or an earlier write to it failed")
+            raise OSError(f"could not write {self._file.name}: {self._failure or 'it is closed'}")
         remaining = memoryview(lines)
         while remaining:
             remaining = remaining[self._file.write(remaining) :]

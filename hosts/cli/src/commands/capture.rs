@@ -13,19 +13,21 @@ use crate::{Exit, args};
 /// Just over the engine's limit, so that endless input is refused by it and not read for ever.
 const MOST_BYTES: u64 = (128 << 20) + 1;
 
-pub fn capture(project: &Project, args: &args::Capture) -> Result<Exit> {
+pub fn open_shard() -> Result<File> {
     let folder = std::env::var_os("NIGHTWARD_SHARD_DIR").ok_or_else(|| {
         Error::new(ErrorKind::NoRun, "`nightward capture` works only inside a run")
             .hint("call it from the command of a [[suite]], and start that with `nightward run`")
     })?;
-    // Opened first: if anything below fails, the shard has no end, and the run is incomplete.
-    let (mut shard, _) = tempfile::Builder::new()
+    tempfile::Builder::new()
         .suffix(".jsonl")
         .tempfile_in(folder)
-        .and_then(|shard| Ok(shard.keep()?))
-        .could_not("create a shard")?;
-    let write = |shard: &mut File, line: &str| shard.write_all(line.as_bytes()).could_not("write the shard");
-    write(&mut shard, "{\"type\": \"header\", \"format\": 1}\n")?;
+        .and_then(|shard| Ok(shard.keep()?.0))
+        .could_not("create a shard")
+}
+
+pub fn capture(project: &Project, args: &args::Capture) -> Result<Exit> {
+    // Opened first, so that being killed leaves a shard with no end.
+    let mut shard = open_shard()?;
     let behavior = Behavior {
         name: args.name.clone(),
         alternatives: Vec::new(),
@@ -39,7 +41,9 @@ pub fn capture(project: &Project, args: &args::Capture) -> Result<Exit> {
         site: None,
     };
     let is_probe = std::env::var_os("NIGHTWARD_PROBE").is_some_and(|flag| flag == "1");
-    write(&mut shard, &(project.recorder(is_probe)?.capture(&behavior)? + "{\"type\": \"end\"}\n"))?;
+    let line = project.recorder(is_probe)?.capture(&behavior)?;
+    let (header, end) = (json!({ "type": "header", "format": 1 }), json!({ "type": "end" }));
+    shard.write_all(format!("{header}\n{line}{end}\n").as_bytes()).could_not("write the shard")?;
     Ok(Exit::Fine)
 }
 

@@ -10,7 +10,7 @@ mod run;
 mod signatures;
 mod verdict;
 
-pub use capture::capture;
+pub use capture::{capture, open_shard};
 pub use decide::{approve, reject};
 pub use doctor::{doctor, doctor_twice};
 pub use init::init;
