@@ -1,0 +1,321 @@
+//! Reads the shards of a run into evidence.
+//!
+//! Invariant: the result does not depend on how the tests were spread over shards, or on their order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::evidence::{Captured, Evidence, RuleUse, Sample};
+use super::manifest::{Batch, Listing};
+use super::recorder::duplicate;
+use super::shard::{self, Kind, Line, Outcome};
+use crate::api::store::Entry;
+use crate::committed::{self, Approved, Env, Identity};
+use crate::error::{Error, Result};
+use crate::hash::Digest;
+use crate::policy::CodeRule;
+use crate::rule::Rule;
+use crate::store::Files;
+use crate::{json, limits, names};
+
+struct Draft {
+    captured: Captured,
+    alternatives: Vec<String>,
+    attempt: u32,
+    masked: u32,
+    hits: BTreeMap<String, u32>,
+}
+
+#[derive(Default)]
+struct Gatherer<'a> {
+    /// The suite whose shards are being read.
+    suite: Option<&'a str>,
+    rules: &'a [Rule],
+    thorough: bool,
+    evidence: Evidence,
+    drafts: Vec<Draft>,
+    /// Only for tests that were retried.
+    last_attempts: HashMap<String, u32>,
+    /// With the first line that registers each.
+    registered: BTreeMap<(String, CodeRule), u32>,
+}
+
+impl Evidence {
+    /// `thorough` computes each fingerprint again in place of trusting the recorder's.
+    pub fn gather(
+        files: &Files,
+        listing: &Listing,
+        suites: &[String],
+        rules: &[Rule],
+        baseline: &[Approved],
+        thorough: bool,
+    ) -> Result<Self> {
+        let mut gatherer = Gatherer { rules, thorough, ..Gatherer::default() };
+        for (batch, shards) in listing {
+            gatherer.read_batch(files, batch, shards)?;
+        }
+        // Each job of a matrix leaves tests out, and together they may leave out none.
+        if listing.iter().any(|(batch, _)| batch.is_merged) && gatherer.evidence.count(Outcome::Deselected) == 0 {
+            gatherer.evidence.narrowed = false;
+        }
+        let whole = &mut gatherer.evidence.whole;
+        if !suites.is_empty() && suites.iter().all(|suite| whole.contains(suite)) {
+            whole.insert(String::new());
+        } else if !suites.is_empty() && whole.remove("") {
+            // pytest was started by hand, so it cannot speak for the suites.
+            gatherer.evidence.narrowed = true;
+        }
+        gatherer.settle_names(baseline);
+        gatherer.merge()
+    }
+}
+
+impl<'a> Gatherer<'a> {
+    fn read_batch(&mut self, files: &Files, batch: &'a Batch, shards: &[Entry]) -> Result<()> {
+        self.suite = batch.suite.as_deref();
+        let others_narrowed = std::mem::take(&mut self.evidence.narrowed);
+        shards.iter().try_for_each(|shard| self.read(files, shard))?;
+        if let Some(suite) = self.suite {
+            // Its configured command is what defines a suite.
+            if !batch.filtered && !self.evidence.narrowed && !shards.is_empty() {
+                self.evidence.whole.insert(suite.to_owned());
+            }
+            // The suite itself stands as the test of captures that name none.
+            let own = self.test_id("");
+            if !batch.succeeded && self.drafts.iter().any(|draft| draft.captured.test.as_ref() == Some(&own)) {
+                self.note_outcome(own, Outcome::Failed);
+            }
+            if !batch.succeeded || shards.is_empty() {
+                self.evidence.troubled.insert(suite.to_owned());
+            }
+        }
+        self.evidence.narrowed |= others_narrowed;
+        Ok(())
+    }
+
+    fn test_id(&self, id: &str) -> String {
+        self.suite.map_or_else(|| id.to_owned(), |suite| format!("{suite}::{id}"))
+    }
+
+    fn note_attempt(&mut self, test: &str, attempt: u32) {
+        if attempt > 0 {
+            self.last_attempts.entry(test.to_owned()).and_modify(|last| *last = attempt.max(*last)).or_insert(attempt);
+        }
+    }
+
+    fn note_outcome(&mut self, id: String, outcome: Outcome) {
+        self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+    }
+
+    fn read(&mut self, files: &Files, entry: &Entry) -> Result<()> {
+        self.evidence.shards.push((entry.path.clone(), Env::new()));
+        let mut last = None;
+        let mut fault = None;
+        let mut records = 0;
+        shard::each_line(files, entry, |bytes, offset| {
+            // A process that dies can leave half a line, but only as its last.
+            if let Some(fault) = fault.take() {
+                return Err(fault);
+            }
+            records += 1;
+            let corrupt = |problem| Error::corrupt_capture(&entry.path, format!("record {records}: {problem}"));
+            match Line::parse(bytes) {
+                Ok(line) if last.is_none() != (line.kind == Kind::Header) || last == Some(Kind::End) => {
+                    return Err(corrupt("a shard is one header, then other records, then one end".into()));
+                }
+                Ok(line) => {
+                    last = Some(line.kind);
+                    self.take(line, offset, bytes.len() as u64).map_err(corrupt)?;
+                }
+                Err(problem) => (fault, last) = (Some(corrupt(problem)), Some(Kind::Header)),
+            }
+            Ok(())
+        })?;
+        if last != Some(Kind::End) {
+            self.evidence.problems.push("a test process ended before it closed its shard".into());
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, line: Line, offset: u64, length: u64) -> std::result::Result<(), String> {
+        let shard = self.evidence.shards.len() - 1;
+        match line.kind {
+            Kind::Header if line.format == Some(shard::FORMAT) => self.evidence.shards[shard].1 = line.env,
+            Kind::Header => return Err(format!("this version reads shards of format {}", shard::FORMAT)),
+            Kind::Rule => {
+                let rule = line.file.zip(line.rule).ok_or("a rule needs `file` and `rule`")?;
+                self.registered.entry(rule).and_modify(|first| *first = line.line.min(*first)).or_insert(line.line);
+            }
+            Kind::Capture => self.take_capture(line, shard as u32, offset, length)?,
+            Kind::Test => {
+                let (id, outcome) = line.id.zip(line.outcome).ok_or("a test needs `id` and `outcome`")?;
+                self.note_attempt(&self.test_id(&id), line.attempt);
+                self.note_outcome(self.test_id(&id), outcome);
+            }
+            Kind::End => {
+                let prefixes: Vec<_> =
+                    line.whole.iter().map(|prefix| self.test_id(prefix).trim_end_matches("::").to_owned()).collect();
+                self.evidence.whole.extend(prefixes);
+                self.evidence.narrowed |= line.narrowed;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_capture(
+        &mut self,
+        mut line: Line,
+        shard: u32,
+        offset: u64,
+        length: u64,
+    ) -> std::result::Result<(), String> {
+        let trusted =
+            line.fingerprint.as_deref().filter(|_| line.payload.is_some() && !self.thorough).and_then(Digest::from_hex);
+        let (fingerprint, tally) = match trusted {
+            Some(fingerprint) => (fingerprint, line.take_tally()),
+            None => line.normalized(self.rules).map(|(payload, tally)| (json::fingerprint(&payload), tally))?,
+        };
+        let name = line.name.ok_or("a capture needs a `name`")?;
+        line.alternatives
+            .iter()
+            .chain([&name])
+            .try_for_each(|name| names::check(name, line.group.as_deref()))
+            .map_err(|error| error.message)?;
+        let sample = Sample {
+            identity: Identity { group: line.group, semantic: line.semantic, fingerprint },
+            shard,
+            offset,
+            length,
+        };
+        let test =
+            line.test.or(self.suite.map(|_| String::new())).map(|id| self.test_id(&id)).filter(|id| !id.is_empty());
+        self.note_attempt(test.as_deref().unwrap_or_default(), line.attempt);
+        self.drafts.push(Draft {
+            captured: Captured { name, test, sample, rivals: Vec::new(), is_orphan: false },
+            alternatives: line.alternatives,
+            attempt: line.attempt,
+            masked: tally.masked_values,
+            hits: tally.hits,
+        });
+        Ok(())
+    }
+
+    /// Qualifies made-up names where they collide. A test that has a baseline keeps its name.
+    fn settle_names(&mut self, baseline: &[Approved]) {
+        if self.drafts.iter().all(|draft| draft.alternatives.is_empty()) {
+            return;
+        }
+        let mut claimants: HashMap<&str, BTreeSet<Option<&str>>> = HashMap::default();
+        for draft in &self.drafts {
+            for name in draft.candidates() {
+                claimants.entry(name).or_default().insert(draft.captured.test.as_deref());
+            }
+        }
+        let absence = self.evidence.absences();
+        let choose = |draft: &Draft| {
+            let owner = |name: &str| committed::find(baseline, name).map(|approved| approved.source.as_deref());
+            let is_free =
+                |name: &&str| claimants[name].len() == 1 && owner(name).is_none_or(|owner| absence(owner).is_none());
+            let own = draft.candidates().find(|name| owner(name) == Some(draft.captured.test.as_deref()));
+            let inherited = || draft.candidates().rev().filter(is_free).find(|name| owner(name).is_some());
+            own.or_else(inherited)
+                .or_else(|| draft.candidates().find(is_free))
+                .or(draft.candidates().next_back())
+                .map(str::to_owned)
+        };
+        let chosen: Vec<_> = self.drafts.iter().map(choose).collect();
+        for (draft, name) in self.drafts.iter_mut().zip(chosen) {
+            draft.captured.name = name.unwrap_or_default();
+        }
+    }
+
+    fn merge(self) -> Result<Evidence> {
+        let Self { mut evidence, mut drafts, rules, registered, last_attempts, .. } = self;
+        drafts.sort_by(|a, b| a.order().cmp(&b.order()));
+        let mut uses: HashMap<&str, (u32, Vec<String>)> = HashMap::default();
+        for same_name in drafts.chunk_by(|a, b| a.captured.name == b.captured.name) {
+            let first = &same_name[0];
+            let mut captured = first.captured.clone();
+            captured.is_orphan = last_attempts
+                .get(captured.test.as_deref().unwrap_or_default())
+                .is_some_and(|&last| last > first.attempt);
+            let mut occasions = BTreeSet::new();
+            for Draft { captured: other, attempt, .. } in same_name {
+                if other.test != captured.test
+                    || (same_name.len() > 1 && !occasions.insert((other.sample.shard, attempt)))
+                {
+                    let [first, second] =
+                        [&captured, other].map(|captured| captured.test.as_deref().unwrap_or("an unnamed test"));
+                    evidence.problems.push(duplicate(&captured.name, first, second).message);
+                }
+                if other.sample.identity != captured.sample.identity {
+                    captured.rivals.push(other.sample.clone());
+                }
+            }
+            for (label, count) in &first.hits {
+                let (values, behaviors) = uses.entry(label).or_default();
+                *values += count;
+                behaviors.push(captured.name.clone());
+            }
+            evidence.masked_values += first.masked;
+            evidence.masked_behaviors += u32::from(first.masked > 0);
+            evidence.captures.push(captured);
+        }
+        if evidence.captures.len() > limits::BEHAVIORS {
+            return Err(committed::too_many_behaviors());
+        }
+        evidence.problems.dedup();
+
+        let mut registered: Vec<_> =
+            registered.into_iter().map(|((file, rule), line)| (file.matches('/').count(), file, line, rule)).collect();
+        registered.sort();
+        for (_, file, _, rule) in &registered {
+            evidence.code_rules.entry(file.clone()).or_default().push(rule.clone());
+        }
+        registered.retain(|(.., rule)| *rule != CodeRule::NoDefaults);
+        registered.sort_by_key(|(.., rule)| matches!(rule, CodeRule::Field { .. }));
+        let from_code = registered.iter().map(|(_, file, _, rule)| (rule.label(file), rule.replacement()));
+        let configured = rules.iter().map(|rule| {
+            (rule.label.clone(), rule.spec.mask_text().or(rule.spec.number.then_some("<ID>")).map(str::to_owned))
+        });
+        for (rule, replacement) in from_code.chain(configured) {
+            let (values, behaviors) = uses.get(rule.as_str()).cloned().unwrap_or_default();
+            evidence.rule_uses.push(RuleUse {
+                rule,
+                values,
+                behaviors,
+                placeholder: replacement.is_some_and(|text| has_placeholder(&text)),
+            });
+        }
+        Ok(evidence)
+    }
+}
+
+impl Draft {
+    fn candidates(&self) -> impl DoubleEndedIterator<Item = &str> {
+        [&self.captured.name].into_iter().chain(&self.alternatives).map(String::as_str)
+    }
+
+    /// The last attempt speaks for a name.
+    fn order(&self) -> impl Ord {
+        (
+            &self.captured.name,
+            &self.captured.test,
+            std::cmp::Reverse(self.attempt),
+            self.captured.sample.identity.fingerprint,
+        )
+    }
+}
+
+/// Whether there is a `<...>` with more in it than back-references.
+fn has_placeholder(replacement: &str) -> bool {
+    let mut parts = replacement.split('\\');
+    let first = parts.next().unwrap_or_default();
+    let literal = parts.map(|part| match part.strip_prefix("g<").and_then(|group| group.split_once('>')) {
+        Some((_, rest)) => rest,
+        None => part.trim_start_matches(|c: char| c.is_ascii_digit()),
+    });
+    let text: String = [first].into_iter().chain(literal).collect();
+    text.match_indices('<').any(|(start, _)| text[start..].find('>').is_some_and(|end| end > 1))
+}
