@@ -90,11 +90,11 @@ function lenses({ store, range, changes }: Spot): vscode.CodeLens[] {
   const lens = (title: string, command: string, target: object) =>
     new vscode.CodeLens(range, { title, command, arguments: [{ store: store.store, ...target }] });
   if (changes.length > 1) {
-    const title = `$(diff) ${counted(changes.length, "behavior")} moved`;
+    const title = `${counted(changes.length, "behavior")} moved`;
     return [lens(title, "nightward.openDiff", { names: changes.map(({ name }) => name) })];
   }
   const target = { name: changes[0].name };
-  const open = lens(`$(diff) ${inert(phrase(changes[0]))}`, "nightward.openDiff", target);
+  const open = lens(inert(phrase(changes[0])), "nightward.openDiff", target);
   if (!vscode.workspace.isTrusted) return [open];
   return [
     open,

@@ -92,8 +92,10 @@ export class Decisions {
   async #settle({ noun, target, shown, decision, button, question, details }: Proposal) {
     const detail = [...details, `Store: ${target.store.label}`].map(inert).join("\n");
     const options = { modal: true, detail };
-    if ((await vscode.window.showWarningMessage(inert(question), options, button)) !== button)
-      return;
+    // The first button has the focus, and a dialog that an agent opens may catch a person typing.
+    const buttons = ["Keep Reviewing", button];
+    const answer = await vscode.window.showWarningMessage(inert(question), options, ...buttons);
+    if (answer !== button) return;
     // A review made elsewhere while the dialog was up may have marked a value that was not shown here.
     await target.store.refresh();
     if (await this.#refusedAsMoved(noun, target, shown)) return;

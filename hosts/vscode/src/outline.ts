@@ -47,9 +47,9 @@ export function outline(reading: Reading, arrangement: Arrangement): Row[] {
     ...(isIntact
       ? [note(`${counted(verdict.counts.unchanged, "behavior")} as approved`, "pass")]
       : []),
-    ...section("Stale because of", verdict.staleBecause, (text) => note(text, "history")),
+    ...section("Why it is stale", verdict.staleBecause, (text) => note(text, "history")),
     ...section("Merge conflicts", verdict.conflicts, (text) => note(text, "git-merge")),
-    ...section("Incomplete because", verdict.incompleteBecause, (text) => note(text, "warning")),
+    ...section("Why it is incomplete", verdict.incompleteBecause, (text) => note(text, "warning")),
     ...(arrangement === "cause" ? byCause(reading) : byGroup(reading)),
     ...section("Failed", failed, absentRow),
     ...section("Not run", notRun, absentRow),

@@ -111,9 +111,13 @@ step("opening a diff shows both values, and marks that change alone as reviewed"
   await window.picture("diff");
 });
 
-step("no argument skips the confirmation, and cancelling it decides nothing", async () => {
+step("no argument skips the confirmation, and neither Cancel nor Enter decides", async () => {
   await window.page.keyboard.press("Control+Alt+1");
   await window.answer("Approve receipt?", "Cancel");
+  await window.page.keyboard.press("Control+Alt+1");
+  await window.dialog.locator(".monaco-button:focus").waitFor();
+  await window.page.keyboard.press("Enter");
+  await window.dialog.waitFor({ state: "hidden" });
   await window.page.keyboard.press("Control+Alt+2");
   await window.showsNotification(/the last run has no such change/);
   await window.page.keyboard.press("Control+Alt+3");
@@ -190,9 +194,12 @@ step("saving a watched file turns the verdict stale, and Run makes it fresh", as
   await window.page.keyboard.insertText("# edited");
   await window.page.keyboard.press("Control+S");
   await window.showsStatus("stale");
-  await window.showsTree(["Stale because of | 1", "  shop.py"]);
+  await window.showsTree(["Why it is stale | 1", "  shop.py"]);
   await window.command("Nightward: Run");
   await window.showsStatus("intact (5 unchanged)");
+  await window.page
+    .getByText("Nightward is running shop", { exact: true })
+    .waitFor({ state: "hidden" });
 });
 
 step("cancelling a run stops its tests, and leaves no verdict standing", async () => {
@@ -209,7 +216,8 @@ step("cancelling a run stops its tests, and leaves no verdict standing", async (
   await eventually(() =>
     assert.throws(() => process.kill(Number(shop.read("../pid")), 0), /ESRCH/),
   );
-  await window.showsStatus("unknown");
+  await window.row("the last run did not finish").waitFor();
+  await window.showsStatus("stale");
   rmSync(path.join(shop.root, "test_slow.py"));
 });
 
@@ -217,7 +225,8 @@ step("the tree has what failed and what was not run, and a name is never markup"
   shop.replace("test_shop.py", '"receipt", shop.GREETING', '"receipt", 1 / 0');
   shop.replace("test_shop.py", "    order =", "    __import__('pytest').skip()\n    order =");
   shop.write("test_odd.py", `def test_odd(behavior):\n    behavior("${MARKUP}", 1)\n`);
-  assert.equal(shop.exitCode("run"), 1);
+  // The run that was cancelled may still hold the lock.
+  await eventually(() => assert.equal(shop.exitCode("run"), 1));
   await eventually(async () => {
     assert.deepEqual((await window.rows()).slice(2), [
       ...["New | 1", `  ${MARKUP} | new`],
@@ -225,7 +234,7 @@ step("the tree has what failed and what was not run, and a name is never markup"
       ...["Not run | 1", "  checkout | skipped"],
     ]);
   });
-  assert.match((await window.rows()).slice(0, 2).join("\n"), /^Incomplete because.*\n.*failed/);
+  assert.match((await window.rows()).slice(0, 2).join("\n"), /^Why it is incomplete.*\n.*failed/);
   await window.openFile("test_odd.py");
   await window.shows(LENSES, [`${MARKUP} is new`, "Approve", "Reject"]);
   await window.page.locator(LENSES, { hasText: "Approve" }).click();

@@ -104,8 +104,10 @@ describe("a folder that is not trusted", () => {
 
   before(async () => {
     project = tiny(path.join(server.folder, "stranger"));
-    project.write("tool.sh", `#!/bin/sh\necho "$1" >> '${trace}'\n`, 0o755);
-    project.write(".vscode/settings.json", JSON.stringify({ "nightward.path": "tool.sh" }));
+    project.write("tool.sh", `#!/bin/sh\necho "$*" >> '${trace}'\n`, 0o755);
+    const settings = { "nightward.path": "tool.sh", "nightward.stores": ["../extra"] };
+    project.write(".vscode/settings.json", JSON.stringify(settings));
+    project.nightward("init", "--dir", "../extra");
     breached(project.root);
     const keybindings = [
       { key: "ctrl+alt+1", command: "runCommands", args: { commands: ["nightward.run"] } },
@@ -120,6 +122,7 @@ describe("a folder that is not trusted", () => {
   step("shows the verdict and the diff, and neither runs nor decides", async () => {
     await window.showsStatus("breached (1 unapproved)");
     await window.statusItem.click();
+    await window.showsTree(["Outliers | 1", "  value | changed"]);
     await window.row("value").click();
     await window.showsDiff(["1"], ["22"]);
     for (const key of ["Control+Alt+1", "Control+Alt+2"]) {
@@ -132,11 +135,13 @@ describe("a folder that is not trusted", () => {
     assert.deepEqual(project.unapproved(), ["value"]);
   });
 
-  step("runs the program that its settings name once it is trusted", async () => {
+  step("has the program and the stores of its settings once it is trusted", async () => {
     await window.command("Workspaces: Manage Workspace Trust");
     await window.page.getByRole("button", { name: "Trust", exact: true }).click();
     await window.page.locator('[id="status.workspaceTrust"]').waitFor({ state: "hidden" });
+    await window.row("extra").waitFor();
     await window.command("Nightward: Run");
-    await eventually(() => assert.equal(project.read("../trace"), "run\n"));
+    const calls = `run --dir ${path.join(server.folder, "extra")}\nrun\n`;
+    await eventually(() => assert.equal(project.read("../trace"), calls));
   });
 });
