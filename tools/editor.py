@@ -18,7 +18,7 @@ _FIX = "fix what is reported above, then run the command again"
 def package_vsix() -> Path:
     """Leave the .vsix in dist/, from Cargo's release build and dist/nightward.wasm."""
     # The extension carries the same native/ and wasm/ folders as the npm package.
-    javascript._build()
+    javascript.build()
     javascript.install_packages(EXTENSION)
     for old in DIST.glob("nightward-gate-*.vsix"):
         old.unlink()

@@ -8,7 +8,7 @@ from pathlib import Path
 from .steps import CACHE, DIST, ROOT, TARGET, StepError, heading, step
 
 PACKAGE = ROOT / "hosts" / "js"
-_WEB = ROOT / "bindings" / "web"
+WEB = ROOT / "bindings" / "web"
 _NODE = CACHE / "node"
 _NODE_BIN = _NODE if os.name == "nt" else _NODE / "bin"
 # What the Vitest of our own tests needs. The package itself runs on Node 20.
@@ -54,7 +54,7 @@ def install_packages(folder: Path) -> None:
 
 def package_npm() -> Path:
     """Leave the .tgz in dist/, from Cargo's release build and dist/nightward.wasm."""
-    _build()
+    build()
     for old in DIST.glob("nightward-gate-*.tgz"):
         old.unlink()
     pack = ["npm", "pack", "--loglevel=warn", f"--pack-destination={DIST}"]
@@ -65,20 +65,20 @@ def package_npm() -> Path:
 
 def check_npm() -> None:
     """Run biome, tsc, the unit tests and the conformance corpus on both backends."""
-    _build()
+    build()
     step("biome", "npm", "run", "lint", cwd=PACKAGE, hint="run `npx biome check --write` there")
     step("tsc", "npm", "run", "types", cwd=PACKAGE, hint=_FIX)
     step("Tests of the npm package", "npm", "test", cwd=PACKAGE, hint=_FIX)
 
 
-def _build() -> None:
+def build() -> None:
     if not (DIST / "nightward.wasm").is_file():
         raise StepError(f"there is no {DIST / 'nightward.wasm'}", "run `./x package`")
     ensure_node()
-    install_packages(_WEB)
+    install_packages(WEB)
     install_packages(PACKAGE)
     env = {"NIGHTWARD_DIST": str(DIST), "CARGO_TARGET_DIR": str(TARGET)}
-    step("Transpile the component", "npm", "run", "transpile", cwd=_WEB, env=env, hint=_FIX)
+    step("Transpile the component", "npm", "run", "transpile", cwd=WEB, env=env, hint=_FIX)
     step("Bundle the npm package", "npm", "run", "build", cwd=PACKAGE, env=env, hint=_FIX)
 
 

@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from . import editor, javascript
 from .prerequisites import ensure_virtualenv, ensure_wasm_toolchain
-from .steps import DIST, PYTHON, ROOT, TARGET, StepError, step
+from .steps import DIST, PYTHON, TARGET, StepError, step
 
 _FIX = "fix what is reported above, then run the command again"
 
@@ -26,8 +27,10 @@ def build() -> None:
 
 
 def package() -> None:
-    """leave the wheel and nightward.wasm in dist/"""
+    """leave the wheel, nightward.wasm, the npm package and the VS Code extension in dist/"""
     _package()
+    javascript.package_npm()
+    editor.package_vsix()
 
 
 def lint() -> None:
@@ -42,15 +45,24 @@ def test() -> None:
     step("Engine tests", "cargo", "test", "--locked", "-p", "nightward-core", hint=_FIX)
     step("Rust host tests", "cargo", "test", "--release", "--locked", hint=_FIX)
     _install(_package())
+    javascript.package_npm()
     _lint_python()
     env = {"NIGHTWARD_DIST": str(DIST)}
     pytest = ["pytest", "-n", "2", "hosts/pytest/tests", "tests"]
     step("Python and end-to-end tests", *pytest, env=env, hint=_FIX)
-    web = ROOT / "bindings" / "web"
-    step(
-        "JavaScript packages", "npm", "ci", cwd=web, hint="check the network and package-lock.json"
-    )
-    step("JavaScript tests", "npm", "test", cwd=web, env=env, hint=_FIX)
+    step("The component through jco", "npm", "test", cwd=javascript.WEB, env=env, hint=_FIX)
+    javascript.check_npm()
+    editor.check_vsix()
+
+
+def bench(*arguments: str) -> None:
+    """run the benchmark, or the sections of it that are named; `editor` is the extension's"""
+    _install(_package())
+    others = [argument for argument in arguments if argument != "editor"]
+    if others or not arguments:
+        step("Benchmark", PYTHON, "tests/bench/bench.py", *others, hint=_FIX)
+    if "editor" in arguments or not arguments:
+        editor.bench_editor()
 
 
 def demo() -> None:
@@ -101,18 +113,21 @@ def _install(wheel: Path) -> None:
 
 
 def main() -> int:
-    tasks: dict[str, Callable[[], None]] = {
-        task.__name__: task for task in (setup, build, package, lint, test, demo)
+    tasks: dict[str, Callable[..., None]] = {
+        task.__name__: task for task in (setup, build, package, lint, test, bench, demo)
     }
     parser = argparse.ArgumentParser(prog="./x", description="Every command runs `setup` first.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, task in tasks.items():
         commands.add_parser(name, help=task.__doc__)
-    chosen = tasks[parser.parse_args().command]
+    options, arguments = parser.parse_known_args()
+    chosen = tasks[options.command]
+    if arguments and chosen is not bench:
+        parser.error(f"{options.command} takes no arguments")
     try:
         setup()
         if chosen is not setup:
-            chosen()
+            chosen(*arguments)
     except StepError as error:
         print(f"\n{error}", file=sys.stderr)
         return 1

@@ -110,8 +110,11 @@ export class Project {
   /** Takes the store's lock and starts a run. */
   begin(capturedBy: string): Promise<Run>;
   inspect(): Promise<Inspection>;
-  /** Takes the lock, inspects afresh, and makes all of the decisions or none. Says what it did. */
-  decide(decisions: Decision[]): Promise<Line[]>;
+  /**
+   * Takes the lock, inspects afresh, and makes all of the decisions or none. Says what it did.
+   * With `shown`, only those receipts count as reviewed, whatever has been marked since.
+   */
+  decide(decisions: Decision[], shown?: Receipt[]): Promise<Line[]>;
 }
 
 export class Recorder {

@@ -165,6 +165,8 @@ def test_a_value_that_moved_meanwhile_stops_every_decision(shop):
     terminal = Terminal(shop)
     terminal.press(*"aaa")
     run(shop, AFTER | {"web/banner": "Pay here"})
+    # Someone else's review of the new value is not this person's.
+    shop.nightward("review")
     assert "`banner`" in terminal.press("y")
     assert terminal.child.exitstatus == 2
     assert shop.committed_files() == approved

@@ -37,6 +37,8 @@ PAIRS = {
     "class": ("Box(1)", "{'size': 1}"),
     "due date": ("Order(due='2024-01-02T00:00:00Z')", "Order(due='2024-01-29T00:00:00Z')"),
     "enum": ("Color.RED", "Color.BLUE"),
+    "enum value": ("enum.Enum('Rate', {'VAT': 0.19}).VAT", "enum.Enum('Rate', {'VAT': 0.21}).VAT"),
+    "enum pair": ("enum.Enum('Box', {'S': (1, 2)}).S", "enum.Enum('Box', {'S': (1, 3)}).S"),
     "decimal": ("Decimal('1.50')", "Decimal('1.5')"),
     "decimal or text": ("Decimal('1.50')", "'1.50'"),
     "date": ("date(2024, 1, 2)", "datetime(2024, 1, 2)"),

@@ -68,13 +68,14 @@ impl Project {
     }
 
     #[napi]
-    pub fn decide(&self, decisions: Vec<Value>) -> Promise<Value> {
+    pub fn decide(&self, decisions: Vec<Value>, shown: Option<Vec<shapes::Receipt>>) -> Promise<Value> {
         let project = self.0.clone().require_store();
         promise(move || {
             let (project, decisions) =
                 (project?, decisions.iter().map(shapes::decision).collect::<runtime::Result<Vec<_>>>()?);
             let (lock, mut inspection) = (project.lock()?, project.inspect()?);
-            let mut plan = inspection.plan(&decisions, &project.decider(false))?;
+            let shown: Option<Vec<_>> = shown.map(|shown| shown.into_iter().map(Into::into).collect());
+            let mut plan = inspection.plan(&decisions, shown.as_deref(), &project.decider(false))?;
             let lines = plan.describe()?;
             plan.commit(None, &lock)?;
             // The decision stands without the report.

@@ -31,9 +31,9 @@ impl Inspection {
         self.instance.api.nightward_engine_decide().call_mark(&mut self.instance.store, self.handle, receipts)?
     }
 
-    pub fn plan(&mut self, decisions: &[Decision], by: &Decider) -> Result<Plan<'_>> {
+    pub fn plan(&mut self, decisions: &[Decision], shown: Option<&[Receipt]>, by: &Decider) -> Result<Plan<'_>> {
         let api = self.instance.api.nightward_engine_decide().plan();
-        let handle = api.call_for_decisions(&mut self.instance.store, self.handle, decisions, by)??;
+        let handle = api.call_for_decisions(&mut self.instance.store, self.handle, decisions, shown, by)??;
         Ok(Plan { instance: &mut self.instance, handle })
     }
 }

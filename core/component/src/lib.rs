@@ -204,9 +204,10 @@ impl decide::GuestPlan for Plan {
     fn for_decisions(
         run: inspect::InspectionBorrow,
         decisions: Vec<decide::Decision>,
+        shown: Option<Vec<Receipt>>,
         by: decide::Decider,
     ) -> Result<decide::Plan> {
-        Ok(decide::Plan::new(Self(engine::Plan::for_decisions(&run.get::<Inspection>().0, &decisions, &by)?)))
+        Ok(decide::Plan::new(Self(engine::Plan::for_decisions(&run.get::<Inspection>().0, &decisions, shown, &by)?)))
     }
 
     fn for_unsigned(base: inspect::BaseFacts, by: decide::Decider) -> Result<decide::Plan> {

@@ -30,9 +30,8 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn make(run: &'a Inspection, mut targets: Targets<'a>, by: &str) -> Result<Self> {
-        let marks = Marks::read(&run.files)?;
-        let mut shown = require_reviewed(run, &marks, &targets)?;
+    pub fn make(run: &'a Inspection, mut targets: Targets<'a>, marks: &Marks, by: &str) -> Result<Self> {
+        let mut shown = require_reviewed(run, marks, &targets)?;
         if let Some(policy) = run.comparison.unpinned.as_ref().filter(|_| targets.has_approval) {
             let is_first_approval = run.committed.baseline.is_empty() && !targets.actions.is_empty();
             if is_first_approval || marks.seen(run, policy)?.is_some() {

@@ -40,6 +40,15 @@ impl Marks {
         Ok(files.read(PATH)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
     }
 
+    pub fn of(run: &Inspection, receipts: Vec<Receipt>) -> Self {
+        let decidable = run.decidable();
+        let mark = |Receipt { name, token }| {
+            let against = against(run, decidable.get(name.as_str())?);
+            Some((name, Mark { token, against, shown: None }))
+        };
+        Self(receipts.into_iter().filter_map(mark).collect())
+    }
+
     /// Whether another value was shown against this same baseline.
     pub fn is_outdated(&self, run: &Inspection, change: &Change) -> bool {
         self.0.get(&change.name).is_some_and(|mark| mark.against == against(run, change))

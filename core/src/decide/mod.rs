@@ -14,7 +14,7 @@ use targets::Targets;
 use crate::api::decide::{Decider, Decision};
 use crate::api::inspect::BaseFacts;
 use crate::api::store::Change;
-use crate::api::types::Line;
+use crate::api::types::{Line, Receipt};
 use crate::error::{Error, ErrorKind, Result};
 use crate::signing::{self, Statement};
 use crate::store::Files;
@@ -28,9 +28,15 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn for_decisions(run: &Inspection, decisions: &[Decision], by: &Decider) -> Result<Self> {
+    pub fn for_decisions(
+        run: &Inspection,
+        decisions: &[Decision],
+        shown: Option<Vec<Receipt>>,
+        by: &Decider,
+    ) -> Result<Self> {
         run.require_bound()?;
-        let mut draft = Draft::make(run, Targets::resolve(run, decisions)?, &by.name)?;
+        let marks = shown.map_or_else(|| Marks::read(&run.files), |shown| Ok(Marks::of(run, shown)))?;
+        let mut draft = Draft::make(run, Targets::resolve(run, decisions)?, &marks, &by.name)?;
         let (edits, lines) = (std::mem::take(&mut draft.edits), std::mem::take(&mut draft.lines));
         let mut plan = Self { files: run.files.clone(), changes: Vec::new(), lines, statement: None };
         if edits.is_empty() {

@@ -23,7 +23,7 @@ pub fn approve(project: &Project, args: args::Approve) -> Result<Exit> {
         [name] => Decision::ApproveOne(name.clone()),
         _ => Decision::ApproveNames(args.names),
     };
-    decide(project, &[], &[decision], &args.signing)
+    decide(project, None, &[decision], &args.signing)
 }
 
 pub fn reject(project: &Project, args: args::Reject) -> Result<Exit> {
@@ -32,15 +32,20 @@ pub fn reject(project: &Project, args: args::Reject) -> Result<Exit> {
     } else {
         Decision::RejectCauses((args.causes, args.reason))
     };
-    decide(project, &[], &[decision], &args.signing)
+    decide(project, None, &[decision], &args.signing)
 }
 
-/// `shown` are changes that this very command has displayed.
-pub fn decide(project: &Project, shown: &[Receipt], decisions: &[Decision], signing: &args::Signing) -> Result<Exit> {
+/// `shown` is what this very command has displayed, if it displays anything.
+pub fn decide(
+    project: &Project,
+    shown: Option<&[Receipt]>,
+    decisions: &[Decision],
+    signing: &args::Signing,
+) -> Result<Exit> {
     let lock = project.lock()?;
     let mut inspection = project.inspect()?;
-    inspection.mark(shown)?;
-    let mut plan = inspection.plan(decisions, &project.decider(signing.sign))?;
+
+    let mut plan = inspection.plan(decisions, shown, &project.decider(signing.sign))?;
     let lines = plan.describe()?;
     commit(project, plan, signing.key.as_deref(), &lock)?;
     drop(inspection);

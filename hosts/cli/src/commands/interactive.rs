@@ -58,7 +58,7 @@ pub fn review(
         output::say(Style::Plain, "nothing was changed");
         return Ok(Exit::Fine);
     }
-    decide(project, &session.shown, &decisions, &args.signing)
+    decide(project, Some(&session.shown), &decisions, &args.signing)
 }
 
 /// What no cause explains comes first, then the causes, then crowds of new behaviors.

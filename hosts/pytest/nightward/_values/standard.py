@@ -8,6 +8,7 @@ import datetime
 import enum
 import inspect
 import ipaddress
+import json
 import os
 import re
 import types
@@ -69,8 +70,14 @@ def _convert_record(value: object) -> Members:
 
 
 def _convert_enum(value: enum.Enum) -> Members:
+    """With its value, because editing `Rate.STANDARD = 0.19` changes what the program does."""
     name = _flag_names(value) if isinstance(value, enum.Flag) else value.name
-    return scalar("!enum", f"{class_name(type(value))}.{name}")
+    label = f"{class_name(type(value))}.{name}"
+    if type(value.value) is object:
+        return scalar("!enum", label)
+    if value.value is None or type(value.value) in (str, int, float, bool):
+        return scalar("!enum", f"{label} = {json.dumps(value.value, ensure_ascii=False)}")
+    return instance(class_name(type(value)), {"name": name, "value": value.value})
 
 
 def _flag_names(value: enum.Flag) -> str:
