@@ -96,10 +96,11 @@ export class Decisions {
     const buttons = ["Keep Reviewing", button];
     const answer = await vscode.window.showWarningMessage(inert(question), options, ...buttons);
     if (answer !== button) return;
-    // A review made elsewhere while the dialog was up may have marked a value that was not shown here.
+    // A review made elsewhere while the dialog was up may have marked a value not shown here. The
+    // addon refuses that too, but the command line, which decides where there is none, cannot know.
     await target.store.refresh();
     if (await this.#refusedAsMoved(noun, target, shown)) return;
-    const lines = await target.store.decide(decision);
+    const lines = await target.store.decide(decision, shown);
     this.#review.forget(noun, target);
     vscode.window.showInformationMessage(inert(summary(lines.map(lineText))));
   }

@@ -1,7 +1,14 @@
 /** One store: its latest inspection, and the turns that callers take with it. */
 
 import path from "node:path";
-import { type Decision, type Inspection, type Line, openProject, type Project } from "./engine.ts";
+import {
+  type Decision,
+  type Inspection,
+  type Line,
+  openProject,
+  type Project,
+  type Receipt,
+} from "./engine.ts";
 import { type Place, STORE_NAME } from "./places.ts";
 import { Problem } from "./problem.ts";
 import { type Reading, readSnapshot, type Snapshot } from "./snapshot.ts";
@@ -76,10 +83,10 @@ export class Store implements Place {
     });
   }
 
-  decide(decision: Decision): Promise<Line[]> {
+  decide(decision: Decision, shown: Receipt[]): Promise<Line[]> {
     return this.#inTurn(async () => {
       try {
-        return await (await this.#project()).decide([decision]);
+        return await (await this.#project()).decide([decision], shown);
       } finally {
         await this.#read();
       }
