@@ -214,6 +214,7 @@ fn json_inside_a_string_is_looked_into_and_its_layout_is_not_forgotten() {
         r#""{\"a\":1,\"b\":3}""#,
         expect![[r#"
         ~ $  the JSON in this text is laid out differently
+            {"a":[- -]1,[- -]"b":[- 2-]{+3+}}
         ~ $(json).b  2 → 3  (+1)
     "#]],
     );
