@@ -1,17 +1,41 @@
-// Turns the component into generated/: core modules, their JavaScript glue and its types.
+// Fills generated/ with the component and the bundle reader: core modules, their glue and its types.
 
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { transpile } from "@bytecodealliance/jco-transpile";
-import { COMPONENT } from "./component.js";
+import { transform } from "esbuild";
+import { BUNDLE_READER, COMPONENT } from "./component.js";
 
 const outDir = fileURLToPath(new URL("generated", import.meta.url));
-const options = { name: "engine", instantiation: "async", wasiShim: false, outDir };
-const { files } = await transpile(COMPONENT, options);
+const READER_TYPES = `export type { Bundle } from "./bundle-glue.js";
+export function newReader(): typeof import("./bundle-glue.js");
+`;
 
-await rm(outDir, { recursive: true, force: true });
-for (const [path, bytes] of Object.entries(files)) {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, bytes);
+async function writeEngine() {
+  const options = { name: "engine", instantiation: "async", wasiShim: false, outDir };
+  const { files } = await transpile(COMPONENT, options);
+  await rm(outDir, { recursive: true, force: true });
+  for (const [path, bytes] of Object.entries(files)) {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, bytes);
+  }
+}
+
+/** wasm-bindgen's glue keeps one instance for ever. As the body of a function, it has one a call. */
+async function writeReader() {
+  const glue = await readFile(join(BUNDLE_READER, "bundle.js"), "utf8");
+  const define = { "import.meta.url": "undefined" };
+  const { code } = await transform(glue, { format: "iife", globalName: "reader", define });
+  const factory = `export function newReader() {\n${code}return reader;\n}\n`;
+  await writeFile(join(outDir, "bundle.js"), factory);
+  await writeFile(join(outDir, "bundle.d.ts"), READER_TYPES);
+  await copyFile(join(BUNDLE_READER, "bundle.d.ts"), join(outDir, "bundle-glue.d.ts"));
+  await copyFile(join(BUNDLE_READER, "bundle_bg.wasm"), join(outDir, "bundle_bg.wasm"));
+}
+
+await writeEngine();
+if (existsSync(BUNDLE_READER)) {
+  await writeReader();
 }

@@ -3,11 +3,11 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import type {
   Change,
   Entry,
-  Failure,
   Request,
   Tree,
 } from "../generated/interfaces/nightward-engine-store.js";
 import type { Store } from "./engine.js";
+import { inside, moved, requireWorking } from "./failures.js";
 
 /** In lower-case hex. WebCrypto will not do, because the engine calls its store synchronously. */
 export function sha256(bytes: Uint8Array): string {
@@ -19,7 +19,7 @@ export class MemoryStore implements Store {
   readonly #files = new Map<string, { bytes: Uint8Array; digest: string }>();
 
   list(tree: Tree, folder: string, suffix: string): Entry[] {
-    requireWorking(tree);
+    requireWorking(tree, "a store in memory");
     const prefix = folder === "" ? "" : `${inside(folder)}/`;
     return [...this.#files]
       .filter(([path]) => path.startsWith(prefix) && !path.includes("/", prefix.length))
@@ -28,7 +28,7 @@ export class MemoryStore implements Store {
   }
 
   read(tree: Tree, requests: Request[]): (Uint8Array | undefined)[] {
-    requireWorking(tree);
+    requireWorking(tree, "a store in memory");
     return requests.map(({ path, extent }) => {
       const file = this.#files.get(inside(path));
       if (file && extent.tag === "unchanged" && extent.val !== file.digest) {
@@ -62,26 +62,5 @@ export class MemoryStore implements Store {
     } else {
       this.#files.set(inside(path), { bytes: new Uint8Array(content), digest: sha256(content) });
     }
-  }
-}
-
-function failure(tag: Failure["tag"], message: string): Error {
-  return Object.assign(new Error(message), { payload: { tag, val: message } });
-}
-
-function moved(path: string): Error {
-  return failure("conflict", `store file ${path} changed while nightward was working`);
-}
-
-function inside(path: string): string {
-  if (path.split("/").some((part) => part === "" || part === "." || part === "..")) {
-    throw failure("unsafe-path", `${path} is not inside the store`);
-  }
-  return path;
-}
-
-function requireWorking(tree: Tree): void {
-  if (tree !== "working") {
-    throw failure("io", `a store in memory has no ${tree} tree`);
   }
 }

@@ -1,0 +1,90 @@
+import { type Bundle, newReader } from "../generated/bundle.js";
+import type { Entry, Request, Tree } from "../generated/interfaces/nightward-engine-store.js";
+import type { ModuleSource, Store } from "./engine.js";
+import { failure, inside, moved, requireWorking } from "./failures.js";
+import { sha256 } from "./memory-store.js";
+
+/**
+ * Mounts the bytes of `nightward bundle` as a read-only store, for `Inspection.ofBundle`.
+ *
+ * An archive that is refused rejects with an `Error` that says why. Each bundle has its own instance
+ * of the reader, so a trap harms no other bundle, and its memory goes when the store does.
+ */
+export async function openBundle(
+  modules: ModuleSource,
+  bytes: Uint8Array,
+  maxUnpackedBytes?: number,
+): Promise<Store & { close(): void }> {
+  const reader = newReader();
+  // Not `initSync`: a browser's main thread may refuse to instantiate a module synchronously.
+  await reader.default({ module_or_path: await modules("bundle_bg.wasm") });
+  return new BundleStore(new reader.Bundle(bytes, maxUnpackedBytes));
+}
+
+class BundleStore implements Store {
+  #bundle: Bundle | undefined;
+  /** Of the files that were listed, so that reading one does not hash it again in JavaScript. */
+  readonly #digests = new Map<string, string>();
+
+  constructor(bundle: Bundle) {
+    this.#bundle = bundle;
+  }
+
+  list(tree: Tree, folder: string, suffix: string): Entry[] {
+    requireWorking(tree, "a bundle");
+    const path = folder === "" ? "" : inside(folder);
+    const rows: [string, number, string][] = JSON.parse(
+      this.#using((bundle) => bundle.list(path, suffix)),
+    );
+    return rows.map(([path, size, digest]) => {
+      this.#digests.set(path, digest);
+      return { path, size: BigInt(size), digest };
+    });
+  }
+
+  read(tree: Tree, requests: Request[]): (Uint8Array | undefined)[] {
+    requireWorking(tree, "a bundle");
+    return requests.map((request) => this.#readOne(request));
+  }
+
+  commit(): never {
+    throw failure("io", "a bundle cannot be changed");
+  }
+
+  close(): void {
+    // Nothing else refers to the reader's instance, and `free` would throw after a trap.
+    this.#bundle = undefined;
+    this.#digests.clear();
+  }
+
+  #readOne({ path, extent }: Request): Uint8Array | undefined {
+    inside(path);
+    if (extent.tag === "range") {
+      const [offset, length] = extent.val;
+      return this.#using((bundle) => bundle.readRange(path, clamped(offset), clamped(length)));
+    }
+    const bytes = this.#using((bundle) => bundle.read(path));
+    if (bytes && extent.tag === "unchanged") {
+      if ((this.#digests.get(path) ?? sha256(bytes)) !== extent.val) {
+        throw moved(path);
+      }
+    }
+    return bytes;
+  }
+
+  #using<T>(call: (bundle: Bundle) => T): T {
+    if (this.#bundle === undefined) {
+      throw failure("io", "the bundle is closed");
+    }
+    try {
+      return call(this.#bundle);
+    } catch (error) {
+      throw failure("io", `could not read the bundle: ${(error as Error).message}`);
+    }
+  }
+}
+
+/** The reader counts in 32 bits, and no file is that long. A larger number must not wrap around. */
+function clamped(bytes: bigint): number {
+  return Math.min(Number(bytes), 2 ** 31 - 1);
+}
