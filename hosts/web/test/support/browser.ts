@@ -1,0 +1,91 @@
+/** Real Chromium, which can reach nothing but the loopback. All waiting is for a condition. */
+
+import assert from "node:assert/strict";
+import path from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import axe from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+
+export const PATIENCE_MS = Number(process.env.NIGHTWARD_PATIENCE_MS ?? 120_000);
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true };
+
+const POLL_MS = 50;
+const QUIET_CHROMIUM = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export function launchChromium(): Promise<Browser> {
+  const executablePath = process.env.NIGHTWARD_CHROMIUM;
+  if (!executablePath) throw new Error("NIGHTWARD_CHROMIUM is not set; tools/web.py sets it");
+  return chromium.launch({ executablePath, args: QUIET_CHROMIUM });
+}
+
+export interface Visit {
+  page: Page;
+  /** Uncaught errors and errors on the console, which include violations of the CSP. */
+  errors: string[];
+  /** The address of every request. */
+  requests: string[];
+}
+
+/** Opens `url` in a browser that remembers nothing. */
+export async function visit(
+  browser: Browser,
+  url: string,
+  options: BrowserContextOptions = {},
+): Promise<Visit> {
+  const context = await browser.newContext({ ...DESKTOP, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const errors: string[] = [];
+  const requests: string[] = [];
+  context.on("request", (request) => requests.push(request.url()));
+  const page = await context.newPage();
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => {
+    if (message.type() === "error") errors.push(message.text());
+  });
+  await page.goto(url);
+  return { page, errors, requests };
+}
+
+/** Repeats `check` until it passes, and fails as its last attempt did. */
+export async function eventually(check: () => unknown): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      await check();
+      return;
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+    await pause(POLL_MS);
+  }
+}
+
+/** Fails on any finding of axe that is serious or critical. */
+export async function assertAccessible(page: Page): Promise<void> {
+  // The debugger's evaluation is not subject to the page's CSP, which therefore stays on.
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const options = JSON.stringify({ resultTypes: ["violations"], preload: false });
+  const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${options})`);
+  const findings = violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
+  assert.deepEqual(findings, []);
+}
+
+/** Fails if the page itself can be scrolled sideways. */
+export async function assertFitsWidth(page: Page): Promise<void> {
+  const needed = await page.evaluate(() => document.documentElement.scrollWidth);
+  assert.ok(needed <= (page.viewportSize()?.width ?? 0), `the page is ${needed} pixels wide`);
+}
+
+/** Saves a picture in the folder that `NIGHTWARD_SCREENSHOTS` names, if it is set. */
+export async function picture(page: Page, name: string): Promise<void> {
+  const folder = process.env.NIGHTWARD_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: path.join(folder, `${name}.png`) });
+}
