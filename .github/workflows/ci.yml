@@ -1,0 +1,40 @@
+name: CI
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      # With micromamba on the PATH, ./x installs the other programs that the tests need.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Choose the Rust that the project is tested with
+        run: |
+          rustup toolchain install 1.95.0 --profile default --target wasm32-unknown-unknown
+          rustup default 1.95.0
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/nightward/target
+            ~/.cargo/registry
+          key: ${{ runner.os }}-${{ hashFiles('Cargo.lock') }}
+          restore-keys: ${{ runner.os }}-
+      - run: .ci/run
