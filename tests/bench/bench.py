@@ -9,12 +9,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from measure import BenchError, Command, Cost, progress, side_by_side
-from rig import BARE, OLD, OURS, PROJECTS, SYRUPY, Project, big, many, reversible
+import measure
+from measure import BenchError, Command, Cost, progress
+from rig import BARE, OLD, OURS, PEERS, PROJECTS, SYRUPY, Project, big, many, reversible
 
 FULL_SIZE = 10_000
 ABOUT_A_SECOND = 1.5
 MOST_MEGABYTES = 300
+
+
+@dataclass(frozen=True)
+class Plan:
+    size: int
+    #: Fewer repeats, and only the peers that a target names.
+    is_quick: bool
+
+    def side_by_side(self, *commands: Command) -> list[Cost]:
+        return measure.side_by_side(*commands, is_quick=self.is_quick)
 
 
 @dataclass(frozen=True)
@@ -29,8 +40,7 @@ class Row:
     def __str__(self) -> str:
         seconds = f"{self.cost.seconds:.{4 if self.cost.seconds < 0.1 else 2}f}"
         met = {True: "yes", False: "**no**", None: ""}[self.is_met]
-        memory = f"{self.cost.megabytes:.0f}"
-        cells = [self.work, self.tool, seconds, memory, self.ratio, self.target, met]
+        cells = [self.work, self.tool, seconds, self.cost.memory, self.ratio, self.target, met]
         return f"| {' | '.join(cells)} |"
 
 
@@ -41,8 +51,8 @@ def times(work: str, tool: str, cost: Cost, base: Cost, name: str, most: float =
     return Row(work, tool, cost, f"{ratio:.2f} × {name}", target, is_met)
 
 
-def faster(work: str, ours: Command, old: Command, least: int) -> Iterator[Row]:
-    our_cost, old_cost = side_by_side(ours, old)
+def faster(plan: Plan, work: str, ours: Command, old: Command, least: int) -> Iterator[Row]:
+    our_cost, old_cost = plan.side_by_side(ours, old)
     ratio = old_cost.seconds / our_cost.seconds
     yield Row(work, OLD, old_cost)
     yield Row(work, OURS, our_cost, f"{ratio:.1f} × faster", f"{least} × faster", ratio >= least)
@@ -55,48 +65,50 @@ def questions(project: Project, option: str = "") -> dict[str, Command]:
     return {line: project.command(f"nightward {line}", says=says) for line, says in lines.items()}
 
 
-def beside_git(project: Project, where: str) -> Iterator[Row]:
+def beside_git(plan: Plan, project: Project, where: str) -> Iterator[Row]:
     asked = questions(project.capture(changed=False))
-    git, *costs = side_by_side(project.command("git status", says="clean"), *asked.values())
+    git, *costs = plan.side_by_side(project.command("git status", says="clean"), *asked.values())
     yield Row(f"`git status`, {where}", "git", git)
     for line, cost in zip(asked, costs, strict=True):
         yield times(f"`{line}`, {where}", OURS, cost, git, "`git status`", 2)
 
 
-def run(size: int) -> Iterator[Row]:
+def run(plan: Plan) -> Iterator[Row]:
     """`run`, intact and with a tenth changed, against pytest with a fixture that does nothing"""
-    projects = {
-        BARE: many(BARE, size, "noop"),
-        OLD: many(OLD, size),
-        "syrupy, Amber": many(SYRUPY, size, "syrupy_amber"),
-        "syrupy, JSON": many(SYRUPY, size, "syrupy_json"),
-        OURS: many(OURS, size),
-    }
+    projects = {BARE: many(BARE, plan.size, "noop")}
+    if not plan.is_quick:
+        projects[OLD] = many(OLD, plan.size)
+        projects["syrupy, Amber"] = many(SYRUPY, plan.size, "syrupy_amber")
+        projects["syrupy, JSON"] = many(SYRUPY, plan.size, "syrupy_json")
+    projects[OURS] = many(OURS, plan.size)
     for changed, state, most in ((False, "intact", 1.15), (True, "10% changed", 1.2)):
-        costs = side_by_side(*(project.tests(changed=changed) for project in projects.values()))
+        costs = plan.side_by_side(
+            *(project.tests(changed=changed) for project in projects.values())
+        )
         for tool, cost in zip(projects, costs, strict=True):
-            work = f"`run` of {size:,}, {state}"
+            work = f"`run` of {plan.size:,}, {state}"
             yield times(work, tool, cost, costs[0], BARE, most if tool == OURS else 0)
 
 
-def gate(size: int) -> Iterator[Row]:
+def gate(plan: Plan) -> Iterator[Row]:
     """`gate` and `status --json` against `git status`"""
-    yield from beside_git(many(OURS, size), f"{size:,} behaviors")
+    yield from beside_git(plan, many(OURS, plan.size), f"{plan.size:,} behaviors")
 
 
-def no_cache(size: int) -> Iterator[Row]:
+def no_cache(plan: Plan) -> Iterator[Row]:
     """the same with no cache, against 0.3.4"""
-    ours = questions(many(OURS, size).capture(changed=False), "--no-cache")
-    old = questions(many(OLD, size).capture(changed=False))
+    ours = questions(many(OURS, plan.size).capture(changed=False), "--no-cache")
+    old = questions(many(OLD, plan.size).capture(changed=False))
     for (line, command), rival in zip(ours.items(), old.values(), strict=True):
-        yield from faster(f"`{line}`, {size:,} behaviors", command, rival, 8)
+        yield from faster(plan, f"`{line}`, {plan.size:,} behaviors", command, rival, 8)
 
 
-def changes(size: int) -> Iterator[Row]:
+def changes(plan: Plan) -> Iterator[Row]:
     """`review` of the edit, against 0.3.4"""
-    ours, old = (many(tool, size).capture(changed=True) for tool in (OURS, OLD))
-    count = len(range(0, size, 10))
+    ours, old = (many(tool, plan.size).capture(changed=True) for tool in (OURS, OLD))
+    count = len(range(0, plan.size, 10))
     yield from faster(
+        plan,
         f"`review` of {count:,} changes",
         ours.command("nightward review", says=f"{count} changed, 0 new"),
         old.command("nightward review", says="b00000"),
@@ -104,21 +116,21 @@ def changes(size: int) -> Iterator[Row]:
     )
 
 
-def approve(size: int) -> Iterator[Row]:
+def approve(plan: Plan) -> Iterator[Row]:
     """`approve --all` of the edit, against 0.3.4"""
-    ours, old = (many(tool, size) for tool in (OURS, OLD))
-    work = f"`approve --all` of {len(range(0, size, 10)):,} changes"
-    yield from faster(work, ours.approval(), old.approval(), 20)
+    ours, old = (many(tool, plan.size) for tool in (OURS, OLD))
+    work = f"`approve --all` of {len(range(0, plan.size, 10)):,} changes"
+    yield from faster(plan, work, ours.approval(), old.approval(), 20)
     ours.revert()
     old.revert()
 
 
-def big_value(size: int) -> Iterator[Row]:
+def big_value(plan: Plan) -> Iterator[Row]:
     """`run` of one 10 MB value, against syrupy's JSON extension"""
-    rows = 10 * size
+    rows = 10 * plan.size
     projects = [big(SYRUPY, rows, "syrupy_json"), big(OURS, rows)]
     for changed, state in ((False, "intact"), (True, "10% changed")):
-        syrupy, ours = side_by_side(*(project.tests(changed=changed) for project in projects))
+        syrupy, ours = plan.side_by_side(*(project.tests(changed=changed) for project in projects))
         work = f"`run` of one value of {rows:,} rows, {state}"
         ratio = f"{ours.seconds / syrupy.seconds:.2f} × syrupy"
         is_met = ours.seconds < syrupy.seconds and ours.megabytes <= syrupy.megabytes
@@ -126,33 +138,40 @@ def big_value(size: int) -> Iterator[Row]:
         yield Row(work, OURS, ours, ratio, "faster, in no more memory", is_met)
 
 
-def small_store(_: int) -> Iterator[Row]:
+def small_store(plan: Plan) -> Iterator[Row]:
     """`gate` on 10 behaviors"""
-    (cost,) = side_by_side(questions(many(OURS, 10).capture(changed=False))["gate"])
+    (cost,) = plan.side_by_side(questions(many(OURS, 10).capture(changed=False))["gate"])
     yield Row("`gate`, 10 behaviors", OURS, cost, "", "under 15 ms", cost.seconds < 0.015)
 
 
-def plugin(_: int) -> Iterator[Row]:
+def plugin(plan: Plan) -> Iterator[Row]:
     """what the installed plugin adds to a pytest run that captures nothing"""
     folder = many(BARE, 1, "noop").folder
     (folder / "test_w.py").write_text("def test_nothing():\n    pass\n")
     commands = (
         Project(tool, folder).command("pytest -q", says="1 passed") for tool in (BARE, OURS)
     )
-    bare, ours = side_by_side(*commands)
+    bare, ours = plan.side_by_side(*commands)
     added = 1000 * (ours.seconds - bare.seconds)
     work = "pytest, capturing nothing"
     yield Row(work, BARE, bare)
     yield Row(work, OURS, ours, f"{added:+.1f} ms", "adds under 5 ms", added < 5)
 
 
-def scale(size: int) -> Iterator[Row]:
+def scale(plan: Plan) -> Iterator[Row]:
     """ten times the behaviors: growth of time, and the memory of the command line"""
-    pair = [many(OURS, size), many(OURS, 10 * size)]
+    pair = [many(OURS, plan.size), many(OURS, 10 * plan.size)]
 
     def growth(line: str, commands: list[Command], *, is_cli: bool = True) -> Row:
-        small, large = side_by_side(*commands)
-        row = times(f"`{line}`, {10 * size:,} behaviors", OURS, large, small, f"{size:,}", 12)
+        small, large = plan.side_by_side(*commands)
+        row = times(
+            f"`{line}`, {10 * plan.size:,} behaviors",
+            OURS,
+            large,
+            small,
+            f"that of {plan.size:,}",
+            12,
+        )
         if not is_cli:
             return row
         target = f"{row.target}, under {MOST_MEGABYTES} MB"
@@ -172,24 +191,28 @@ def scale(size: int) -> Iterator[Row]:
         project.revert()
 
 
-def tree(size: int) -> Iterator[Row]:
+def tree(plan: Plan) -> Iterator[Row]:
     """source freshness among 50,000 files, against `git status`"""
-    yield from beside_git(many(OURS, 10, sources=5 * size), f"{5 * size:,} source files")
+    yield from beside_git(
+        plan, many(OURS, 10, sources=5 * plan.size), f"{5 * plan.size:,} source files"
+    )
 
 
-def review(size: int) -> Iterator[Row]:
+def review(plan: Plan) -> Iterator[Row]:
     """`review` of a reversed list of 50,000 items, and of a 10 MB value with a tenth changed"""
-    items, rows = 5 * size, 10 * size
+    items, rows = 5 * plan.size, 10 * plan.size
     for what, project, says in (
         (f"a reversed list of {items:,}", reversible(items), f"order of {items} items reversed"),
-        (f"one value of {rows:,} rows, 10% changed", big(OURS, rows), "$[*].amount"),
+        (f"one value of {rows:,} rows, 10% changed", big(OURS, rows), "].amount"),
     ):
-        (cost,) = side_by_side(project.capture(changed=True).command("nightward review", says=says))
+        (cost,) = plan.side_by_side(
+            project.capture(changed=True).command("nightward review", says=says)
+        )
         target = f"at most {ABOUT_A_SECOND} s"
         yield Row(f"`review` of {what}", OURS, cost, "", target, cost.seconds <= ABOUT_A_SECOND)
 
 
-SECTIONS: dict[str, Callable[[int], Iterator[Row]]] = {
+SECTIONS: dict[str, Callable[[Plan], Iterator[Row]]] = {
     section.__name__.replace("_", "-"): section
     for section in (
         *(run, gate, no_cache, changes, approve),
@@ -213,6 +236,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help=f"other sizes are in proportion; the targets are meant for {FULL_SIZE}",
     )
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="for tuning: fewer repeats, and only the peers that a target names",
+    )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]}; choose from {', '.join(SECTIONS)}")
@@ -224,13 +252,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     """A missed target is a result. Only a wrong answer is a failure."""
     arguments = parse_arguments()
+    plan = Plan(arguments.behaviors, arguments.quick)
     rows: list[Row] = []
     failures = 0
     try:
         for name in dict.fromkeys(arguments.sections or SECTIONS):
             progress(name)
             try:
-                for row in SECTIONS[name](arguments.behaviors):
+                for row in SECTIONS[name](plan):
                     progress(f"  {row}")
                     rows.append(row)
             except BenchError as error:
@@ -240,7 +269,8 @@ def main() -> int:
         shutil.rmtree(PROJECTS, ignore_errors=True)
     print(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}, pytest {version('pytest')}\n"
+        f"Python {platform.python_version()}, pytest {version('pytest')}, "
+        f"{', '.join(peer.replace('==', ' ') for peer in PEERS.values())}\n"
     )
     print("| Work | Tool | Seconds | Peak MB | Ratio | Target | Met |")
     print("|---|---|--:|--:|---|---|---|", *rows, sep="\n")

@@ -1,6 +1,7 @@
 """Runs a command, checks that it gave the expected answer, and takes its time and memory."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 # A command that takes less than so many seconds is run so many times.
 _REPEATS = ((0.5, 31), (3.0, 7), (15.0, 3))
+_QUICK_REPEATS = ((0.5, 11), (3.0, 3))
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -22,8 +24,14 @@ class BenchError(Exception):
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    #: Of the largest process. The kernel starts its count at the size of this one, about 20 MB.
+    #: The peak of the largest process.
     megabytes: float
+
+    @property
+    def memory(self) -> str:
+        """The kernel starts a child's count at the size of this process, so less cannot be seen."""
+        own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_BYTES / 1e6
+        return f"{'≤ ' if self.megabytes <= own else ''}{self.megabytes:.0f}"
 
 
 @dataclass(frozen=True)
@@ -71,14 +79,15 @@ def progress(text: object) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def side_by_side(*commands: Command) -> list[Cost]:
+def side_by_side(*commands: Command, is_quick: bool = False) -> list[Cost]:
     """The median cost of each. They take turns, so that a slow minute falls on all alike."""
+    limits = _QUICK_REPEATS if is_quick else _REPEATS
     samples: list[list[Cost]] = []
     repeats = []
     for command in commands:
         progress(f"  {command}")
         first = command.run()
-        repeats.append(next((count for under, count in _REPEATS if first.seconds < under), 1))
+        repeats.append(next((count for under, count in limits if first.seconds < under), 1))
         if command.prepare:
             repeats[-1] = min(repeats[-1], 3)
         samples.append([first])

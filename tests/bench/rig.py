@@ -18,7 +18,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nigh
 PROJECTS = CACHE / f"projects-{os.getpid()}"
 DIST = Path(__file__).resolve().parents[2] / "dist"
 OURS, OLD, SYRUPY, BARE = "ours", "0.3.4", "syrupy", "pytest"
-_PACKAGES = {OLD: ["nightward==0.3.4"], SYRUPY: ["syrupy"], BARE: []}
+PEERS = {OLD: "nightward==0.3.4", SYRUPY: "syrupy==7.0.4"}
 _LEAKING_PREFIXES = ("NIGHTWARD_", "PYTEST_", "PYTHON", "GIT_", "WL_")
 
 
@@ -31,7 +31,7 @@ def virtualenv(tool: str) -> Path:
     progress(f"  installing {tool}")
     if not (folder / "bin" / "pip").exists():
         _install(sys.executable, "-m", "venv", "--clear", folder)
-    _install(*pip, f"pytest=={version('pytest')}", *_PACKAGES.get(tool, []))
+    _install(*pip, f"pytest=={version('pytest')}", *([PEERS[tool]] if tool in PEERS else []))
     if tool == OURS:
         wheels = sorted(DIST.glob("nightward_gate-*.whl"))
         if len(wheels) != 1:
@@ -45,10 +45,12 @@ def _install(*arguments: str | Path) -> None:
         raise BenchError(f"this failed: {' '.join(map(str, arguments))}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Project:
     tool: str
     folder: Path
+    #: Whether the run that `capture` left has the edit. None once anything may have replaced it.
+    captured: bool | None = None
 
     def command(
         self,
@@ -79,6 +81,7 @@ class Project:
 
     def tests(self, *, changed: bool) -> Command:
         """The tool's own way to run the tests."""
+        self.captured = None
         if self.tool in (OURS, OLD):
             says = "Boundary: breached" if changed else "Boundary: intact"
             return self.command("nightward run", changed=changed, says=says)
@@ -88,9 +91,11 @@ class Project:
 
     def capture(self, *, changed: bool) -> "Project":
         """Leave a run behind, with every cache warm."""
-        progress(f"  capturing in {self.folder.name}")
-        self.tests(changed=changed).run()
-        self.warm(changed=changed)
+        if self.captured != changed:
+            progress(f"  capturing in {self.folder.name}")
+            self.tests(changed=changed).run()
+            self.warm(changed=changed)
+            self.captured = changed
         return self
 
     def warm(self, *, changed: bool) -> None:
@@ -116,11 +121,12 @@ class Project:
         return self.command("nightward approve --all", says="Boundary: intact", prepare=restore)
 
     def revert(self) -> None:
+        self.captured = None
         self.do("git checkout --quiet -- .")
 
 
 @cache
-def project(tool: str, label: str, payload: str, kind: str = "nw", sources: int = 0) -> Project:
+def project(tool: str, label: str, payload: str, kind: str, sources: int) -> Project:
     """A git repository whose values are approved and committed, beside `sources` other files."""
     made = Project(tool, PROJECTS / f"{tool}-{kind}-{label}")
     progress(f"  preparing {made.folder.name}")
@@ -132,10 +138,19 @@ def project(tool: str, label: str, payload: str, kind: str = "nw", sources: int 
         file.write_text(f"VALUE = {number}\n" * 60)
     made.do("git init --quiet", "git config gc.auto 0", "git config maintenance.auto false")
     made.do("git config user.name Bench", "git config user.email bench@example.com")
-    if tool in (OURS, OLD):
+    if tool == OURS:
         made.do("nightward init", "nightward run", "nightward review", "nightward approve --all")
+    elif tool == SYRUPY:
+        made.do("pytest -q --snapshot-update")
     else:
-        made.do("pytest -q --snapshot-update" if tool == SYRUPY else "pytest -q")
+        # This compiles the test files, as the first run of the others does.
+        made.do("pytest -q --collect-only")
+    if tool == OLD:
+        # It would write the same bytes, but takes minutes to approve 10,000 behaviors.
+        made.do("nightward init")
+        ours = project(OURS, label, payload, kind, sources).folder
+        baseline = Path(".nightward", "baseline")
+        shutil.copytree(ours / baseline, made.folder / baseline, dirs_exist_ok=True)
     made.do("git add --all", "git commit --quiet --message Approve")
     settle()
     return made
@@ -150,10 +165,10 @@ def many(tool: str, count: int, kind: str = "nw", sources: int = 0) -> Project:
 def big(tool: str, rows: int, kind: str = "nw") -> Project:
     """One behavior, of about 100 bytes a row. The edit changes a tenth of the rows."""
     payload = workload.PAYLOAD.format(n=1, fn="big").replace("100_000", str(rows))
-    return project(tool, "big", payload, kind)
+    return project(tool, "big", payload, kind, 0)
 
 
 def reversible(items: int) -> Project:
     """One list, which the edit reverses."""
     function = f"lambda _: list(range({items}))[:: -1 if CHANGED else 1]"
-    return project(OURS, "list", workload.PAYLOAD.format(n=1, fn=function))
+    return project(OURS, "list", workload.PAYLOAD.format(n=1, fn=function), "nw", 0)
