@@ -7,6 +7,7 @@ import subprocess
 
 import pexpect
 import pytest
+from processes import HOLDING_CONFTEST, wait_until
 
 from harness import NIGHTWARD
 
@@ -69,6 +70,19 @@ def test_output_is_utf8_whatever_the_locale(project):
     project.captures("behavior('가격', '₩')")
     printed = project.nightward("run", env={"LC_ALL": "C"}).stdout
     assert printed.index("1 passed") < printed.index("가격")
+
+
+def test_pytests_progress_arrives_while_the_tests_still_run(project, tmp_path):
+    project.captures("behavior('a', 1)")
+    project.write("conftest.py", HOLDING_CONFTEST)
+    hold = tmp_path / "hold"
+    env = project.env | {"HOLD": str(hold)}
+    run = pexpect.spawn(NIGHTWARD, ["run", "--", "-vv"], cwd=project.root, env=env)
+    with run:
+        run.expect("test_app.py::test_app", timeout=PATIENCE)
+        wait_until(hold.exists)
+        hold.unlink()
+        run.expect("1 passed", timeout=PATIENCE)
 
 
 def read_when_ready(pipe):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from environments import make_virtualenv
+from environments import make_virtualenv, pip
 
 from harness import NIGHTWARD, REPOSITORY, Project
 
@@ -71,6 +71,29 @@ def test_the_tests_run_in_the_projects_own_python(virtualenv):
     project.command(NIGHTWARD, "run", env=ours | {"VIRTUAL_ENV": sys.prefix})
     project.command(NIGHTWARD, "run", env=ours | {"NIGHTWARD_PYTHON": sys.executable})
     project.command(sys.executable, "-m", "nightward", "run", env=ours)
+
+
+def test_a_type_checker_sees_the_packages_types(project, virtualenv):
+    project.write("wrong.py", "from nightward import scrub\n\nscrub.register_field(7)\n")
+    options = ("--python-executable", virtualenv / "bin" / "python", "--cache-dir", os.devnull)
+    (error, _) = project.command(
+        sys.executable, "-m", "mypy", *options, "wrong.py", expect=1
+    ).stdout.splitlines()
+    assert error.startswith("wrong.py:3:") and 'expected "str"' in error
+
+
+def test_beside_the_old_package_a_run_says_which_to_uninstall(project, tmp_path):
+    (wheel,) = DIST.glob("nightward_gate-*.whl")
+    both = tmp_path / "both"
+    make_virtualenv(both, "--no-deps", "--no-compile", "nightward==0.3.4")
+    pip("--python", both / "bin" / "python", "install", "--no-deps", "--no-compile", wheel)
+    as_a_new_user(project).captures("behavior('total', 1)")
+    # pytest alone is borrowed, from behind the virtualenv's own packages.
+    (site,) = both.glob("lib/*/site-packages")
+    (site / "pytest.pth").write_text(str(Path(pytest.__file__).parent.parent))
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    result = project.command(both / "bin" / "nightward", "run", env=env)
+    assert "pip uninstall nightward`" in result.stdout + result.stderr
 
 
 def test_a_python_without_the_package_gives_no_verdict(project, tmp_path):
