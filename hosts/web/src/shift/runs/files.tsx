@@ -1,0 +1,24 @@
+import { visible } from "../../look/words.ts";
+import type { Run } from "../data/runs.ts";
+import { Link } from "../place.tsx";
+
+export function FileLink(props: { run: Run; path: string; children: string }) {
+  return (
+    <Link to={{ path: "/", run: props.run.id, file: props.path }}>{visible(props.children)}</Link>
+  );
+}
+
+/** Links to `paths`, named from `folder` on. */
+export function FileList(props: { run: Run; paths: string[]; folder?: string }) {
+  return (
+    <ul class="files">
+      {props.paths.toSorted().map((path) => (
+        <li key={path}>
+          <FileLink run={props.run} path={path}>
+            {path.slice(props.folder?.length)}
+          </FileLink>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,84 @@
+import { number, visible } from "../../look/words.ts";
+import type { Run } from "../data/runs.ts";
+import { compact, dollars, duration, plain, shown } from "../format.ts";
+import { Badge, Card, Figures, Table } from "../parts.tsx";
+import { FileList } from "./files.tsx";
+import { modeOf, secondsOf } from "./list.tsx";
+import { Log } from "./log.tsx";
+import { Report } from "./report.tsx";
+import { folderOf, TaskEntry } from "./task.tsx";
+
+export function RunPage({ run }: { run: Run }) {
+  const complete = run.tasks.filter((task) => task.state === "complete").length;
+  const done = `${number(complete)} of ${number(run.tasks.length)}`;
+  const folders = new Set(run.tasks.map(folderOf));
+  const others = run.files.filter((path) => !folders.has(/^tasks\/[^/]+\//.exec(path)?.[0] ?? ""));
+  return (
+    <>
+      <p class="row faint">
+        <Badge state={run.state} />
+        {modeOf(run)}
+        <code>{visible(run.branch || run.id)}</code>
+      </p>
+      {run.state === "interrupted" && (
+        <p class="notice warning">
+          The runner ended before this run did. <code>nightshift run --resume</code> goes on with
+          the newest run.
+        </p>
+      )}
+      {run.stoppedBecause && (
+        <p class="notice warning said">Stopped: {plain(run.stoppedBecause)}</p>
+      )}
+      <Figures
+        figures={[
+          ["Tasks complete", run.state === "unknown" ? "unknown" : done],
+          ["Tokens", shown(run.tokens, compact)],
+          ["Cost", shown(run.cost, dollars)],
+          ["Time", shown(secondsOf(run), duration)],
+        ]}
+      />
+      {run.awaitingReview.length > 0 && <Awaiting run={run} />}
+      <div class="grid">
+        <Report run={run} />
+        <Card title="Log">
+          <Log run={run} />
+        </Card>
+      </div>
+      {run.tasks.length > 0 && (
+        <Card title="Tasks">
+          <div class="entries">
+            {run.tasks.map((task) => (
+              <TaskEntry key={task.id} run={run} task={task} />
+            ))}
+          </div>
+        </Card>
+      )}
+      <Card title="Artifacts">
+        <FileList run={run} paths={others} />
+      </Card>
+    </>
+  );
+}
+
+function Awaiting({ run }: { run: Run }) {
+  return (
+    <Card title="Behavior changes that await review">
+      <p class="faint">
+        The run left these unapproved. To decide on them, run <code>nightward run</code> and{" "}
+        <code>nightward review</code>
+        {run.branch && " on its branch"}.
+      </p>
+      <Table
+        label="Table of behavior changes"
+        heads={["Behavior", "Change", "Task"]}
+        rows={run.awaitingReview.map(({ name, kind, task }) => [
+          <code key="name">{visible(name)}</code>,
+          <span key="kind" class="badge second">
+            {visible(kind)}
+          </span>,
+          task,
+        ])}
+      />
+    </Card>
+  );
+}
