@@ -6,11 +6,12 @@ import sys
 from ._installation import find_program
 
 
-def main() -> int:
-    program = find_program()
+def start(name: str) -> int:
+    """Become the wheel's program `name`, with this process's arguments."""
+    program = find_program(name)
     if program is None:
         print(
-            "error: the `nightward` program is missing from this installation\n"
+            f"error: the `{name}` program is missing from this installation\n"
             "hint: run `pip install --force-reinstall nightward-gate`",
             file=sys.stderr,
         )
@@ -28,4 +29,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(start("nightward"))

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _SITE = Path(__file__).parent.parent
-_PROGRAM = "nightward.exe" if os.name == "nt" else "nightward"
 
 
-def find_program() -> str | None:
-    return next((os.path.normpath(path) for path in _program_places() if path.is_file()), None)
+def find_program(name: str) -> str | None:
+    places = _program_places(f"{name}.exe" if os.name == "nt" else name)
+    return next((os.path.normpath(path) for path in places if path.is_file()), None)
 
 
 def conflict_warning() -> str | None:
@@ -23,11 +23,11 @@ def conflict_warning() -> str | None:
     )
 
 
-def _program_places() -> Iterator[Path]:
+def _program_places(program: str) -> Iterator[Path]:
     # `pip install --target` moves the scripts here and leaves their records wrong.
-    yield _SITE / "bin" / _PROGRAM
+    yield _SITE / "bin" / program
     for record in _SITE.glob("nightward_gate-*.dist-info/RECORD"):
         for row in csv.reader(record.read_text(encoding="utf-8").splitlines()):
-            if row and os.path.basename(row[0]) == _PROGRAM:
+            if row and os.path.basename(row[0]) == program:
                 yield _SITE / row[0]
-    yield Path(sysconfig.get_path("scripts"), _PROGRAM)
+    yield Path(sysconfig.get_path("scripts"), program)

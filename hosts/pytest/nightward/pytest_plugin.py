@@ -74,6 +74,15 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         capture_return_value(item, mark, partial(_attempt, item), partial(_capturer, item))
 
 
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    # nightshift asks, because an editable install can make a worktree test the original checkout.
+    if report := os.environ.get("NIGHTWARD_STRAYS"):
+        from ._strays import report_strays
+
+        root = session.config.stash[_CONTEXT].capturer().project.root
+        report_strays(report, root, os.environ.get("NIGHTWARD_CHECKOUT") or root)
+
+
 @pytest.fixture
 def behavior(request: pytest.FixtureRequest) -> Behavior:
     """Capture a named value: `behavior(name, value, *, group=None, semantic=False, scrub=True)`."""

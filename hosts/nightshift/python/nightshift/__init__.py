@@ -1,0 +1,1 @@
+"""nightshift is a native program. This package lets `python -m nightshift.cli` start it."""
