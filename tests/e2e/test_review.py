@@ -302,7 +302,7 @@ def test_a_likely_rename_is_shown_with_its_diff_and_needs_approval(project):
         RENAMED  old → new  (ungrouped)
           likely a rename of `old`
           ~ $.b  2 → 3  (+1)
-          taking a rename is two decisions: approve the new name, and --remove the old one
+          to take a rename, the new name is approved and the old one removed
     """)
     project.nightward("approve", "--all")
     project.nightward("gate", expect=1)
