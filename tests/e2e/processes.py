@@ -5,7 +5,9 @@ import fcntl
 import os
 import signal
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 from harness import NIGHTWARD
 
@@ -22,6 +24,14 @@ HOLDING_CONFTEST = """
             while os.path.exists(hold):
                 time.sleep(0.005)
 """
+
+
+@contextlib.contextmanager
+def folder_in_memory():
+    """Where possible. A kill loses no written page, so flushing to a disk only takes time."""
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(dir=memory) as folder:
+        yield Path(folder)
 
 
 def wait_until(condition):

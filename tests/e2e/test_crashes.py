@@ -1,17 +1,14 @@
 """`kill -9` at any point gives no wrong intact and no half approval, and needs no cleaning up."""
 
-import os
 import random
 import shutil
 import signal
 import sys
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import pytest
-from processes import HOLDING_CONFTEST, has_ended, held_run, stepped, wait_until
+from processes import HOLDING_CONFTEST, folder_in_memory, has_ended, held_run, stepped, wait_until
 from shop import approved, closed_gate, rerun, set_prices, template, verdict
 
 from harness import NIGHTWARD, Project
@@ -23,10 +20,8 @@ BEHAVIORS = 500
 
 @pytest.fixture
 def tmp_path():
-    """In memory where possible: a kill loses no written page, so flushing only takes time."""
-    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    with tempfile.TemporaryDirectory(dir=memory) as folder:
-        yield Path(folder)
+    with folder_in_memory() as folder:
+        yield folder
 
 
 @template
@@ -150,6 +145,15 @@ def test_undoing_a_killed_approval_with_git_does_not_leave_the_other_half(projec
 
     boundary, _ = verdict(project)
     assert (count_approved(project), boundary) in [(0, "breached"), (BEHAVIORS, "intact")]
+
+
+def test_half_an_approval_whose_journal_is_damaged_is_never_intact(project):
+    kill_approve(reviewed_changes(project), "replacing", 200)
+    project.write(".nightward/run/journal", b"\xff" * 40)
+
+    assert verdict(project)[0] == "stale"
+    boundary, moved = rerun(project)
+    assert (boundary, len(moved)) == ("breached", BEHAVIORS - count_approved(project))
 
 
 def test_a_gate_asked_in_the_middle_of_an_approval_waits_for_all_of_it(project):

@@ -143,6 +143,19 @@ def test_past_a_limit_the_test_fails_and_names_the_limit(project):
     assert verdict(project) == ("incomplete", {})
 
 
+def test_one_behavior_more_than_a_million_is_refused(project):
+    capture = b'{"type": "capture", "name": "v%d", "test": "t", "value": 0}\n'
+    lines = [b'{"type": "header", "format": 1}\n', *(capture % n for n in range(1_000_001))]
+    lines += [b'{"type": "test", "id": "t", "outcome": "passed"}\n', b'{"type": "end"}\n']
+    project.write("../shard.jsonl", b"".join(lines))
+    command = ["sh", "-c", 'mv ../shard.jsonl "$NIGHTWARD_SHARD_DIR"']
+    project.write("nightward.toml", f'[[suite]]\nname = "s"\ncommand = {json.dumps(command)}\n')
+
+    assert "at most 1000000 behaviors" in project.nightward("run", expect=2).stderr
+    assert verdict(project) == ("unknown", {})
+    shutil.rmtree(project.store)
+
+
 def test_a_store_file_past_the_limit_is_refused(project):
     os.truncate(approved(project).root / TOTAL, (512 << 20) + 1)
     assert "over the limit of 512 MiB" in project.nightward("gate", expect=2).stderr
@@ -181,13 +194,20 @@ def test_with_json_errors_are_json_and_name_the_file(project):
     assert verdict(project) == INTACT
 
 
-@pytest.mark.parametrize(
-    "name", ["seal", "journal", "nightward-run.json", "nightward-sources.json"]
-)
+@pytest.mark.parametrize("name", ["seal", "nightward-run.json", "nightward-sources.json"])
 def test_a_run_repairs_a_damaged_per_run_file(project, name):
     approved(project).write(f".nightward/run/{name}", b"\xff" * 40)
     assert project.nightward("gate", expect=None).returncode != 0
     assert rerun(project) == INTACT
+
+
+def test_a_journal_torn_by_a_power_cut_changes_no_verdict(project):
+    approved(project).write(".nightward/run/journal", b"\xff" * 40)
+    assert verdict(project) == INTACT
+    set_prices(project, total=99)
+    project.nightward("run")
+    project.write(".nightward/run/journal", b"\xff" * 40)
+    assert verdict(project) == ("breached", {"total": "CHANGED"})
 
 
 def test_no_link_in_the_store_is_followed(tmp_path):
@@ -228,7 +248,8 @@ def test_no_name_leads_out_of_the_store(project, tmp_path):
         files = list((project.store / folder).iterdir())
         assert len({file.name.casefold() for file in files if file.is_file()}) == count
     assert os.listdir(tmp_path) == ["project"]
-    assert set(os.listdir(project.root)) <= {".nightward", ".pytest_cache", "test_app.py"}
+    caches = {".pytest_cache", "__pycache__"}
+    assert set(os.listdir(project.root)) - caches == {".nightward", "test_app.py"}
 
 
 def test_a_name_inside_a_store_file_is_never_used_as_a_path(project):

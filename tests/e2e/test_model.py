@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import pytest
-from processes import stepped
+from processes import folder_in_memory, stepped
 
 from harness import changes
 
@@ -185,6 +185,12 @@ class Session:
             weights |= {"approve_all": 4, "approve": 4, "remove": 4, "reject": 2}
             weights["crash_approving"] = 1.5 * (sys.platform == "linux")
         return self.chance.choices(list(weights), list(weights.values()))[0]
+
+
+@pytest.fixture
+def tmp_path():
+    with folder_in_memory() as folder:
+        yield folder
 
 
 @pytest.mark.parametrize("seed", range(2))
