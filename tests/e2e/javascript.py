@@ -86,6 +86,7 @@ class JavaScriptProject(Project):
     def __init__(self, root, installation, runner):
         super().__init__(root)
         self.runner = runner
+        self.program = "node_modules/.bin/nightward"
         installation.add_to(self)
         for variable in ("VIRTUAL_ENV", "CI", "NODE_OPTIONS"):
             self.env.pop(variable, None)
@@ -95,12 +96,16 @@ class JavaScriptProject(Project):
             self.write(path, text)
 
     def nightward(self, *arguments, **options):
-        return self.command("node_modules/.bin/nightward", *arguments, **options)
+        return self.command(self.program, *arguments, **options)
 
     def use_runner_as_suite(self):
         """With no npm in between, which is quicker."""
         command = json.dumps(self.runner.script.split())
         self.write("nightward.toml", f'[[suite]]\nname = "js"\ncommand = {command}\n')
+
+    def skip_launcher(self):
+        """Start the carried command with no Node in between, which is quicker."""
+        (self.program,) = self.root.glob("node_modules/nightward-gate/native/*/nightward")
 
     def tests(self, body, path="a.test.js"):
         """The first line of `body` is the file's second."""

@@ -24,6 +24,7 @@ def installation(tmp_path_factory):
 def js(request, tmp_path, installation):
     project = JavaScriptProject(tmp_path / "my project (1)", installation, request.param)
     project.use_runner_as_suite()
+    project.skip_launcher()
     return project
 
 
@@ -31,8 +32,9 @@ def only(*runners):
     return pytest.mark.parametrize("js", runners, indirect=True, ids=lambda runner: runner.name)
 
 
-def test_the_package_gates_a_project_that_has_no_python(js):
-    (js.root / "nightward.toml").unlink()
+@pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.name)
+def test_the_package_gates_a_project_that_has_no_python(tmp_path, installation, runner):
+    js = JavaScriptProject(tmp_path / "my project (1)", installation, runner)
     js.tests('test("e", () => behavior("e", new Error("no", { cause: "x" })));')
     js.command("npx", "--no", "nightward", "init")
     js.approve_all()
@@ -120,11 +122,21 @@ SUITE = """
 ALL = {"kept", "twin-1", "twin-2", "later", "inner", "first", "second", "elsewhere"}
 
 
+@pytest.fixture(scope="module")
+def approvals():
+    """The committed files that approving `SUITE` gave, by runner."""
+    return {}
+
+
 @pytest.fixture
-def approved(js):
+def approved(js, approvals):
     js.tests(SUITE)
     js.tests('test("t", () => behavior("elsewhere", 1));', path="b.test.js")
-    js.approve_all()
+    if js.runner.name not in approvals:
+        js.approve_all()
+        approvals[js.runner.name] = js.committed_files()
+    for path, content in approvals[js.runner.name].items():
+        js.write(f".nightward/{path}", content)
     return js
 
 
