@@ -12,6 +12,8 @@ MODEL = "anthropic:some-model"
 
 
 def reworded(project, judge):
+    # With no key, nothing is sent to the real service.
+    project.env.pop("ANTHROPIC_API_KEY", None)
     if judge:
         project.write("pyproject.toml", f'[tool.nightward]\njudge = "{judge}"\n')
     project.captures(f"behavior('reply', {OLD!r}, semantic=True)")
@@ -57,7 +59,7 @@ def test_a_ruling_about_other_text_is_refused_and_the_comparison_is_exact(projec
     status = project.run()
     assert changes(status) == {"reply": "CHANGED"}
     assert status["judge"]["compared_exactly"] == ["reply"]
-    assert status["judge"]["unavailable"]
+    assert "ANTHROPIC_API_KEY" in status["judge"]["unavailable"]
     (refused,) = status["judge"]["ledger_rejected"]
     assert sha256(KEY)[:32] in refused
 

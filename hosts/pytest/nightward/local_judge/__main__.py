@@ -18,7 +18,7 @@ def main() -> int:
         prog="python -m nightward.local_judge",
         description='Read lines of {"old", "new"}, and print {"verdict", "reason"} for each.',
     )
-    parser.add_argument("model", help="`default`, a name on Hugging Face, or a folder")
+    parser.add_argument("model", help="`default`, a name on Hugging Face, or a ./folder")
     name = parser.parse_args().model
     try:
         from .entailment import Entailment
@@ -34,8 +34,9 @@ def main() -> int:
         return 130
     # The libraries raise anything from OSError to a bare Exception for a bad file or network.
     except Exception as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
-        _say(f"cannot rule with {name}: {problem}")
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        # One line, because nightward quotes the last.
+        _say(f"cannot rule with {name}: {' '.join(problem.split())}")
         return 1
     return 0
 

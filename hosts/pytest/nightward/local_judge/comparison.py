@@ -32,6 +32,8 @@ class Ruling(NamedTuple):
 
 
 def rule(model: Model, old_text: str, new_text: str) -> Ruling:
+    if line := parts.reindented(old_text, new_text):
+        return Ruling("DIFFERENT", f"{_quote(line)} is indented or repeated differently")
     old, new = parts.sentences(old_text), parts.sentences(new_text)
     while old and new:
         objections = []

@@ -71,7 +71,10 @@ def _fetch(model: str, file: str) -> Path:
     if model == "default":
         return _download(DEFAULT, file, DEFAULT_REVISION)
     folder = Path(model).expanduser()
-    if not (folder.is_dir() or folder.is_absolute() or model.startswith(".")):
+    if not (folder.is_absolute() or model.startswith(".")):
+        # Or adding a folder to the project would replace the pinned model.
+        if folder.is_dir():
+            raise UnusableModelError(f"that is a name on Hugging Face; the folder is ./{model}")
         return _download(model, file, None)
     if not (folder / file).is_file():
         raise UnusableModelError(f"there is no {folder / file}; a model is {', '.join(FILES)}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from textwrap import dedent
 
 _BREAK = re.compile(r"""\n|(?<=[.!?])\s|(?<=[.!?]["'”’)])\s|(?<=[。！？])""")
 # A title, an initial, "e.g." or the number of a list item. A wrong guess only moves a boundary.
@@ -23,6 +24,16 @@ def sentences(text: str) -> list[str]:
         else:
             found.append(sentence)
     return found
+
+
+def reindented(old: str, new: str) -> str | None:
+    """A line that both texts have, at different depths. In code or a list that is its meaning."""
+    depths: list[dict[str, list[int]]] = [{}, {}]
+    for found, text in zip(depths, (old, new), strict=True):
+        for line in filter(str.strip, dedent(text).splitlines()):
+            found.setdefault(line.strip(), []).append(len(line) - len(line.lstrip()))
+    before, after = depths
+    return next((line for line in before if after.get(line, before[line]) != before[line]), None)
 
 
 def aligned(old: str, new: str, fits: Callable[[str, str], bool]) -> list[tuple[str, str]] | None:
