@@ -66,14 +66,10 @@ export function App() {
   return (
     <>
       <header class="top">
-        <div class="row">
-          <strong class="brand">
-            <Link to={{ path: "/" }}>nightshift</Link>
-          </strong>
-          <span class="faint grow project">{project}</span>
-          {runs.length > 0 && <RunPicker place={place} runs={runs} />}
-          <ThemeButton />
-        </div>
+        <span class="brand">
+          <Link to={{ path: "/" }}>nightshift</Link>
+        </span>
+        <span class="faint project">{project}</span>
         <nav aria-label="Views">
           {VIEWS.map(({ path, name }) => (
             <Link key={path} to={{ path, run: place.run }} current={path === view.path}>
@@ -81,6 +77,10 @@ export function App() {
             </Link>
           ))}
         </nav>
+        <div class="row tools">
+          {runs.length > 0 && <RunPicker place={place} runs={runs} />}
+          <ThemeButton />
+        </div>
       </header>
       <main class="stack">
         <div role="status">
