@@ -6,13 +6,12 @@ import sys
 from pathlib import Path
 
 from . import javascript
-from .steps import CACHE, DIST, ROOT, StepError, step
+from .steps import CACHE, DIST, FIX, ROOT, StepError, step
 
 EXTENSION = ROOT / "hosts" / "vscode"
 _CODE_SERVER = CACHE / "code-server"
 _CODE_SERVER_VERSION = "4.114"
 _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
-_FIX = "fix what is reported above, then run the command again"
 
 
 def package_vsix() -> Path:
@@ -22,7 +21,7 @@ def package_vsix() -> Path:
     javascript.install_packages(EXTENSION)
     for old in DIST.glob("nightward-gate-*.vsix"):
         old.unlink()
-    step("VS Code extension", "npm", "run", "package", "--", str(DIST), cwd=EXTENSION, hint=_FIX)
+    step("VS Code extension", "npm", "run", "package", "--", str(DIST), cwd=EXTENSION, hint=FIX)
     (archive,) = DIST.glob("nightward-gate-*.vsix")
     return archive
 
@@ -30,21 +29,21 @@ def package_vsix() -> Path:
 def check_vsix() -> None:
     """Run biome, tsc and the tests. They need nightward installed in the virtualenv."""
     env = _prepare_editor()
-    step("biome and tsc", "npm", "run", "lint", cwd=EXTENSION, hint=_FIX)
-    step("Tests of the extension", "npm", "test", cwd=EXTENSION, env=env, hint=_FIX)
+    step("biome and tsc", "npm", "run", "lint", cwd=EXTENSION, hint=FIX)
+    step("Tests of the extension", "npm", "test", cwd=EXTENSION, env=env, hint=FIX)
 
 
 def bench_editor() -> None:
     """Print how long the extension host is blocked, with 10,000 behaviors and 1,000 changes."""
     env = _prepare_editor()
-    step("Benchmark of the extension", "npm", "run", "bench", cwd=EXTENSION, env=env, hint=_FIX)
+    step("Benchmark of the extension", "npm", "run", "bench", cwd=EXTENSION, env=env, hint=FIX)
 
 
 def _prepare_editor() -> dict[str, str]:
     return {
         "NIGHTWARD_VSIX": str(package_vsix()),
         "NIGHTWARD_CODE_SERVER": _ensure_code_server(),
-        "NIGHTWARD_CHROMIUM": _ensure_chromium(),
+        "NIGHTWARD_CHROMIUM": ensure_chromium(),
     }
 
 
@@ -65,7 +64,7 @@ def _ensure_code_server() -> str:
     )
 
 
-def _ensure_chromium() -> str:
+def ensure_chromium() -> str:
     def find() -> str | None:
         installed = next(filter(None, map(shutil.which, _CHROMIUM_NAMES)), None)
         return os.environ.get("NIGHTWARD_CHROMIUM") or installed

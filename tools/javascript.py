@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .steps import CACHE, DIST, ROOT, TARGET, StepError, heading, step
+from .steps import CACHE, DIST, FIX, ROOT, TARGET, StepError, heading, step
 
 PACKAGE = ROOT / "hosts" / "js"
 WEB = ROOT / "bindings" / "web"
@@ -13,7 +13,6 @@ _NODE = CACHE / "node"
 _NODE_BIN = _NODE if os.name == "nt" else _NODE / "bin"
 # What the Vitest of our own tests needs. The package itself runs on Node 20.
 _OLDEST_NODE = (22, 12)
-_FIX = "fix what is reported above, then run the command again"
 
 
 def find_node() -> Path | None:
@@ -58,7 +57,7 @@ def package_npm() -> Path:
     for old in DIST.glob("nightward-gate-*.tgz"):
         old.unlink()
     pack = ["npm", "pack", "--loglevel=warn", f"--pack-destination={DIST}"]
-    step("npm package", *pack, cwd=PACKAGE, hint=_FIX)
+    step("npm package", *pack, cwd=PACKAGE, hint=FIX)
     (archive,) = DIST.glob("nightward-gate-*.tgz")
     return archive
 
@@ -67,8 +66,8 @@ def check_npm() -> None:
     """Run biome, tsc, the unit tests and the conformance corpus on both backends."""
     build()
     step("biome", "npm", "run", "lint", cwd=PACKAGE, hint="run `npx biome check --write` there")
-    step("tsc", "npm", "run", "types", cwd=PACKAGE, hint=_FIX)
-    step("Tests of the npm package", "npm", "test", cwd=PACKAGE, hint=_FIX)
+    step("tsc", "npm", "run", "types", cwd=PACKAGE, hint=FIX)
+    step("Tests of the npm package", "npm", "test", cwd=PACKAGE, hint=FIX)
 
 
 def build() -> None:
@@ -78,8 +77,8 @@ def build() -> None:
     install_packages(WEB)
     install_packages(PACKAGE)
     env = {"NIGHTWARD_DIST": str(DIST), "CARGO_TARGET_DIR": str(TARGET)}
-    step("Transpile the component", "npm", "run", "transpile", cwd=WEB, env=env, hint=_FIX)
-    step("Bundle the npm package", "npm", "run", "build", cwd=PACKAGE, env=env, hint=_FIX)
+    step("Transpile the component", "npm", "run", "transpile", cwd=WEB, env=env, hint=FIX)
+    step("Bundle the npm package", "npm", "run", "build", cwd=PACKAGE, env=env, hint=FIX)
 
 
 def _version(node: str) -> tuple[int, ...]:

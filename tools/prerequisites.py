@@ -17,8 +17,7 @@ def ensure_wasm_toolchain() -> None:
     """Look where the Rust build script looks, in the same order."""
     if shutil.which("cargo") is None:
         raise StepError("`cargo` was not found", "install Rust 1.95 or later from rustup.rs")
-    chosen = os.environ.get("NIGHTWARD_WASM_TOOLCHAIN")
-    folder = Path(chosen or CACHE / "wasm-rust")
+    chosen, folder = os.environ.get("NIGHTWARD_WASM_TOOLCHAIN"), _toolchain_folder()
     title = "WebAssembly toolchain"
     if _targets_wasm("rustc") or _targets_wasm(str(folder / "bin" / "rustc")):
         heading(f"{title}: up to date")
@@ -38,6 +37,21 @@ def ensure_wasm_toolchain() -> None:
             f"this Rust cannot build for {_WASM_TARGET}",
             "install that target with your package manager, or install rustup or micromamba",
         )
+
+
+def wasm_cargo() -> tuple[str, dict[str, str]]:
+    """The cargo that builds for WebAssembly, and the variables that it needs."""
+    # Panic messages name source files, and should not name the builder's folders.
+    registry = os.environ.get("CARGO_HOME") or Path.home() / ".cargo"
+    env = {"CARGO_ENCODED_RUSTFLAGS": f"--remap-path-prefix={registry}=cargo"}
+    if _targets_wasm("rustc"):
+        return "cargo", env
+    programs = _toolchain_folder() / "bin"
+    return str(programs / "cargo"), env | {"RUSTC": str(programs / "rustc")}
+
+
+def _toolchain_folder() -> Path:
+    return Path(os.environ.get("NIGHTWARD_WASM_TOOLCHAIN") or CACHE / "wasm-rust")
 
 
 def ensure_virtualenv() -> None:

@@ -14,6 +14,7 @@ TARGET = ROOT / (os.environ.get("CARGO_TARGET_DIR") or CACHE / "target")
 VENV = CACHE / "venv"
 VENV_BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = VENV_BIN / ("python.exe" if os.name == "nt" else "python")
+FIX = "fix what is reported above, then run the command again"
 
 
 class StepError(Exception):

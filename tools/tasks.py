@@ -7,11 +7,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import editor, javascript
+from . import editor, javascript, sandboxes, web, workflows
 from .prerequisites import ensure_virtualenv, ensure_wasm_toolchain
-from .steps import DIST, PYTHON, TARGET, StepError, step
-
-_FIX = "fix what is reported above, then run the command again"
+from .steps import DIST, FIX, PYTHON, TARGET, StepError, step
 
 
 def setup() -> None:
@@ -42,16 +40,18 @@ def lint() -> None:
 def test() -> None:
     """run every linter and every test"""
     _lint_rust()
-    step("Engine tests", "cargo", "test", "--locked", "-p", "nightward-core", hint=_FIX)
-    step("Rust host tests", "cargo", "test", "--release", "--locked", hint=_FIX)
+    step("Engine tests", "cargo", "test", "--locked", "-p", "nightward-core", hint=FIX)
+    step("Rust host tests", "cargo", "test", "--release", "--locked", hint=FIX)
     _install(_package())
     javascript.package_npm()
     _lint_python()
+    workflows.check()
     env = {"NIGHTWARD_DIST": str(DIST)}
     pytest = ["pytest", "-n", "2", "hosts/pytest/tests", "tests"]
-    step("Python and end-to-end tests", *pytest, env=env, hint=_FIX)
-    step("The component through jco", "npm", "test", cwd=javascript.WEB, env=env, hint=_FIX)
+    step("Python and end-to-end tests", *pytest, env=env, hint=FIX)
+    step("The component through jco", "npm", "test", cwd=javascript.WEB, env=env, hint=FIX)
     javascript.check_npm()
+    web.check()
     editor.check_vsix()
 
 
@@ -60,7 +60,7 @@ def bench(*arguments: str) -> None:
     _install(_package())
     others = [argument for argument in arguments if argument != "editor"]
     if others or not arguments:
-        step("Benchmark", PYTHON, "tests/bench/bench.py", *others, hint=_FIX)
+        step("Benchmark", PYTHON, "tests/bench/bench.py", *others, hint=FIX)
     if "editor" in arguments or not arguments:
         editor.bench_editor()
 
@@ -74,42 +74,46 @@ def demo() -> None:
 def _lint_rust() -> None:
     step("rustfmt", "cargo", "fmt", "--check", hint="run `cargo fmt`")
     strict = ["--locked", "--all-targets", "--", "-D", "warnings"]
-    step("clippy: hosts", "cargo", "clippy", "--release", *strict, hint=_FIX)
+    step("clippy: hosts", "cargo", "clippy", "--release", *strict, hint=FIX)
     engine = ["-p", "nightward-core", "-p", "nightward-component"]
-    step("clippy: engine", "cargo", "clippy", *engine, *strict, hint=_FIX)
+    step("clippy: engine", "cargo", "clippy", *engine, *strict, hint=FIX)
 
 
 def _lint_python() -> None:
     ruff = PYTHON.with_name("ruff")
     step("ruff check", "ruff", "check", hint=f"run `{ruff} check --fix`, and fix the rest")
     step("ruff format", "ruff", "format", "--check", hint=f"run `{ruff} format`")
-    step("mypy", "mypy", hint=_FIX)
+    step("mypy", "mypy", hint=FIX)
 
 
 def _build_wheel(folder: Path) -> Path:
     command = ["-m", "hatchling", "build", "--target", "wheel", "--directory", str(folder)]
-    step("Wheel", PYTHON, *command, hint=_FIX)
+    step("Wheel", PYTHON, *command, hint=FIX)
     (wheel,) = folder.glob("nightward_gate-*.whl")
     return wheel
 
 
 def _package() -> Path:
-    for old in DIST.glob("nightward_gate-*.whl"):
-        old.unlink()
-    wheel = _build_wheel(DIST)
+    """The dashboards run the component, and the wheel holds the dashboards."""
+    step("Programs and component", "cargo", "build", "--release", "--locked", hint=FIX)
     component = TARGET / "release" / "nightward.wasm"
     if not component.is_file():
         raise StepError(
             f"the build left no {component}",
             f"run `cargo clean --release --target-dir {TARGET} -p nightward-runtime` and try again",
         )
-    print(shutil.copyfile(component, DIST / component.name))
-    return wheel
+    DIST.mkdir(exist_ok=True)
+    shutil.copyfile(component, DIST / component.name)
+    sandboxes.build()
+    web.build()
+    for old in DIST.glob("nightward_gate-*.whl"):
+        old.unlink()
+    return _build_wheel(DIST)
 
 
 def _install(wheel: Path) -> None:
     options = ["--quiet", "--disable-pip-version-check", "--force-reinstall", "--no-deps"]
-    step("Install", PYTHON, "-m", "pip", "install", *options, wheel, hint=_FIX)
+    step("Install", PYTHON, "-m", "pip", "install", *options, wheel, hint=FIX)
 
 
 def main() -> int:

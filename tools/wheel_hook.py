@@ -11,10 +11,11 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_PROGRAM, _LIBRARY, _EXTENSION = {
-    "win32": ("nightward.exe", "nightward_python.dll", "_engine.pyd"),
-    "darwin": ("nightward", "libnightward_python.dylib", "_engine.abi3.so"),
-}.get(sys.platform, ("nightward", "libnightward_python.so", "_engine.abi3.so"))
+_PROGRAM_SUFFIX, _LIBRARY, _EXTENSION = {
+    "win32": (".exe", "nightward_python.dll", "_engine.pyd"),
+    "darwin": ("", "libnightward_python.dylib", "_engine.abi3.so"),
+}.get(sys.platform, ("", "libnightward_python.so", "_engine.abi3.so"))
+_DASHBOARDS = ("gate", "single.html", "shift")
 
 
 class NativeBuildHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -24,7 +25,11 @@ class NativeBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         if subprocess.call(["cargo", "build", "--release", "--locked"], cwd=self.root) != 0:
             sys.exit("error: cargo could not build nightward; `./x setup` installs its toolchain")
         release = Path(self.root, os.environ.get("CARGO_TARGET_DIR") or "target", "release")
-        build_data["shared_scripts"][str(release / _PROGRAM)] = _PROGRAM
+        for program in (f"nightward{_PROGRAM_SUFFIX}", f"nightshift{_PROGRAM_SUFFIX}"):
+            build_data["shared_scripts"][str(release / program)] = program
+        for name in _DASHBOARDS:
+            if (built := Path(self.root, "hosts/web/dist", name)).exists():
+                build_data["shared_data"][str(built)] = f"share/nightward/{name}"
         build_data["force_include"][str(release / _LIBRARY)] = f"nightward/{_EXTENSION}"
         build_data["pure_python"] = False
         build_data["tag"] = f"cp310-abi3-{_platform_tag()}"

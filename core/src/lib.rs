@@ -33,6 +33,7 @@ pub use config::read_settings;
 pub use decide::{Plan, mark};
 pub use doctor::diagnose_noise;
 pub use error::Result;
-pub use run::{Recorder, Survey, abandon, begin, finish, rebind};
+pub use judge::try_judge;
+pub use run::{Recorder, Survey, abandon, begin, finish, rebind, take_answers};
 pub use signing::{audit_branch, signed_history};
 pub use verdict::Inspection;

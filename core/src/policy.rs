@@ -99,7 +99,9 @@ impl Policy {
 
     /// Whether it loosens the gate in a way that 0.3.4 could not, so that no old store relies on it.
     pub fn needs_pinning(&self) -> bool {
-        !self.rules.is_empty() || !self.unwatch.is_empty()
+        !self.rules.is_empty()
+            || !self.unwatch.is_empty()
+            || self.judge.as_deref().is_some_and(|spec| !crate::judge::Judge::predates_pinning(spec))
     }
 
     /// A run that left tests out may not have reached every registration. Those stay as pinned.

@@ -1,4 +1,4 @@
-//! The engine's `decide` interface. Nothing that serves an agent may use this module.
+//! The engine's `decide` interface. Those who serve agents hold an `Observer`, which does not lead here.
 
 use wasmtime::component::ResourceAny;
 
@@ -34,6 +34,12 @@ impl Inspection {
     pub fn plan(&mut self, decisions: &[Decision], shown: Option<&[Receipt]>, by: &Decider) -> Result<Plan<'_>> {
         let api = self.instance.api.nightward_engine_decide().plan();
         let handle = api.call_for_decisions(&mut self.instance.store, self.handle, decisions, shown, by)??;
+        Ok(Plan { instance: &mut self.instance, handle })
+    }
+
+    pub fn plan_pruning(&mut self, by: &Decider) -> Result<Plan<'_>> {
+        let api = self.instance.api.nightward_engine_decide().plan();
+        let handle = api.call_for_pruning(&mut self.instance.store, self.handle, by)??;
         Ok(Plan { instance: &mut self.instance, handle })
     }
 }

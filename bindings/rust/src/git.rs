@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use nightward_bundle::Snapshot;
+
 use crate::inspect::GitFiles;
-use crate::instance::Snapshot;
 use crate::{Context, Error, ErrorKind, Result, sha256};
 
 /// Runs a program with `input` on its standard input, and returns its standard output.

@@ -1,17 +1,26 @@
 //! The engine's inspection of the last run.
 
+use std::marker::PhantomData;
+
 use wasmtime::component::ResourceAny;
 
 use crate::inspect::{
-    Cause, Change, Difference, Display, GateAnswer, NotRun, ReviewOptions, Selection, Sides, Verdict, Waivers,
+    Cause, Change, Difference, Display, Docket, GateAnswer, NotRun, ReportOptions, ReviewOptions, Selection, Sides,
+    Verdict, Waivers,
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page};
 use crate::{Project, Result, sources};
 
-pub struct Inspection {
+/// Its holder can mark and decide.
+pub struct Deciding;
+/// Its holder can only ask.
+pub struct Watching;
+
+pub struct Inspection<Access = Deciding> {
     pub(crate) instance: Instance,
     pub(crate) handle: ResourceAny,
+    pub(crate) access: PhantomData<Access>,
 }
 
 impl Project {
@@ -28,12 +37,12 @@ macro_rules! ask {
 }
 
 /// `wit/inspect.wit` documents each method.
-impl Inspection {
+impl<Access> Inspection<Access> {
     pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
         let survey = sources::of_last_run(&mut instance, &project.root)?;
         let api = instance.api.nightward_engine_inspect().inspection();
         let handle = api.call_open(&mut instance.store, project.config()?.as_ref(), survey, !project.use_cache)??;
-        Ok(Self { instance, handle })
+        Ok(Self { instance, handle, access: PhantomData })
     }
 
     pub fn verdict(&mut self) -> Result<Verdict> {
@@ -80,9 +89,25 @@ impl Inspection {
         ask!(self.call_status_json())
     }
 
+    pub fn report_json(&mut self) -> Result<String> {
+        ask!(self.call_report_json())
+    }
+
+    pub fn render(&mut self, options: &ReportOptions) -> Result<String> {
+        ask!(self.call_render(options))
+    }
+
+    pub fn masked(&mut self, page: Page) -> Result<Vec<String>> {
+        Ok(ask!(self.call_masked(page)))
+    }
+
+    pub fn docket(&mut self) -> Result<Option<Docket>> {
+        Ok(ask!(self.call_docket()))
+    }
+
     /// Writes `report.json`, which nothing ever reads back.
     pub fn write_report(&mut self) -> Result<()> {
-        let report = ask!(self.call_report_json())?;
+        let report = self.report_json()?;
         Ok(self.instance.disk().write("report.json", report)?)
     }
 }

@@ -1,13 +1,13 @@
 //! One instance of the precompiled component, with the store that it imports.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use nightward::engine::store::{Change, Entry, Extent, Failure, Host, Request, Tree};
+use nightward_bundle::{Listed, Snapshot};
 use wasmtime::component::{Component, HasSelf, Linker};
 
+use crate::Result;
 use crate::disk::Disk;
-use crate::{Result, sha256};
 
 wasmtime::component::bindgen!({ path: "../../wit", world: "engine" });
 
@@ -15,11 +15,10 @@ static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwa
 /// Enough for the deepest value, and within the stack of any thread that a host is likely to use.
 const WASM_STACK_BYTES: usize = 1 << 20;
 
-/// A store as some commit has it: the bytes of each file, by path.
-pub type Snapshot = BTreeMap<String, Vec<u8>>;
-
 pub struct Trees {
     pub disk: Disk,
+    /// Takes the place of the disk.
+    pub bundle: Option<Snapshot>,
     pub base: Snapshot,
     pub fork: Snapshot,
 }
@@ -33,8 +32,10 @@ impl Instance {
     pub fn new(disk: Disk) -> Result<Self> {
         static LINKED: OnceLock<Result<EnginePre<Trees>>> = OnceLock::new();
         let linked = LINKED.get_or_init(link).as_ref().map_err(Clone::clone)?;
-        let mut store =
-            wasmtime::Store::new(linked.engine(), Trees { disk, base: Snapshot::new(), fork: Snapshot::new() });
+        let mut store = wasmtime::Store::new(
+            linked.engine(),
+            Trees { disk, bundle: None, base: Snapshot::default(), fork: Snapshot::default() },
+        );
         // The engine is our own and states its limits, so the cap on one call's data only gets in the way.
         store.set_hostcall_fuel(usize::MAX);
         Ok(Self { api: linked.instantiate(&mut store)?, store })
@@ -61,7 +62,7 @@ fn link() -> Result<EnginePre<Trees>> {
 impl Trees {
     fn snapshot(&self, tree: Tree) -> Option<&Snapshot> {
         match tree {
-            Tree::Working => None,
+            Tree::Working => self.bundle.as_ref(),
             Tree::Base => Some(&self.base),
             Tree::Fork => Some(&self.fork),
         }
@@ -71,12 +72,8 @@ impl Trees {
 impl Host for Trees {
     fn list(&mut self, tree: Tree, folder: String, suffix: String) -> std::result::Result<Vec<Entry>, Failure> {
         let Some(snapshot) = self.snapshot(tree) else { return self.disk.list(&folder, &suffix) };
-        let files = snapshot.iter().filter(|(path, _)| {
-            path.ends_with(&suffix) && path.rsplit_once('/').map_or("", |(parent, _)| parent) == folder
-        });
-        Ok(files
-            .map(|(path, bytes)| Entry { path: path.clone(), size: bytes.len() as u64, digest: sha256(bytes) })
-            .collect())
+        let files = snapshot.list(&folder, &suffix).into_iter();
+        Ok(files.map(|Listed { path, size, digest }| Entry { path: path.into(), size, digest }).collect())
     }
 
     fn read(&mut self, tree: Tree, requests: Vec<Request>) -> std::result::Result<Vec<Option<Vec<u8>>>, Failure> {
@@ -84,16 +81,16 @@ impl Host for Trees {
             return requests.iter().map(|request| self.disk.read(request)).collect();
         };
         let read = |request: &Request| {
-            let bytes = snapshot.get(&request.path)?.iter().copied();
-            Some(match request.extent {
-                Extent::Range((offset, length)) => bytes.skip(offset as usize).take(length as usize).collect(),
-                Extent::Whole | Extent::Unchanged(_) => bytes.collect(),
-            })
+            let (offset, length) = if let Extent::Range(range) = request.extent { range } else { (0, u64::MAX) };
+            snapshot.read(&request.path, offset, length).map(<[u8]>::to_vec)
         };
         Ok(requests.iter().map(read).collect())
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> std::result::Result<(), Failure> {
-        self.disk.commit(&changes)
+        match self.bundle {
+            Some(_) => Err(Failure::Io("a bundle is read-only".into())),
+            None => self.disk.commit(&changes),
+        }
     }
 }

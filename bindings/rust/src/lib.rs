@@ -4,6 +4,7 @@
 //! bears on a verdict is in the component.
 
 mod branch;
+mod bundle;
 mod bytecode;
 mod decide;
 mod disk;
@@ -11,6 +12,7 @@ mod error;
 pub mod git;
 mod inspection;
 mod instance;
+mod observer;
 mod project;
 mod recorder;
 mod run;
@@ -20,8 +22,9 @@ pub use branch::Branch;
 pub use decide::Plan;
 pub use disk::Lock;
 pub use error::{Context, Result, printable};
-pub use inspection::Inspection;
+pub use inspection::{Deciding, Inspection, Watching};
 pub use instance::exports::nightward::engine::{capture, decide as decisions, inspect, types};
+pub use observer::Observer;
 pub use project::Project;
 pub use recorder::Recorder;
 pub use run::{Run, RunOptions, suite_folder};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use crate::disk::{Disk, Lock};
-use crate::inspect::{Document, History, Settings};
+use crate::inspect::{Answer, Document, History, JudgeTrial, Settings};
 use crate::instance::Instance;
 use crate::types::ConfigFile;
 use crate::{Context, Error, ErrorKind, Result, git, random_id};
@@ -160,6 +160,11 @@ impl Project {
             Ok(Document { path: self.relative(&path), text: String::from_utf8_lossy(&bytes).into_owned() })
         };
         paths.into_iter().map(read).collect()
+    }
+
+    pub fn try_judge(&self, judge: &str, pairs: &[(String, String)], answers: &[Answer]) -> Result<JudgeTrial> {
+        let mut instance = Instance::new(Disk::unopened(&self.store))?;
+        instance.api.nightward_engine_inspect().call_try_judge(&mut instance.store, judge, pairs, answers)?
     }
 
     pub fn signed_history(&self, name: &str) -> Result<History> {

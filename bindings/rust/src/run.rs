@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::capture::{RunEnd, RunStart, SuiteRun};
-use crate::inspect::{Diagnosis, Selection};
+use crate::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
+use crate::inspect::{Answer, Diagnosis, Selection};
 use crate::instance::Instance;
 use crate::{Context, Inspection, Lock, Project, Result, bytecode, git, now, random_id, sources};
 
@@ -18,6 +18,7 @@ const SUITE_PREFIX: &str = "suite-";
 pub struct RunOptions {
     pub captured_by: String,
     pub judge: Option<String>,
+    pub rejudge: bool,
     /// Job `k` of `n` in a CI matrix.
     pub part: Option<(u32, u32)>,
 }
@@ -52,6 +53,12 @@ impl Project {
         let mut instance = self.instance()?;
         instance.api.nightward_engine_capture().call_rebind(&mut instance.store, &now())??;
         Inspection::open(self, instance)
+    }
+
+    /// Hands the engine a judge's replies to the docket. The caller holds the lock.
+    pub fn take_answers(&self, answers: &[Answer], usage: JudgeUsage) -> Result<()> {
+        let mut instance = self.instance()?;
+        instance.api.nightward_engine_capture().call_take_answers(&mut instance.store, answers, usage)?
     }
 
     /// Has `capture` fill a shard folder twice, and compares the two. The verdict is left alone.
@@ -90,8 +97,8 @@ impl Project {
 }
 
 impl Run {
-    fn start(&mut self, RunOptions { captured_by, judge, part }: RunOptions) -> Result<()> {
-        let start = RunStart { id: random_id(), captured_by, judge, part };
+    fn start(&mut self, RunOptions { captured_by, judge, rejudge, part }: RunOptions) -> Result<()> {
+        let start = RunStart { id: random_id(), captured_by, judge, rejudge, part };
         let config = self.project.config()?;
         let survey = self.project.survey_afresh(&mut self.instance)?;
         self.instance.api.nightward_engine_capture().call_begin(

@@ -64,6 +64,10 @@ impl capture::Guest for Component {
     fn rebind(at: String) -> Result<()> {
         engine::rebind(&files(), at)
     }
+
+    fn take_answers(answers: Vec<inspect::Answer>, usage: capture::JudgeUsage) -> Result<()> {
+        engine::take_answers(&files(), answers, usage)
+    }
 }
 
 impl capture::GuestRecorder for Recorder {
@@ -99,6 +103,14 @@ impl inspect::Guest for Component {
         selection: inspect::Selection,
     ) -> Result<inspect::Diagnosis> {
         engine::diagnose_noise(&files(), config.as_ref(), [&first, &second], &selection)
+    }
+
+    fn try_judge(
+        judge: String,
+        pairs: Vec<(String, String)>,
+        answers: Vec<inspect::Answer>,
+    ) -> Result<inspect::JudgeTrial> {
+        engine::try_judge(&judge, pairs, answers)
     }
 
     fn audit_branch(base: inspect::BaseFacts) -> Result<inspect::Audit> {
@@ -141,6 +153,34 @@ impl inspect::GuestInspection for Inspection {
         let inspection =
             engine::Inspection::open(files(), config.as_ref(), &sources.get::<Survey>().0.borrow(), thorough)?;
         Ok(inspect::Inspection::new(Self(inspection)))
+    }
+
+    fn of_bundle(thorough: bool) -> Result<inspect::Inspection> {
+        Ok(inspect::Inspection::new(Self(engine::Inspection::of_bundle(files(), thorough)?)))
+    }
+
+    fn groups(&self) -> Vec<inspect::Group> {
+        self.0.groups()
+    }
+
+    fn masked(&self, page: Page) -> Vec<String> {
+        self.0.masked(page)
+    }
+
+    fn render(&self, options: inspect::ReportOptions) -> Result<String> {
+        self.0.render(&options)
+    }
+
+    fn try_rule(&self, rule: String) -> Result<inspect::RuleTrial> {
+        self.0.try_rule(&rule)
+    }
+
+    fn pack(&self, domain_maps: Vec<inspect::Document>) -> Result<inspect::PackingList> {
+        self.0.pack(domain_maps)
+    }
+
+    fn docket(&self) -> Option<inspect::Docket> {
+        self.0.docket()
     }
 
     fn verdict(&self) -> inspect::Verdict {
@@ -212,6 +252,10 @@ impl decide::GuestPlan for Plan {
 
     fn for_unsigned(base: inspect::BaseFacts, by: decide::Decider) -> Result<decide::Plan> {
         Ok(decide::Plan::new(Self(engine::Plan::for_unsigned(&files(), &base, &by)?)))
+    }
+
+    fn for_pruning(run: inspect::InspectionBorrow, by: decide::Decider) -> Result<decide::Plan> {
+        Ok(decide::Plan::new(Self(engine::Plan::for_pruning(&run.get::<Inspection>().0, &by)?)))
     }
 
     fn describe(&self) -> Vec<Line> {

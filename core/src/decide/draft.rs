@@ -1,6 +1,6 @@
 //! Turns decisions into the files that they write and delete.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::marks::{Marks, Seen};
 use super::targets::{Action, Passed, Targets};
@@ -30,6 +30,33 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    fn unchanged(run: &'a Inspection) -> Self {
+        Self {
+            run,
+            baseline: run.committed.baseline.iter().map(|approved| (approved.name.clone(), approved.clone())).collect(),
+            others: run.committed.other_meanings(),
+            edits: Vec::new(),
+            lines: Vec::new(),
+        }
+    }
+
+    pub fn pruning(run: &'a Inspection) -> Self {
+        let comparison = &run.comparison;
+        // A key is the old fingerprint, the new one and the judge. The judge may be another in the next run.
+        let values = |key: &'_ str| key.splitn(3, ':').take(2).map(str::to_owned).collect::<Vec<_>>();
+        let compared: BTreeSet<_> = comparison.proceedings.consulted.iter().map(|key| values(key)).collect();
+        let unchecked = comparison.not_run.iter().filter_map(|behavior| run.committed.approved(&behavior.name));
+        let unchecked: BTreeSet<_> = unchecked.map(|approved| approved.identity.fingerprint.to_string()).collect();
+        let mut draft = Self::unchanged(run);
+        draft.edits =
+            run.committed.ledger.all_but(|key| compared.contains(&values(key)) || unchecked.contains(&values(key)[0]));
+        for (_, edit) in &draft.edits {
+            draft.others.remove(&edit.path);
+        }
+        draft.lines.push(vec![plain(format!("dropped {}", counted(draft.edits.len(), "unused ruling")))]);
+        draft
+    }
+
     pub fn make(run: &'a Inspection, mut targets: Targets<'a>, marks: &Marks, by: &str) -> Result<Self> {
         let mut shown = require_reviewed(run, marks, &targets)?;
         if let Some(policy) = run.comparison.unpinned.as_ref().filter(|_| targets.has_approval) {
@@ -38,13 +65,7 @@ impl<'a> Draft<'a> {
                 targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
             }
         }
-        let mut draft = Self {
-            run,
-            baseline: run.committed.baseline.iter().map(|approved| (approved.name.clone(), approved.clone())).collect(),
-            others: run.committed.other_meanings(),
-            edits: Vec::new(),
-            lines: Vec::new(),
-        };
+        let mut draft = Self::unchanged(run);
         let newcomers = run
             .evidence
             .captures

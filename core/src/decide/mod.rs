@@ -36,7 +36,15 @@ impl Plan {
     ) -> Result<Self> {
         run.require_bound()?;
         let marks = shown.map_or_else(|| Marks::read(&run.files), |shown| Ok(Marks::of(run, shown)))?;
-        let mut draft = Draft::make(run, Targets::resolve(run, decisions)?, &marks, &by.name)?;
+        Self::of(run, Draft::make(run, Targets::resolve(run, decisions)?, &marks, &by.name)?, by)
+    }
+
+    pub fn for_pruning(run: &Inspection, by: &Decider) -> Result<Self> {
+        run.require_bound()?;
+        Self::of(run, Draft::pruning(run), by)
+    }
+
+    fn of(run: &Inspection, mut draft: Draft, by: &Decider) -> Result<Self> {
         let (edits, lines) = (std::mem::take(&mut draft.edits), std::mem::take(&mut draft.lines));
         let mut plan = Self { files: run.files.clone(), changes: Vec::new(), lines, statement: None };
         if edits.is_empty() {

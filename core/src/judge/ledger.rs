@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Proceedings, Ruling};
+use crate::api::store::Change;
 use crate::committed::{Record, file};
 use crate::error::Result;
 use crate::hash::Digest;
@@ -72,6 +73,14 @@ impl Ledger {
         self.files.iter().map(|(path, (_, meaning))| (path.clone(), *meaning))
     }
 
+    /// The deletion of each ruling's file whose key is not `needed`, with the name of its behavior.
+    pub fn all_but(&self, needed: impl Fn(&str) -> bool) -> Vec<(String, Change)> {
+        let spare = self.entries.iter().filter(|(key, (path, _))| path != LEGACY_FILE && !needed(key));
+        spare
+            .map(|(_, (path, entry))| (entry.behavior.clone(), replace(path, Some(&self.files[path].0), None)))
+            .collect()
+    }
+
     pub(super) fn case(&self, spec: &str, old: &Record, new: &Record) -> Case<'_> {
         let key = format!("{}:{}:{spec}", json::fingerprint(&old.payload), json::fingerprint(&new.payload));
         let (behavior, model) = (new.name.clone(), spec.to_owned());
@@ -104,15 +113,17 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    pub fn key(&self) -> &str {
+        &self.asked.key
+    }
+
     /// A model's recorded ruling, if the entry is about exactly this question.
-    pub fn replay(self, proceedings: &mut Proceedings) -> Option<Ruling> {
+    pub fn replay(&self, proceedings: &mut Proceedings) -> Option<Ruling> {
         let (path, entry) = self.ledger.entries.get(&self.asked.key)?;
         let asked = &self.asked;
         let fault = if path != LEGACY_FILE && *path != path_of(&asked.key) {
             Some("its name does not fit its key")
-        } else if (&entry.behavior, &entry.model, &entry.old, &entry.new)
-            != (&asked.behavior, &asked.model, &asked.old, &asked.new)
-        {
+        } else if (&entry.model, &entry.old, &entry.new) != (&asked.model, &asked.old, &asked.new) {
             Some("it describes another comparison")
         } else {
             (entry.verdict != "SAME" && entry.verdict != "DIFFERENT").then_some("it has no verdict")
@@ -132,20 +143,16 @@ impl Case<'_> {
         })
     }
 
-    /// Files a persona's ruling, unless the ledger already agrees with it.
-    pub fn record(self, ruling: &Ruling, rules: u32, proceedings: &mut Proceedings) {
+    /// Files a ruling, unless the ledger already agrees with it. `rules` is the version of a persona's.
+    pub fn record(&self, ruling: &Ruling, rules: Option<u32>, proceedings: &mut Proceedings) {
         let verdict = if ruling.same { "SAME" } else { "DIFFERENT" };
         let recorded = self.ledger.entries.get(&self.asked.key).map(|(_, entry)| entry);
         if recorded.is_some_and(|entry| entry.verdict != verdict) {
             proceedings.ledger_mismatch.push(self.asked.behavior.clone());
         }
-        if recorded.is_none_or(|entry| entry.verdict != verdict || entry.rules != Some(rules)) {
-            let entry = Entry {
-                verdict: verdict.into(),
-                reason: ruling.reason.clone(),
-                rules: Some(rules),
-                ..self.asked.clone()
-            };
+        let is_replayable = rules.is_some() || self.replay(&mut Proceedings::default()).is_some();
+        if !is_replayable || recorded.is_none_or(|entry| entry.verdict != verdict || entry.rules != rules) {
+            let entry = Entry { verdict: verdict.into(), reason: ruling.reason.clone(), rules, ..self.asked.clone() };
             self.write(&entry, proceedings);
         }
     }

@@ -10,9 +10,9 @@ use crate::json::{self, Value};
 pub const RULES_VERSION: u32 = 6;
 
 const JOINERS: &str = "_./-@:#~^&+=*\\";
-const NEGATIONS: [&str; 13] =
+pub const NEGATIONS: [&str; 13] =
     ["not", "no", "never", "none", "nobody", "nothing", "neither", "nor", "nowhere", "cannot", "without", "안", "못"];
-const NEGATING_PARTS: [&str; 19] = [
+pub const NEGATING_PARTS: [&str; 19] = [
     "않",
     "없",
     "못하",
@@ -137,10 +137,14 @@ impl Persona {
     }
 }
 
-/// Code, markup and single tokens, in which every character matters.
-fn is_literal(text: &str) -> bool {
+pub fn is_one_token(text: &str) -> bool {
     let is_kana_or_han = |c| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{f900}'..='\u{faff}');
     !text.trim_matches(is_space).contains(|c: char| is_space(c) || is_kana_or_han(c))
+}
+
+/// Code, markup and single tokens, in which every character matters.
+fn is_literal(text: &str) -> bool {
+    is_one_token(text)
         || text.contains(|c| "=[]{}<>|*`".contains(c))
         || text.split('\n').any(|line| line.starts_with([' ', '\t']) && !line.trim_matches(is_space).is_empty())
 }

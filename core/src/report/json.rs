@@ -14,11 +14,21 @@ use crate::diff::unified;
 use crate::error::Result;
 use crate::hash::Digest;
 use crate::json::{self, Value};
+use crate::judge::Usage;
 use crate::rule::is_false;
 use crate::run::RuleUse;
 use crate::run::shard::Outcome;
 use crate::text::is_invisible;
 use crate::verdict::{Change, Inspection};
+
+const OUTCOMES: [(&str, Outcome); 6] = [
+    ("passed", Outcome::Passed),
+    ("failed", Outcome::Failed),
+    ("errors", Outcome::Error),
+    ("skipped", Outcome::Skipped),
+    ("xfailed", Outcome::Xfailed),
+    ("deselected", Outcome::Deselected),
+];
 
 #[derive(Default, Serialize)]
 struct Item<'a> {
@@ -65,6 +75,8 @@ struct JudgeReport<'a> {
     ledger_mismatch: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     ledger_rejected: &'a [String],
+    #[serde(flatten)]
+    usage: Option<Usage>,
 }
 
 #[derive(Serialize)]
@@ -122,6 +134,10 @@ struct Additions<'a> {
     renames: BTreeMap<&'a str, &'a str>,
     policy: PolicyReport<'a>,
     masked: Masked,
+    /// Counts by outcome.
+    tests: BTreeMap<&'static str, usize>,
+    freshness: &'static str,
+    next: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -254,6 +270,7 @@ impl Inspection {
                 compared_exactly: &proceedings.compared_exactly,
                 ledger_mismatch: &proceedings.ledger_mismatch,
                 ledger_rejected: &proceedings.ledger_rejected,
+                usage: self.finished().and_then(|finished| finished.asked.usage),
             }),
             scrub_rules: &self.evidence.rule_uses,
             env_mismatch: analysis.foreign.values().next().map(|(_, capture)| EnvMismatch {
@@ -288,6 +305,9 @@ impl Inspection {
             renames: renames.map(|(old, new)| (old.as_str(), new.as_str())).collect(),
             policy: PolicyReport { pinned: self.committed.pinned.is_some(), judge_override: self.judge_override() },
             masked: Masked { values: self.evidence.masked_values, behaviors: self.evidence.masked_behaviors },
+            tests: OUTCOMES.into_iter().map(|(name, outcome)| (name, self.evidence.count(outcome))).collect(),
+            freshness: if self.bundled.is_some() { "unchecked" } else { "checked" },
+            next: self.advice(),
         })
     }
 

@@ -1,12 +1,38 @@
 //! The verdict, written out for people and for programs.
 
+mod findings;
 mod json;
+mod markdown;
 mod summary;
 
-use crate::api::inspect::{Absence, Boundary, ChangeKind, Rejection};
+use crate::api::inspect::{Absence, Boundary, ChangeKind, Rejection, ReportFormat, ReportOptions};
 use crate::api::types::{Span, Style};
 use crate::committed::{Env, Rejected};
+use crate::error::Result;
 use crate::text::span;
+use crate::verdict::Inspection;
+
+impl Inspection {
+    pub fn render(&self, options: &ReportOptions) -> Result<String> {
+        let findings = || self.findings_for_tools(&options.path_prefix);
+        Ok(match options.format {
+            ReportFormat::Markdown => self.markdown(&options.audit)?,
+            ReportFormat::Sarif => findings()?.sarif(),
+            ReportFormat::Junit => findings()?.junit(),
+            ReportFormat::Github => findings()?.annotations(),
+        })
+    }
+}
+
+fn unstyled(line: &[Span]) -> String {
+    line.iter().map(|span| span.text.as_str()).collect()
+}
+
+/// A line that GitHub's runner will not take for a command, if it ends up in a log.
+fn inert(line: &str) -> String {
+    let line = line.replace("##[", "##\\u005b");
+    if line.trim_start().starts_with("::") { line.replacen(':', "\\u003a", 1) } else { line }
+}
 
 pub fn boundary_name(boundary: Boundary) -> &'static str {
     match boundary {

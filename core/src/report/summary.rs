@@ -46,11 +46,19 @@ impl Inspection {
             "unchanged={} changed={} new={} removed={}{not_run}",
             counts.unchanged, counts.changed, counts.new, counts.removed
         );
-        [first].into_iter().chain(self.finished().map(|_| vec![plain(second)])).collect()
+        let unchecked =
+            "this is a bundle, so freshness cannot be checked: the sources may have changed since it was packed";
+        let unchecked = self.bundled.as_ref().map(|_| vec![warning(unchecked)]);
+        [first].into_iter().chain(self.finished().map(|_| vec![plain(second)])).chain(unchecked).collect()
     }
 
     /// Everything that keeps the gate closed.
     fn findings(&self) -> Vec<Line> {
+        [self.reasons(), self.listed_changes()].concat()
+    }
+
+    /// All of it but the changes.
+    pub(super) fn reasons(&self) -> Vec<Line> {
         let reason = |label: &str, text: String| vec![warning(format!("{label}: ")), plain(text)];
         let mut lines = Vec::new();
         if self.boundary() == Boundary::Unknown {
@@ -77,7 +85,11 @@ impl Inspection {
                 format!("{} in none of the merged shards; is a shard missing?", counted(tests, "test")),
             ));
         }
-        let changes = &self.comparison.changes;
+        lines
+    }
+
+    pub(super) fn listed_changes(&self) -> Vec<Line> {
+        let (changes, mut lines) = (&self.comparison.changes, Vec::new());
         for group in changes[..changes.len().min(MOST_LISTED)].chunk_by(|a, b| a.label() == b.label()) {
             lines.extend([vec![], vec![heading(group[0].label())]]);
             for change in group {
@@ -102,7 +114,7 @@ impl Inspection {
     }
 
     /// What a reader should know about how the verdict was reached.
-    fn notes(&self) -> Vec<Line> {
+    pub(super) fn notes(&self) -> Vec<Line> {
         if self.finished().is_none() {
             return Vec::new();
         }
@@ -127,6 +139,11 @@ impl Inspection {
             Style::Faint,
             format!("judged the same by {}: {judged}", comparison.judge.as_deref().unwrap_or_default()),
         );
+        if let Some(usage) = self.finished().and_then(|finished| finished.asked.usage) {
+            let tokens = usage.input_tokens.zip(usage.output_tokens);
+            let tokens = tokens.map_or("tokens unknown".into(), |(sent, got)| format!("{sent} tokens in, {got} out"));
+            note(true, Style::Faint, format!("judge: {}, {tokens}", counted(usage.calls as usize, "call")));
+        }
         if let Some(why) = &proceedings.unavailable {
             note(
                 true,
@@ -173,9 +190,13 @@ impl Inspection {
     }
 
     fn next_step(&self) -> Vec<Line> {
+        self.advice().map(|step| vec![heading("next: "), plain(step)]).into_iter().collect()
+    }
+
+    pub(crate) fn advice(&self) -> Option<&'static str> {
         let rewrites = self.finished().is_some_and(|finished| !finished.edited_meanwhile.is_empty());
-        let step = match self.boundary() {
-            Boundary::Intact => return Vec::new(),
+        Some(match self.boundary() {
+            Boundary::Intact => return None,
             Boundary::Stale if rewrites => {
                 "run `nightward run` again; if the tests themselves write these files, a person can list them under `unwatch`"
             }
@@ -185,7 +206,6 @@ impl Inspection {
             }
             Boundary::Incomplete => "fix the cause above, then run `nightward run`",
             Boundary::Partial => "run all of the tests with `nightward run`",
-        };
-        vec![vec![heading("next: "), plain(step)]]
+        })
     }
 }

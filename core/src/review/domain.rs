@@ -33,7 +33,9 @@ impl DomainMaps {
     pub fn read(documents: &[Document]) -> Self {
         let mut maps = Self::default();
         for Document { path, text } in documents {
-            match front_matter(text) {
+            // Hosts decode leniently, which leaves these marks.
+            let is_garbled = text.contains(['\u{fffd}', '\0']);
+            match if is_garbled { Err("it is not UTF-8 text".into()) } else { front_matter(text) } {
                 Ok(matter) => maps.add(path, &matter),
                 Err(problem) => maps.warnings.push(visible(&format!("domain map {path} was left out: {problem}"))),
             }

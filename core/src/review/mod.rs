@@ -54,7 +54,9 @@ impl Inspection {
         let analysis = self.analysis()?;
         let selected = self.select(&options.selection)?;
         let layout = self.lay_out(&selected, options)?;
-        let maps = DomainMaps::read(&options.domain_maps);
+        let maps = DomainMaps::read(
+            self.bundled.as_ref().filter(|_| options.domain_maps.is_empty()).unwrap_or(&options.domain_maps),
+        );
         let max_lines = if options.max_lines == 0 { describe::UNLIMITED } else { options.max_lines as usize };
         let single = Single {
             run: self,

@@ -27,6 +27,7 @@ pub struct Captured {
     pub rivals: Vec<Sample>,
     /// The last attempt of its test did not capture it.
     pub is_orphan: bool,
+    pub is_masked: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

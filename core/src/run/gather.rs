@@ -192,7 +192,14 @@ impl<'a> Gatherer<'a> {
             line.test.or(self.suite.map(|_| String::new())).map(|id| self.test_id(&id)).filter(|id| !id.is_empty());
         self.note_attempt(test.as_deref().unwrap_or_default(), line.attempt);
         self.drafts.push(Draft {
-            captured: Captured { name, test, sample, rivals: Vec::new(), is_orphan: false },
+            captured: Captured {
+                name,
+                test,
+                sample,
+                rivals: Vec::new(),
+                is_orphan: false,
+                is_masked: tally.masked_values > 0,
+            },
             alternatives: line.alternatives,
             attempt: line.attempt,
             masked: tally.masked_values,

@@ -9,6 +9,7 @@ use super::watch::WatchRules;
 use crate::api::store::Entry;
 use crate::error::{Error, Result};
 use crate::json;
+use crate::judge::Asked;
 use crate::policy::Policy;
 use crate::store::Files;
 
@@ -23,6 +24,9 @@ pub struct Manifest {
     pub captured_by: String,
     /// A judge chosen by flag or environment variable.
     pub judge: Option<String>,
+    /// No model's ruling is replayed, but those that this run asked for.
+    #[serde(default)]
+    pub rejudge: bool,
     /// Job `k` of `n`.
     pub part: Option<(u32, u32)>,
     /// What the configuration said when the run began.
@@ -54,6 +58,8 @@ pub struct Finished {
     pub batches: Vec<Batch>,
     /// Digests by path.
     pub shards: BTreeMap<String, String>,
+    #[serde(default)]
+    pub asked: Asked,
 }
 
 /// The shards that one test command wrote.

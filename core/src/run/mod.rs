@@ -20,14 +20,15 @@ pub(crate) use seal::Seal;
 
 pub use survey::Survey;
 
-use crate::api::capture::{RunEnd, RunStart, SuiteRun};
+use crate::api::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
+use crate::api::inspect::Answer;
 use crate::api::store::Change;
 use crate::api::types::ConfigFile;
 use crate::committed::Committed;
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json;
-use crate::judge::Judge;
+use crate::judge::{Judge, Replies, Usage};
 use crate::rule::Rule;
 use crate::store::{Files, discard, overwrite};
 
@@ -48,6 +49,7 @@ pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, source
         id: start.id,
         captured_by: start.captured_by,
         judge: start.judge,
+        rejudge: start.rejudge,
         part: start.part,
         suites: config.suite_names(),
         policy: config.policy,
@@ -107,21 +109,33 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
             .hint("install pytest and nightward-gate in the project's Python, and do not disable the plugin"));
     }
     run.finished = Some(finished);
-    bind(files, run, Some(settled.write()))
+    bind(files, run, Some(settled.write()), &Replies::default())
 }
 
 pub fn rebind(files: &Files, at: String) -> Result<()> {
+    bind(files, amended(files, |finished| finished.at = at)?, None, &Replies::default())
+}
+
+pub fn take_answers(files: &Files, answers: Vec<Answer>, usage: JudgeUsage) -> Result<()> {
+    let JudgeUsage { calls, input_tokens, output_tokens } = usage;
+    let run = amended(files, |finished| {
+        finished.asked.trouble = None;
+        finished.asked.usage = Some(Usage { calls, input_tokens, output_tokens });
+    })?;
+    bind(files, run, None, &Replies::new(answers))
+}
+
+fn amended(files: &Files, amend: impl FnOnce(&mut Finished)) -> Result<Manifest> {
     let mut run = Manifest::read(files, FOLDER)?.unwrap_or_default();
-    let Some(finished) = &mut run.finished else { return Err(no_run("there is no finished run to report on")) };
-    finished.at = at;
-    bind(files, run, None)
+    amend(run.finished.as_mut().ok_or_else(|| no_run("there is no finished run to report on"))?);
+    Ok(run)
 }
 
 pub(crate) fn no_run(problem: &str) -> Error {
     Error::new(ErrorKind::NoRun, problem).hint("run `nightward run`")
 }
 
-fn bind(files: &Files, mut run: Manifest, sources: Option<Change>) -> Result<()> {
+fn bind(files: &Files, mut run: Manifest, sources: Option<Change>, replies: &Replies) -> Result<()> {
     let finished = run.finished.clone().unwrap_or_default();
     let shards = finished
         .listing(files)?
@@ -136,7 +150,12 @@ fn bind(files: &Files, mut run: Manifest, sources: Option<Change>) -> Result<()>
     let rules = Rule::compile_all(&run.policy.rules)?;
     let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;
     let reader = Reader { files, evidence: &evidence, rules: &rules };
-    let mut changes = Comparison::make(&reader, &committed, &run)?.proceedings.entries;
+    let proceedings = Comparison::make(&reader, &committed, &run, replies)?.proceedings;
+    if let Some(Finished { asked, .. }) = run.finished.as_mut().filter(|_| !replies.is_empty()) {
+        asked.keys.extend(proceedings.answered);
+        asked.trouble = proceedings.unavailable;
+    }
+    let mut changes = proceedings.entries;
     // Behaviors with equal values share a ruling.
     changes.sort_by(|a, b| a.path.cmp(&b.path));
     changes.dedup_by(|a, b| a.path == b.path);

@@ -35,7 +35,7 @@ const OUTPUTS_AT_ROOT: [&str; 7] = [
     ".test_durations",
     "*.sarif",
 ];
-const SKIPPED_NAMES: &str = ".git .hg .svn .jj .nightward nightward-site node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache \
+const SKIPPED_NAMES: &str = ".git .hg .svn .jj .nightward nightward-site .nightshift .ralph-logs node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache \
     .hypothesis .tox .nox .cache .next .idea .vscode .ipynb_checkpoints site-packages htmlcov lcov-report allure-results allure-report";
 /// Virtual environments, conda environments, caches, and coverage.py's HTML report.
 const SKIPPED_MARKERS: [&str; 4] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "function_index.html"];
@@ -65,8 +65,19 @@ pub fn file_type(path: &str) -> FileType {
 
 /// Whether a file that starts with `head` is a report.
 pub fn is_report(head: &[u8]) -> bool {
-    const OPENINGS: [&str; 7] =
-        ["{\"boundary\"", "{\"nightward_", "{\"type\":\"header\"", "<testsuite", "<coverage", "Store:", "Boundary:"];
+    const OPENINGS: [&str; 11] = [
+        "<!--nightward",
+        "<!doctypehtml><!--nightward",
+        "::errortitle=nightward",
+        "{\"$schema\":\"https://json.schemastore.org/sarif",
+        "{\"boundary\"",
+        "{\"nightward_",
+        "{\"type\":\"header\"",
+        "<testsuite",
+        "<coverage",
+        "Store:",
+        "Boundary:",
+    ];
     let text: String = String::from_utf8_lossy(head).split_whitespace().collect();
     let text =
         text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(text.as_str(), |(_, rest)| rest);

@@ -14,6 +14,7 @@ pub use audit::audit_branch;
 pub use chain::Statement;
 use chain::{Chain, Transition};
 pub use history::signed_history;
+pub use snapshot::committed_digests;
 pub use unsigned::{Unsigned, state_unsigned};
 
 use crate::api::decide::Decider;

@@ -53,7 +53,7 @@ impl FileEdit {
     }
 }
 
-fn digests(files: &Files) -> Result<BTreeMap<String, String>> {
+pub fn committed_digests(files: &Files) -> Result<BTreeMap<String, String>> {
     let mut entries = Vec::new();
     for (folder, suffix) in [
         (BASELINE.folder, BASELINE.suffix),
@@ -72,7 +72,7 @@ fn digests(files: &Files) -> Result<BTreeMap<String, String>> {
 /// The files that differ both from the fork, so the branch touched them, and from the base.
 pub fn branch_edits(working: &Files) -> Result<Vec<FileEdit>> {
     let (base, fork) = (working.at(Tree::Base), working.at(Tree::Fork));
-    let (now, then) = (digests(working)?, digests(&fork)?);
+    let (now, then) = (committed_digests(working)?, committed_digests(&fork)?);
     let mut paths: Vec<_> = now.keys().chain(then.keys()).filter(|path| now.get(*path) != then.get(*path)).collect();
     paths.sort();
     paths.dedup();

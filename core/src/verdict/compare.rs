@@ -8,7 +8,7 @@ use crate::committed::{Approved, Committed, Identity, Record, Rejected, token};
 use crate::equality::{Lens, has_tolerance};
 use crate::error::Result;
 use crate::hash::Digest;
-use crate::judge::{Judge, Proceedings, Ruling};
+use crate::judge::{Asked, Court, Judge, Proceedings, Replies, Ruling};
 use crate::policy::{self, Policy};
 use crate::rule::Rule;
 use crate::run::{Captured, Manifest, Sample};
@@ -88,6 +88,7 @@ struct Comparer<'a> {
     reader: &'a Reader<'a>,
     committed: &'a Committed,
     judge: Option<Judge>,
+    court: Court<'a>,
     /// The judge that must agree, where the run's own is not the pinned one.
     pinned_judge: Option<Option<Judge>>,
     /// The run's judge let something through, or would have.
@@ -96,7 +97,7 @@ struct Comparer<'a> {
 }
 
 impl Comparison {
-    pub fn make(reader: &Reader, committed: &Committed, run: &Manifest) -> Result<Self> {
+    pub fn make(reader: &Reader, committed: &Committed, run: &Manifest, replies: &Replies) -> Result<Self> {
         let nothing = Policy::default();
         let in_force = match &committed.pinned {
             Some(pinned) if pinned.rival.is_none() => Some(&pinned.policy),
@@ -105,9 +106,14 @@ impl Comparison {
         };
         let spec = run.judge.as_ref().or(run.policy.judge.as_ref());
         let parse = |spec: Option<&String>| spec.map(|spec| Judge::parse(spec)).transpose();
+        // An edit of the configuration must not be enough to send texts and keys somewhere else.
+        let may_ask = run.judge.is_some() || in_force.is_none_or(|policy| policy.judge.as_ref() == spec);
+        let unasked = Asked::default();
+        let asked = run.finished.as_ref().map_or(&unasked, |finished| &finished.asked);
         let mut comparer = Comparer {
             reader,
             committed,
+            court: Court { ledger: &committed.ledger, asked, replies, rejudge: run.rejudge, may_ask },
             judge: parse(spec)?,
             pinned_judge: in_force
                 .filter(|policy| policy.judge.as_ref() != spec)
@@ -126,6 +132,7 @@ impl Comparison {
         comparer.account_for_missing();
         comparer.compare_policy(run, in_force.is_none());
         let mut result = comparer.result;
+        result.proceedings.questions.retain(|_, _| may_ask);
         result.not_run.sort_by(|a, b| a.name.cmp(&b.name));
         result.changes.sort_by(|a, b| (a.label(), &a.name).cmp(&(b.label(), &b.name)));
         Ok(result)
@@ -219,15 +226,17 @@ impl Comparer<'_> {
     }
 
     fn ask_judge(&mut self, old: &Record, new: &Record) -> Option<Ruling> {
-        let (ledger, proceedings) = (&self.committed.ledger, &mut self.result.proceedings);
+        let (court, proceedings) = (&self.court, &mut self.result.proceedings);
         let Some(judge) = &self.judge else {
             proceedings.unavailable.get_or_insert_with(|| "no judge is configured".into());
             proceedings.compared_exactly.push(new.name.clone());
             return None;
         };
-        let ruling = judge.rule(old, new, ledger, proceedings)?;
+        let ruling = judge.rule(old, new, court, proceedings)?;
         let pinned_agrees = |pinned: &Judge| {
-            pinned.rule(old, new, ledger, &mut Proceedings::default()).is_some_and(|ruling| ruling.same)
+            // The replies are the other judge's.
+            let court = Court { replies: &Replies::default(), ..*court };
+            pinned.rule(old, new, &court, &mut Proceedings::default()).is_some_and(|ruling| ruling.same)
         };
         let overruled =
             ruling.same && self.pinned_judge.as_ref().is_some_and(|pinned| !pinned.as_ref().is_some_and(pinned_agrees));

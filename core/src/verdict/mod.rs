@@ -3,9 +3,11 @@
 //! Invariant: missing evidence never passes. The verdict is worked out afresh from the store, the
 //! capture and the sources each time; no stored verdict is ever read.
 
+mod bundle;
 mod compare;
 mod queries;
 mod reader;
+mod trial;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -13,13 +15,14 @@ use std::collections::BTreeMap;
 pub use compare::{Change, Comparison, policy_record};
 pub use reader::{Reader, Sides};
 
-use crate::api::inspect::{Absence, Boundary, ChangeKind, Counts, Depth, Verdict, Waivers};
+use crate::api::inspect::{Absence, Boundary, ChangeKind, Counts, Depth, Document, Verdict, Waivers};
 use crate::api::types::ConfigFile;
 use crate::committed::Committed;
 use crate::config::Config;
 use crate::diff::Analysis;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
+use crate::judge::Replies;
 use crate::rule::Rule;
 use crate::run::shard::Outcome;
 use crate::run::{self, Evidence, Finished, Manifest, Seal, Survey};
@@ -40,6 +43,9 @@ pub(crate) struct Staleness {
 pub struct Inspection {
     pub(crate) files: Files,
     pub(crate) config: Config,
+    config_file: Option<ConfigFile>,
+    /// The domain maps of a bundle. None where the project itself is at hand.
+    pub(crate) bundled: Option<Vec<Document>>,
     pub(crate) run: Manifest,
     pub(crate) committed: Committed,
     pub(crate) evidence: Evidence,
@@ -51,6 +57,16 @@ pub struct Inspection {
 
 impl Inspection {
     pub fn open(files: Files, config_file: Option<&ConfigFile>, sources: &Survey, thorough: bool) -> Result<Self> {
+        Self::assemble(files, config_file, |run| sources.is_of(run).then(|| sources.moved()), thorough)
+    }
+
+    /// `moved` gives the sources that are not as a run found them, if it knows of that run.
+    fn assemble(
+        files: Files,
+        config_file: Option<&ConfigFile>,
+        moved: impl FnOnce(&Manifest) -> Option<Vec<String>>,
+        thorough: bool,
+    ) -> Result<Self> {
         let config = Config::read(config_file)?;
         let run = Manifest::read(&files, run::FOLDER)?.unwrap_or_default();
         let seal = Seal::read(&files)?.filter(|seal| seal.run_id == run.id);
@@ -62,6 +78,8 @@ impl Inspection {
             comparison: Comparison::default(),
             staleness: Staleness::default(),
             analysis: OnceCell::new(),
+            config_file: config_file.cloned(),
+            bundled: None,
             files,
             config,
             run,
@@ -71,12 +89,12 @@ impl Inspection {
                 (!this.run.id.is_empty()).then_some("the last run did not finish: it was killed, or it is still going");
             return Ok(this);
         };
-        let Some((seal, shards)) = seal.filter(|_| sources.is_of(&this.run)).zip(finished.listing(&this.files)?) else {
+        let Some(((seal, moved), shards)) = seal.zip(moved(&this.run)).zip(finished.listing(&this.files)?) else {
             this.staleness.run = Some("the capture is not as the last run left it");
             return Ok(this);
         };
         this.staleness.store = seal.moved(&this.committed).iter().map(|path| this.project_path(path)).collect();
-        this.staleness.sources = sources.moved();
+        this.staleness.sources = moved;
         this.staleness.sources.extend(finished.edited_meanwhile.iter().cloned());
         if this.config.policy != this.run.policy || this.config.suite_names() != this.run.suites {
             this.staleness.sources.push(config_file.map_or("the configuration", |file| &file.path).to_owned());
@@ -95,7 +113,7 @@ impl Inspection {
         } else {
             seal.evidence
         };
-        this.comparison = Comparison::make(&this.reader(), &this.committed, &this.run)?;
+        this.comparison = Comparison::make(&this.reader(), &this.committed, &this.run, &Replies::default())?;
         Ok(this)
     }
 
@@ -244,7 +262,7 @@ impl Inspection {
         self.committed.conflicts().iter().map(|path| self.project_path(path)).collect()
     }
 
-    fn project_path(&self, path: &str) -> String {
+    pub(crate) fn project_path(&self, path: &str) -> String {
         if self.run.watch.store.is_empty() { path.to_owned() } else { format!("{}/{path}", self.run.watch.store) }
     }
 

@@ -1,12 +1,14 @@
 //! The paged lists that editors and dashboards ask for.
 
-use super::{Change, Inspection};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Change, Comparison, Inspection};
 use crate::api::inspect as api;
 use crate::api::types::Page;
 use crate::decide::Marks;
 use crate::error::Result;
-use crate::json;
 use crate::text::visible;
+use crate::{json, names};
 
 fn window<T>(items: &[T], page: Page) -> impl Iterator<Item = &T> {
     items.iter().skip(page.start as usize).take(page.count as usize)
@@ -36,6 +38,45 @@ impl Inspection {
 
     pub fn not_run(&self, page: Page) -> Vec<api::NotRun> {
         window(&self.comparison.not_run, page).cloned().collect()
+    }
+
+    pub fn groups(&self) -> Vec<api::Group> {
+        let mut groups: BTreeMap<&str, api::Counts> = BTreeMap::new();
+        let none = api::Counts { total: 0, unchanged: 0, new: 0, changed: 0, removed: 0, not_run: 0, judged_same: 0 };
+        let mut count = |group, field: fn(&mut api::Counts) -> &mut u32| {
+            *field(groups.entry(names::label(group)).or_insert(none)) += 1;
+        };
+        let Comparison { changes, not_run, judged_same, .. } = &self.comparison;
+        for change in changes {
+            match change.kind {
+                api::ChangeKind::New => count(change.group.as_deref(), |counts| &mut counts.new),
+                api::ChangeKind::Changed => count(change.group.as_deref(), |counts| &mut counts.changed),
+                api::ChangeKind::Removed => count(change.group.as_deref(), |counts| &mut counts.removed),
+                api::ChangeKind::Policy => {}
+            }
+        }
+        not_run.iter().for_each(|behavior| count(behavior.group.as_deref(), |counts| &mut counts.not_run));
+        judged_same.iter().for_each(|change| count(change.group.as_deref(), |counts| &mut counts.judged_same));
+        let moved: BTreeSet<_> = changes.iter().map(|it| &it.name).chain(not_run.iter().map(|it| &it.name)).collect();
+        for captured in self.evidence.captures.iter().filter(|captured| !moved.contains(&captured.name)) {
+            count(captured.sample.identity.group.as_deref(), |counts| &mut counts.unchanged);
+        }
+        let group = |(label, it): (&str, api::Counts)| api::Group {
+            label: label.into(),
+            counts: api::Counts { total: it.unchanged + it.new + it.changed + it.removed + it.not_run, ..it },
+        };
+        groups.into_iter().map(group).collect()
+    }
+
+    pub fn masked(&self, page: Page) -> Vec<String> {
+        let masked: Vec<_> = self.evidence.captures.iter().filter(|captured| captured.is_masked).collect();
+        window(&masked, page).map(|captured| captured.name.clone()).collect()
+    }
+
+    pub fn docket(&self) -> Option<api::Docket> {
+        let questions = &self.comparison.proceedings.questions;
+        let judge = self.comparison.judge.clone().filter(|_| !questions.is_empty())?;
+        Some(api::Docket { judge, questions: questions.values().cloned().collect() })
     }
 
     pub fn causes(&self, page: Page) -> Result<Vec<api::Cause>> {

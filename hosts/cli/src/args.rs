@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use nightward_runtime::inspect;
+use nightward_runtime::{RunOptions, inspect};
 
 /// A regression gate: tests capture what the code does, a person approves it once, and anything
 /// that moves keeps the gate closed until it is fixed or approved.
@@ -40,6 +40,19 @@ pub enum Command {
     Gate(Gate),
     /// Show the verdict. Exits 0 whatever it is
     Status(Status),
+    /// Build the dashboard, and serve it on this machine
+    View(View),
+    /// Pack the store, the capture and the source digests into one file
+    Bundle(Bundle),
+    /// Serve an agent over MCP, on standard input and output. It can check the gate, and never change it
+    Mcp(Mcp),
+    /// Answer one hook event of Claude Code, read from standard input
+    Hook,
+    /// Measure a judge, or tidy its ledger
+    #[command(subcommand)]
+    Judge(Judge),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// Tell noise from real change, and suggest rules
     Doctor(Doctor),
     /// List what this branch did to the store, and check its signatures. Needs no run
@@ -68,9 +81,111 @@ impl JudgeChoice {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct Judging {
+    #[command(flatten)]
+    judge: JudgeChoice,
+    /// Ask a model again, in place of trusting its rulings in the ledger
+    #[arg(long)]
+    pub rejudge: bool,
+}
+
+impl Judging {
+    pub fn for_run(&self, captured_by: &str) -> RunOptions {
+        RunOptions { captured_by: captured_by.into(), judge: self.judge.spec(), rejudge: self.rejudge, part: None }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Judge {
+    /// Count a judge's mistakes on labelled pairs. Exits 1 if some got no ruling
+    Eval(Eval),
+    /// Delete the rulings that nothing refers to
+    Prune(Signing),
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// JSON Lines, with the fields `old`, `new` and `expected` (SAME or DIFFERENT)
+    pub file: PathBuf,
     #[command(flatten)]
     pub judge: JudgeChoice,
+    /// One line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct View {
+    /// Where the site is written
+    #[arg(long, value_name = "DIR", default_value = "nightward-site")]
+    pub out: PathBuf,
+    /// Serve the site [default]
+    #[arg(long, overrides_with = "no_serve")]
+    serve: bool,
+    /// Only write the site
+    #[arg(long)]
+    pub no_serve: bool,
+    /// 0 takes any free port
+    #[arg(long, value_name = "N", default_value_t = 8000)]
+    pub port: u16,
+    /// Start a browser [default]
+    #[arg(long, overrides_with = "no_open")]
+    open: bool,
+    /// Start no browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// Write one HTML file that opens from disk, and nothing else
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "nightward.html")]
+    pub single_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Bundle {
+    /// The zip file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// The judge of semantic behaviors, in place of the configured one
+    #[arg(long, value_name = "SPEC")]
+    pub judge: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// Hash and parse every file again
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Judge a file that `bundle` packed, with no project. Its freshness cannot be checked
+    #[arg(long, value_name = "FILE", conflicts_with = "base")]
+    pub bundle: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Markdown,
+    Sarif,
+    Junit,
+    Github,
+}
+
+impl From<Format> for inspect::ReportFormat {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Markdown => Self::Markdown,
+            Format::Sarif => Self::Sarif,
+            Format::Junit => Self::Junit,
+            Format::Github => Self::Github,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub judging: Judging,
     /// Run only this suite, and leave the others not run
     #[arg(long = "suite", value_name = "NAME")]
     pub suites: Vec<String>,
@@ -107,7 +222,7 @@ pub struct Capture {
 #[derive(Args)]
 pub struct Merge {
     #[command(flatten)]
-    pub judge: JudgeChoice,
+    pub judging: Judging,
     #[arg(required = true, value_name = "DIR")]
     pub folders: Vec<PathBuf>,
 }
@@ -231,22 +346,21 @@ pub struct Gate {
     #[arg(long)]
     pub allow_skipped: bool,
     /// Run the tests first
-    #[arg(long)]
+    #[arg(long, conflicts_with = "bundle")]
     pub run: bool,
     /// The tests for --run
     #[arg(long, value_name = "PATH", requires = "run")]
     pub path: Option<OsString>,
     #[command(flatten)]
-    pub judge: JudgeChoice,
+    pub judging: Judging,
     /// Also list what the branch did to the store since REF, and check its signatures
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Fail if REF lists no signers for this store
     #[arg(long, requires = "base")]
     pub require_signers: bool,
-    /// Hash and parse every file again
-    #[arg(long)]
-    pub no_cache: bool,
+    #[command(flatten)]
+    pub source: Source,
 }
 
 #[derive(Args)]
@@ -254,9 +368,14 @@ pub struct Status {
     /// One line of JSON, also for errors
     #[arg(long)]
     pub json: bool,
-    /// Hash and parse every file again
-    #[arg(long)]
-    pub no_cache: bool,
+    /// A report for CI
+    #[arg(long, ignore_case = true, conflicts_with = "json")]
+    pub format: Option<Format>,
+    /// In markdown, also list what the branch did to the store since REF
+    #[arg(long, value_name = "REF", requires = "format")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub source: Source,
 }
 
 #[derive(Args)]

@@ -1,8 +1,10 @@
 //! `nightward`: parses the command line, starts pytest and ssh-keygen, and prints what the engine says.
 
+mod agents;
 mod args;
 mod child;
 mod commands;
+mod judging;
 mod output;
 mod pytest;
 mod ssh;
@@ -12,8 +14,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
-use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
+use clap::{CommandFactory, Parser};
+use nightward_runtime::{Context, Error, ErrorKind, Observer, Project, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
@@ -52,6 +54,10 @@ fn main() -> ExitCode {
 
 fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
     let cwd = std::env::current_dir().could_not("find the working directory")?;
+    if matches!(command, Command::Hook) {
+        agents::hook(&cwd, dir.as_deref());
+        return Ok(Exit::Fine);
+    }
     let dir = dir.or_else(|| matches!(command, Command::Init).then(|| ".nightward".into()));
     // A suite's script may have changed its folder, but it still captures for the run that started it.
     let of_suite =
@@ -62,7 +68,23 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Command::Init => commands::init(&project),
         Command::Run(args) => commands::run(&project, &args),
         Command::Merge(args) => commands::merge(&project, &args),
-        Command::Status(args) => commands::status(&Project { use_cache: !args.no_cache, ..project }, &args),
+        Command::Status(args) => commands::status(&project, &args),
+        Command::Gate(args) => commands::gate(&project, &args),
+        Command::Hook => unreachable!("it was answered above"),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "nightward", &mut script);
+            output::raw(String::from_utf8_lossy(&script).trim_end());
+            Ok(Exit::Fine)
+        }
+        Command::Mcp(args) => {
+            args.judge.as_ref().map(|judge| project.try_judge(judge, &[], &[])).transpose()?;
+            agents::serve_mcp(Observer::locate(&project.root, Some(&project.store))?, args.judge).map(|()| Exit::Fine)
+        }
+        Command::Judge(args::Judge::Eval(args)) => commands::eval(&project, &args),
+        Command::Judge(args::Judge::Prune(signing)) => commands::prune(&project.require_store()?, &signing),
+        Command::View(args) => commands::view(&project.require_store()?, &args),
+        Command::Bundle(args) => commands::bundle(&project.require_store()?, &args.output),
         Command::Verify(args) => commands::verify(&project, &args.base, args.require_signers),
         Command::Capture(args) => commands::capture(&project, &args),
         Command::Doctor(args) if args.twice => commands::doctor_twice(&project, &args),
@@ -72,9 +94,6 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Command::Review(args) => commands::review(&project.require_store()?, &args),
         Command::Approve(args) => commands::approve(&project.require_store()?, args),
         Command::Reject(args) => commands::reject(&project.require_store()?, args),
-        Command::Gate(args) => {
-            commands::gate(&Project { use_cache: !args.no_cache, ..project.require_store()? }, &args)
-        }
         Command::Sign(args) => commands::sign(&project.require_store()?, &args),
         Command::Log(args) => commands::log(&project.require_store()?, &args.name),
     }

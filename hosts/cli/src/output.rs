@@ -65,6 +65,10 @@ fn to_stderr(label: Span, text: &str) {
     let _ = anstream::stderr().write_all(rendered(&[vec![label, span(Style::Plain, format!(" {text}"))]]).as_bytes());
 }
 
+pub fn progress(text: &str) {
+    to_stderr(span(Style::Faint, "judge:"), text);
+}
+
 pub fn warn(text: &str) {
     to_stderr(span(Style::Warning, "warning:"), text);
 }

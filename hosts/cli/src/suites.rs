@@ -78,7 +78,7 @@ impl Tests<'_> {
     }
 }
 
-fn search_path(project: &Project) -> OsString {
+pub fn search_path(project: &Project) -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
     let already: Vec<_> = env::split_paths(&inherited).collect();
     let programs = [Some(pytest::python(project)), env::current_exe().ok()];

@@ -58,13 +58,15 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
 }
 
 pub fn mark(project: &Project) -> Result<Exit> {
+    project.inspect()?.mark(&read_receipts(std::io::stdin().lock())?).map(|()| Exit::Fine)
+}
+
+pub fn read_receipts(input: impl std::io::Read) -> Result<Vec<Receipt>> {
     let receipt = |item: &serde_json::Value| {
         Some(Receipt { name: item["name"].as_str()?.into(), token: item["token"].as_str()?.into() })
     };
-    let items = serde_json::from_reader::<_, Vec<_>>(std::io::stdin().lock()).ok();
-    let receipts: Option<Vec<_>> = items.and_then(|items| items.iter().map(receipt).collect());
-    let receipts = receipts.ok_or_else(|| {
-        Error::new(ErrorKind::BadSelection, "standard input is not a JSON list of objects with `name` and `token`")
-    })?;
-    project.inspect()?.mark(&receipts).map(|()| Exit::Fine)
+    let items = serde_json::from_reader::<_, Vec<_>>(std::io::BufReader::new(input)).ok();
+    items.and_then(|items| items.iter().map(receipt).collect()).ok_or_else(|| {
+        Error::new(ErrorKind::BadSelection, "the input is not a JSON list of objects with `name` and `token`")
+    })
 }

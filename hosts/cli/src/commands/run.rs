@@ -4,16 +4,16 @@ use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, Run, RunO
 
 use super::init::warn_about_ignored_files;
 use crate::suites::Tests;
-use crate::{Exit, args, output};
+use crate::{Exit, args, judging, output};
 
 pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     let part = args.shard.or(args.shard_out.as_ref().map(|_| (1, 1)));
     let (mut run, has_failed) =
-        capture(project, args.judge.spec(), part, &Tests { suites: &args.suites, arguments: &args.pytest })?;
+        capture(project, &args.judging, part, &Tests { suites: &args.suites, arguments: &args.pytest })?;
     if let Some(folder) = &args.shard_out {
         run.export(folder)?;
     }
-    let exit = conclude(project, &mut project.inspect()?)?;
+    let exit = conclude(project, project.inspect()?)?;
     // A job of a matrix may rightly capture nothing. Whether the whole is complete is for `merge` to say.
     Ok(if part.is_some() && !has_failed { Exit::Fine } else { exit })
 }
@@ -21,11 +21,11 @@ pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
 /// Runs the tests to the end. Returns the run, which still holds the lock, and whether any failed.
 pub fn capture(
     project: &Project,
-    judge: Option<String>,
+    judging: &args::Judging,
     part: Option<(u32, u32)>,
     tests: &Tests,
 ) -> Result<(Run, bool)> {
-    let mut run = project.begin(RunOptions { captured_by: "nightward run".into(), judge, part })?;
+    let mut run = project.begin(RunOptions { part, ..judging.for_run("nightward run") })?;
     project.settings()?.warnings.iter().for_each(|text| output::warn(text));
     warn_about_ignored_files(project);
     if let Some(trouble) = git::trouble(&project.root) {
@@ -44,19 +44,19 @@ pub fn interrupted() -> Error {
 }
 
 pub fn merge(project: &Project, args: &args::Merge) -> Result<Exit> {
-    let mut run =
-        project.begin(RunOptions { captured_by: "nightward merge".into(), judge: args.judge.spec(), part: None })?;
+    let mut run = project.begin(args.judging.for_run("nightward merge"))?;
     run.or_abandon(|run| args.folders.iter().try_for_each(|folder| run.import(folder)))?;
     run.finish(0)?;
-    conclude(project, &mut project.inspect()?)
+    conclude(project, project.inspect()?)
 }
 
 pub fn report(project: &Project) -> Result<Exit> {
     let lock = project.lock()?;
-    conclude(project, &mut project.rebind(&lock)?)
+    conclude(project, project.rebind(&lock)?)
 }
 
-fn conclude(project: &Project, inspection: &mut Inspection) -> Result<Exit> {
+fn conclude(project: &Project, inspection: Inspection) -> Result<Exit> {
+    let inspection = &mut judging::settle(project, inspection)?;
     output::print(&[vec![]]);
     output::name_store(project);
     summarize(inspection)?;

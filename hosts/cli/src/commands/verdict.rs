@@ -1,21 +1,31 @@
 //! The commands that only read the verdict.
 
-use nightward_runtime::inspect::{Boundary, Waivers};
-use nightward_runtime::{Project, Result};
+use nightward_runtime::inspect::{Boundary, ReportOptions, Waivers};
+use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, git};
 
 use super::{run, signatures};
 use crate::suites::Tests;
-use crate::{Exit, args, output};
+use crate::{Exit, args, judging, output};
+
+fn inspect(project: &Project, source: &args::Source) -> Result<Inspection> {
+    match &source.bundle {
+        Some(file) => Inspection::of_bundle(file),
+        None => Project { use_cache: !source.no_cache, ..project.clone() }.inspect(),
+    }
+}
 
 pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
-    let run = args
-        .run
-        .then(|| {
-            run::capture(project, args.judge.spec(), None, &Tests { suites: &[], arguments: args.path.as_slice() })
-        })
-        .transpose()?;
-    let mut inspection = project.inspect()?;
+    if args.source.bundle.is_none() {
+        project.clone().require_store()?;
+    }
+    if args.judging.rejudge && !args.run {
+        return Err(Error::new(ErrorKind::BadSelection, "only a run asks the judge").hint("add --run to --rejudge"));
+    }
+    let tests = Tests { suites: &[], arguments: args.path.as_slice() };
+    let run = args.run.then(|| run::capture(project, &args.judging, None, &tests)).transpose()?;
+    let mut inspection = inspect(project, &args.source)?;
     if run.is_some() {
+        inspection = judging::settle(project, inspection)?;
         run::write_report(&mut inspection);
     }
     let answer = inspection.gate(Waivers { not_run: args.allow_not_run, skipped: args.allow_skipped })?;
@@ -32,11 +42,21 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
 }
 
 pub fn status(project: &Project, args: &args::Status) -> Result<Exit> {
-    let mut inspection = project.inspect()?;
+    let mut inspection = inspect(project, &args.source)?;
     if args.json {
         output::raw(&inspection.status_json()?);
+    } else if let Some(format) = args.format {
+        let audit = args.base.as_ref().map(|base| project.branch(base, false)?.audit()).transpose()?;
+        let options = ReportOptions {
+            format: format.into(),
+            path_prefix: git::ask(&project.root, &["rev-parse", "--show-prefix"]).unwrap_or_default(),
+            audit: audit.map(|audit| audit.lines).unwrap_or_default(),
+        };
+        output::raw(inspection.render(&options)?.trim_end());
     } else {
-        output::name_store(project);
+        if args.source.bundle.is_none() {
+            output::name_store(project);
+        }
         output::print(&inspection.summary()?);
     }
     Ok(refuse_conflicts(&inspection.verdict()?.conflicts))
@@ -47,10 +67,7 @@ fn refuse_conflicts(conflicts: &[String]) -> Exit {
     if conflicts.is_empty() {
         return Exit::Fine;
     }
-    let error = nightward_runtime::Error::new(
-        nightward_runtime::ErrorKind::CorruptStore,
-        format!("merge conflict in {}", conflicts.join(", ")),
-    );
+    let error = Error::new(ErrorKind::CorruptStore, format!("merge conflict in {}", conflicts.join(", ")));
     output::error(
         &error.hint("after `nightward run`, `nightward review` shows a person both sides beside the current value"),
         false,

@@ -1,0 +1,55 @@
+//! A project as those who serve agents see it. Nothing here leads to the engine's `decide`.
+
+use std::path::{Path, PathBuf};
+
+use crate::inspect::{ReviewOptions, Selection};
+use crate::types::Page;
+use crate::{Inspection, Project, Result, Watching};
+
+#[derive(Clone)]
+pub struct Observer(Project);
+
+impl Page {
+    pub const EVERYTHING: Self = Self { start: 0, count: u32::MAX };
+}
+
+impl Observer {
+    /// As [`Project::locate`].
+    pub fn locate(cwd: &Path, store: Option<&Path>) -> Result<Self> {
+        Project::locate(cwd, store).map(Self)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0.root
+    }
+
+    pub fn store(&self) -> &Path {
+        &self.0.store
+    }
+
+    pub fn config_path(&self) -> Option<&Path> {
+        self.0.config_path.as_deref()
+    }
+
+    pub fn test_path(&self) -> Result<PathBuf> {
+        self.0.test_path()
+    }
+
+    pub fn inspect(&self) -> Result<Inspection<Watching>> {
+        Inspection::open(&self.0, self.0.instance()?)
+    }
+
+    /// The lines of a review, with no styles. Nothing is marked as reviewed.
+    pub fn explain(&self, run: &mut Inspection<Watching>, selection: Selection, max_lines: u32) -> Result<Vec<String>> {
+        let domain_maps = self.0.domain_maps()?;
+        let display = run.review(&ReviewOptions {
+            selection,
+            max_lines,
+            summary: false,
+            unified: false,
+            depth: None,
+            domain_maps,
+        })?;
+        Ok(display.lines.iter().map(|line| line.iter().map(|span| span.text.as_str()).collect()).collect())
+    }
+}

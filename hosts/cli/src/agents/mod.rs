@@ -1,0 +1,10 @@
+//! What serves agents. It holds only an `Observer`, so it has no way to mark, approve or reject.
+
+mod hook;
+mod mcp;
+mod results;
+mod shell;
+mod tools;
+
+pub use hook::hook;
+pub use mcp::serve_mcp;

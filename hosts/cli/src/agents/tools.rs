@@ -1,0 +1,192 @@
+//! What the MCP tools do.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use nightward_process::{Ending, Finished, Job};
+use nightward_runtime::inspect::Selection;
+use nightward_runtime::types::Page;
+use nightward_runtime::{Context, Error, ErrorKind, Observer, Result, printable};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::results::{self, cut};
+
+const TAIL_LINES: usize = 15;
+
+pub struct Tools {
+    pub project: Observer,
+    pub judge: Option<String>,
+    /// Held for a run, so that the next one waits until a cancelled one has stopped.
+    pub running: std::sync::Mutex<()>,
+}
+
+pub struct Call<'a> {
+    pub is_cancelled: &'a dyn Fn() -> bool,
+    pub report: &'a dyn Fn(String),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "tool", content = "arguments", deny_unknown_fields)]
+enum Request {
+    #[serde(rename = "nightward_run")]
+    Run { path: Option<String>, dir: Option<PathBuf>, timeout: Option<std::num::NonZeroU32> },
+    #[serde(rename = "nightward_status")]
+    Status { dir: Option<PathBuf> },
+    #[serde(rename = "nightward_diff")]
+    Diff { cause: Option<String>, name: Option<String>, page: Option<usize> },
+}
+
+fn refuse(problem: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::BadSelection, problem)
+}
+
+impl Tools {
+    pub fn call(&self, tool: &str, arguments: Value, call: &Call) -> Result<Value> {
+        let request = serde_json::from_value(json!({ "tool": tool, "arguments": arguments }));
+        match request.map_err(|error| refuse(error).hint("correct the arguments and call again"))? {
+            Request::Run { path, dir, timeout } => {
+                self.require_own_store(dir.as_deref())?;
+                let path = path.filter(|path| !path.is_empty()).map(|path| self.confine(&path)).transpose()?;
+                self.run(path, Duration::from_secs(timeout.map_or(600, |seconds| seconds.get().into())), call)
+            }
+            Request::Status { dir } => {
+                self.require_own_store(dir.as_deref()).and_then(|()| self.status()).map(results::fit)
+            }
+            Request::Diff { cause, name, page } => self.diff(cause, name, page.unwrap_or(1)),
+        }
+    }
+
+    fn require_own_store(&self, dir: Option<&Path>) -> Result<()> {
+        let named =
+            dir.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| Observer::locate(self.project.root(), Some(dir)));
+        if named.is_none_or(|named| named.is_ok_and(|named| named.store() == self.project.store())) {
+            return Ok(());
+        }
+        Err(refuse(format!("this server is fixed to the store {}", self.project.store().display()))
+            .hint("leave `dir` out"))
+    }
+
+    /// A path or a node id inside the project, written so that it cannot be read as an option.
+    fn confine(&self, path: &str) -> Result<String> {
+        let (file, test) = path.split_at(path.find("::").unwrap_or(path.len()));
+        let real = dunce::canonicalize(self.project.root().join(file)).ok();
+        let inside = real.as_deref().and_then(|real| real.strip_prefix(self.project.root()).ok());
+        let inside = inside.filter(|_| !file.starts_with(['-', '@'])).ok_or_else(|| {
+            refuse(format!("{:?} is not a test path inside the project", cut(path, 200)))
+                .hint("name a folder, a file or a node id that exists, or leave `path` out")
+        })?;
+        Ok(format!("./{}{test}", inside.display()))
+    }
+
+    fn status(&self) -> Result<Value> {
+        let mut status: Value = serde_json::from_str(&self.project.inspect()?.status_json()?).map_err(refuse)?;
+        status["next"] = results::next_step(&status).into();
+        status["store"] = self.project.store().display().to_string().into();
+        Ok(status)
+    }
+
+    fn masked(&self) -> Result<Vec<String>> {
+        self.project.inspect()?.masked(Page::EVERYTHING)
+    }
+
+    fn rulings(&self) -> BTreeSet<String> {
+        let files = std::fs::read_dir(self.project.store().join("judge")).into_iter().flatten().flatten();
+        files.map(|file| file.file_name().to_string_lossy().into_owned()).collect()
+    }
+
+    fn run(&self, path: Option<String>, timeout: Duration, call: &Call) -> Result<Value> {
+        let _alone = self.running.lock();
+        if (call.is_cancelled)() {
+            return Err(refuse("the run was cancelled before it began"));
+        }
+        let (before, masked_before, rulings_before) =
+            (self.status().unwrap_or_default(), self.masked().ok(), self.rulings());
+        let finished = self.start_run(path.as_deref(), timeout, call)?;
+        let lines: Vec<_> = finished.stderr.lines().chain(finished.stdout.lines()).collect();
+        let of_tests = &lines[..lines.iter().rposition(|line| line.starts_with("Store: ")).unwrap_or(lines.len())];
+        let tail = |lines: &[&str]| {
+            let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
+            last.map(|line| cut(&printable(line), 200)).collect::<Vec<_>>().join("\n").trim().to_owned()
+        };
+        if !matches!(finished.ending, Ending::Exited(0 | 1)) {
+            let printed =
+                [&finished.stdout, &finished.stderr].map(|text| tail(&text.lines().collect::<Vec<_>>())).join("\n");
+            return Err(Error {
+                message: format!("the run {}, so it gave no verdict\n{}", finished.ending, printed.trim()),
+                ..refuse("").hint("fix the cause and run again; if the tests are merely slow, give a longer `timeout`")
+            });
+        }
+        let (mut status, masked) = (self.status()?, self.masked()?);
+        let mut rules = status["scrub_rules"].as_array().cloned().unwrap_or_default();
+        for rule in &mut rules {
+            let earlier = before["scrub_rules"].as_array().into_iter().flatten().find(|it| it["rule"] == rule["rule"]);
+            rule["changed"] = earlier.is_none_or(|earlier| earlier["values"] != rule["values"]).into();
+            rule["was"] = earlier.map(|earlier| earlier["values"].clone()).into();
+        }
+        let tests = &status["tests"];
+        let has_failed = tests["failed"] != 0 || tests["errors"] != 0;
+        let warnings = json!({
+            "skipped": tests["skipped"],
+            "failed": tests["failed"],
+            "errors": tests["errors"],
+            "deselected": tests["deselected"],
+            "xfailed": tests["xfailed"],
+            "scrubbed": {
+                "values": status["masked"]["values"],
+                "behaviors": status["masked"]["behaviors"],
+                "names": masked,
+                "changed": masked_before.unwrap_or_default() != masked,
+            },
+            "scrub_unmatched": rules.iter().filter(|rule| rule["values"] == 0).map(|rule| &rule["rule"]).collect::<Vec<_>>(),
+            "scrub_rules": rules,
+            "judge_added": self.rulings().difference(&rulings_before).collect::<Vec<_>>(),
+            "pytest_returncode": i32::from(has_failed),
+            "pytest_output_tail": Some(tail(of_tests)).filter(|tail| !tail.is_empty()),
+        });
+        let configured = self.project.test_path()?;
+        let path = path.unwrap_or_else(|| {
+            configured.strip_prefix(self.project.root()).unwrap_or(&configured).display().to_string()
+        });
+        status["path"] = Some(path.trim_start_matches("./")).filter(|path| !path.is_empty()).unwrap_or(".").into();
+        status["warnings"] = warnings;
+        Ok(results::fit(status))
+    }
+
+    /// In a process of its own, which can be ended at any moment and has no way to our standard output.
+    fn start_run(&self, path: Option<&str>, timeout: Duration, call: &Call) -> Result<Finished> {
+        let mut command = Command::new(std::env::current_exe().could_not("find nightward")?);
+        command
+            .arg("--dir")
+            .arg(self.project.store())
+            .arg("run")
+            .args(self.judge.iter().map(|it| format!("--judge={it}")));
+        command.args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
+        let tag = nightward_process::new_tag();
+        let job = Job { input: &[], timeout: Some(timeout), is_cancelled: call.is_cancelled, tag: &tag };
+        let report = |_, chunk: &[u8]| {
+            let text = String::from_utf8_lossy(chunk);
+            text.trim().lines().last().into_iter().for_each(|line| (call.report)(cut(&printable(line), 200)));
+        };
+        job.run(&mut command, report).could_not("start the run")
+    }
+
+    fn diff(&self, cause: Option<String>, name: Option<String>, page: usize) -> Result<Value> {
+        let status = self.status()?;
+        let max_lines = if cause.is_some() || name.is_some() { 0 } else { 60 };
+        let selection = Selection { names: Vec::from_iter(name), groups: Vec::new(), causes: Vec::from_iter(cause) };
+        let lines = self
+            .project
+            .explain(&mut self.project.inspect()?, selection, max_lines)
+            .map_err(|error| error.hint("call nightward_run; its `changes` and `causes` are what can be shown"))?;
+        let pages = results::paginate(&lines);
+        let text = page.checked_sub(1).and_then(|index| pages.get(index));
+        let text = text
+            .ok_or_else(|| refuse(format!("there is no page {page}")).hint(format!("ask for 1 to {}", pages.len())))?;
+        let more = if page < pages.len() { format!("Page {} has more. ", page + 1) } else { String::new() };
+        let next = more + results::next_step(&status);
+        Ok(json!({ "boundary": status["boundary"], "text": text, "page": page, "pages": pages.len(), "next": next }))
+    }
+}

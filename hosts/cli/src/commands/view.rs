@@ -1,0 +1,89 @@
+//! `view` and `bundle`.
+
+use std::fs;
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use nightward_runtime::inspect::Boundary;
+use nightward_runtime::types::Style;
+use nightward_runtime::{Context, Project, Result};
+use nightward_serve::{JSON, Pages, Reply, Request, Server};
+
+use super::review::read_receipts;
+use crate::{Exit, args, output};
+
+const BUNDLE_PLACEHOLDER: &str = "__NIGHTWARD_BUNDLE__";
+
+pub fn bundle(project: &Project, file: &Path) -> Result<Exit> {
+    let mut inspection = project.inspect()?;
+    write(file, &inspection.pack(project)?)?;
+    output::print(&inspection.summary()?[..1]);
+    output::say(Style::Plain, format!("wrote {}", file.display()));
+    Ok(Exit::Fine)
+}
+
+pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
+    let mut inspection = project.inspect()?;
+    let bundle = inspection.pack(project)?;
+    if let Some(file) = &args.single_file {
+        let page =
+            nightward_serve::asset("single.html").and_then(fs::read_to_string).could_not("find the dashboard")?;
+        write(file, page.replacen(BUNDLE_PLACEHOLDER, &BASE64_STANDARD.encode(bundle), 1).as_bytes())?;
+        output::say(Style::Plain, format!("wrote {}", file.display()));
+        return Ok(Exit::Fine);
+    }
+    let has_run = inspection.verdict()?.boundary != Boundary::Unknown;
+    let report = if has_run { inspection.report_json()? } else { "null".into() };
+    drop(inspection);
+    let mut site = nightward_serve::pages("gate").could_not("find the dashboard")?;
+    site.insert("bundle.zip".into(), bundle);
+    site.insert("data.json".into(), format!("{{\"report\": {report}}}\n").into_bytes());
+    // In a folder of the user's, the tag would hide their own files from the freshness check.
+    if !args.out.exists() {
+        write(&args.out.join("CACHEDIR.TAG"), CACHE_TAG.as_bytes())?;
+    }
+    site.iter().try_for_each(|(name, bytes)| write(&args.out.join(name), bytes))?;
+    output::say(Style::Plain, format!("wrote {}", args.out.display()));
+    if args.no_serve { Ok(Exit::Fine) } else { serve(project, &site, args) }
+}
+
+/// A folder with this file is not taken for source, so writing the site leaves the verdict fresh.
+const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# `nightward view` writes this folder.\n";
+
+fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
+    let server = Server::bind("127.0.0.1", args.port)
+        .could_not(format!("listen on port {}", args.port))
+        .map_err(|error| error.hint("choose another with --port, or any free one with --port 0"))?;
+    let mut secret = [0; 24];
+    getrandom::fill(&mut secret)
+        .map_err(|error| std::io::Error::other(error.to_string()))
+        .could_not("get random bytes")?;
+    let token = hex::encode(secret);
+    output::say(Style::Heading, format!("serving {} until Ctrl-C", server.url()));
+    if !args.no_open && open::that_detached(server.url()).is_err() {
+        output::say(Style::Faint, "no browser could be started; open that address in one");
+    }
+    let dir = Some(project.relative(&project.store)).filter(|dir| dir != ".nightward");
+    let session = serde_json::json!({ "token": token, "dir": dir }).to_string();
+    let marking = std::sync::Mutex::new(());
+    let mark = |request: &mut Request| {
+        let receipts = read_receipts(request.body())?;
+        let _one_at_a_time = marking.lock();
+        project.inspect()?.mark(&receipts)
+    };
+    server.run(|request| match (request.is_post(), request.path.as_str()) {
+        (false, "/session.json") => Reply::ok(JSON, session.as_str()),
+        (false, path) => Reply::page(site, path),
+        (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
+        (true, "/mark") => {
+            mark(request).map_or_else(|error| Reply::status(400, &error.message), |()| Reply::status(204, ""))
+        }
+        (true, _) => Reply::status(405, "method not allowed"),
+    });
+    Ok(Exit::Fine)
+}
+
+fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+    let written = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, bytes));
+    written.could_not(format!("write {}", file.display()))
+}
