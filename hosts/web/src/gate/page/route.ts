@@ -1,0 +1,56 @@
+/** Where the page is, kept in the address so that it can be linked to. */
+
+import { useEffect, useState } from "preact/hooks";
+
+const PAGES = ["overview", "changes", "cause", "evidence", "rule"] as const;
+const FIELDS = ["behavior", "cause", "group", "kind", "only", "search", "path"] as const;
+
+export type Route = { page: (typeof PAGES)[number] } & {
+  [field in (typeof FIELDS)[number]]?: string;
+};
+
+export interface Router {
+  route: Route;
+  /**
+   * The user asked for this place from inside the page. Another site can set the address, even of
+   * a page that is open, so an address alone never shows that anybody looked.
+   */
+  byUser: boolean;
+  /** Call it only in answer to a click or a key. */
+  go(route: Route): void;
+  /** Changes filters, with no new entry in the history. */
+  refine(fields: Partial<Route>): void;
+}
+
+export function hashOf(route: Route): string {
+  const fields = FIELDS.flatMap((field) => (route[field] ? [[field, route[field]]] : []));
+  return fields.length > 0 ? `#${route.page}?${new URLSearchParams(fields)}` : `#${route.page}`;
+}
+
+function fromAddress(): Route {
+  const [, name, query] = /^#(\w*)\??(.*)$/.exec(location.hash) ?? [];
+  const parameters = new URLSearchParams(query);
+  const fields = FIELDS.map((field) => [field, parameters.get(field) || undefined]);
+  return { ...Object.fromEntries(fields), page: PAGES.find((page) => page === name) ?? "overview" };
+}
+
+export function useRouter(): Router {
+  const [place, setPlace] = useState(() => ({ route: fromAddress(), byUser: false }));
+  useEffect(() => {
+    const follow = () => setPlace({ route: fromAddress(), byUser: false });
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return {
+    ...place,
+    go(route) {
+      if (hashOf(route) !== location.hash) history.pushState(null, "", hashOf(route));
+      setPlace({ route, byUser: true });
+    },
+    refine(fields) {
+      const route = { ...place.route, ...fields };
+      history.replaceState(null, "", hashOf(route));
+      setPlace({ ...place, route });
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import { shown } from "../page/labels.ts";
+import { VirtualList } from "./virtual-list.tsx";
+
+/** Behaviors by name, each with a note. */
+export function Names({ label, of }: { label: string; of: { name: string; note?: string }[] }) {
+  if (of.length === 0) return null;
+  return (
+    <div class="sheet names">
+      <VirtualList
+        label={label}
+        items={of}
+        rowHeight={34}
+        routeOf={({ name }) => ({ page: "changes", behavior: name })}
+      >
+        {({ name, note }) => (
+          <>
+            <span class="name">{shown(name)}</span>
+            {note && <span class="faint">{shown(note)}</span>}
+          </>
+        )}
+      </VirtualList>
+    </div>
+  );
+}
