@@ -1,17 +1,18 @@
-"""Lints the workflows, the Action, the CI recipes and the plugin's launcher."""
+"""Lints the workflows, the Action, the CI recipes and the agents' scripts."""
 
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from .steps import CACHE, ROOT, StepError, step
+from . import javascript
+from .steps import CACHE, FIX, ROOT, StepError, step
 
 ACTION = ROOT / "hosts" / "action"
 RECIPES = ROOT / "docs" / "examples" / "ci"
+_MCP_CLIENT = ROOT / "tests" / "agents" / "client"
 _LINTERS = CACHE / "actionlint"
 _PACKAGES = ("actionlint=1.7.12", "shellcheck=0.11")
-_FIX = "fix what is reported above, then run the command again"
 
 
 def check() -> None:
@@ -20,12 +21,15 @@ def check() -> None:
     with tempfile.TemporaryDirectory() as folder:
         _lay_out_repository(Path(folder))
         actionlint = [_ensure("actionlint"), f"-shellcheck={shellcheck}"]
-        step("actionlint", *actionlint, cwd=Path(folder), hint=_FIX)
-    step("shellcheck", shellcheck, "hosts/claude/scripts/launch.sh", hint=_FIX)
+        step("actionlint", *actionlint, cwd=Path(folder), hint=FIX)
+    step("shellcheck", shellcheck, "hosts/claude/scripts/launch.sh", hint=FIX)
     schemas = {"github-actions": ACTION / "action.yml", "gitlab-ci": RECIPES / "gitlab-ci.yml"}
     for schema, file in schemas.items():
         validate = ["check-jsonschema", f"--builtin-schema=vendor.{schema}"]
-        step(f"Schema of {file.name}", *validate, file, hint=_FIX)
+        step(f"Schema of {file.name}", *validate, file, hint=FIX)
+    javascript.ensure_node()
+    javascript.install_packages(_MCP_CLIENT)
+    step("biome and tsc: the MCP test client", "npm", "run", "lint", cwd=_MCP_CLIENT, hint=FIX)
 
 
 def _lay_out_repository(folder: Path) -> None:
