@@ -35,11 +35,8 @@ after(async () => {
 });
 
 function isMarked(name: string): boolean {
-  try {
-    return Object.hasOwn(JSON.parse(project.read(".nightward/run/reviewed.json")), name);
-  } catch {
-    return false;
-  }
+  const marks = JSON.parse(project.read(".nightward/run/reviewed.json"));
+  return marks[name]?.token === receiptOf(name).token;
 }
 
 function receiptOf(name: string): { name: string; token: string } {

@@ -112,7 +112,12 @@ test("row data is a table, with exact numbers and the engine's pairing of rows",
   assert.deepEqual(await table.locator("td.changed").allTextContents(), [
     "120 → 12345678901234567890",
   ]);
-  assert.deepEqual((await cells("tr.removed")).slice(2), ["130", "30", '"part 30"']);
+  assert.deepEqual((await cells("tr.removed")).slice(1), [
+    "decimal(1.50)",
+    "130",
+    "30",
+    '"part 30"',
+  ]);
   assert.deepEqual((await cells("tr.added")).slice(2), ["1.0", "99", '"gasket"']);
 });
 

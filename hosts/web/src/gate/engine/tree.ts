@@ -49,6 +49,9 @@ export function isTypedScalar(tree: Tree): boolean {
 export function oneLine(tree: Tree): string {
   if (typeof tree === "string") return tree;
   if (Array.isArray(tree)) return `[${tree.map(oneLine).join(", ")}]`;
+  const [tag, text] = isTypedScalar(tree) ? ([...tree][0] as [string, string]) : [];
+  // As the engine's diffs write it.
+  if (tag && text) return `${tag.slice(1)}(${text.replace(/^"(.*)"$/s, "$1")})`;
   const fields = [...tree].map(([key, value]) => `${JSON.stringify(key)}: ${oneLine(value)}`);
   return `{${fields.join(", ")}}`;
 }

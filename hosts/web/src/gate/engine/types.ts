@@ -49,7 +49,6 @@ export interface Status {
   judged_same: StatusItem[];
   generated_at: string | null;
   unknown_because: string | null;
-  next: string | null;
   judge: { spec: string | null; unavailable: string | null; compared_exactly: string[] } | null;
   scrub_rules: { rule: string; values: number; behaviors: string[] }[];
   masked: { values: number; behaviors: number };

@@ -75,7 +75,11 @@ export function BlastRadius() {
             top: `${(100 * y0) / HEIGHT}%`,
             height: `${(100 * (y1 - y0)) / HEIGHT}%`,
           };
-          return <li style={style}>{data ? <TileFace tile={data} /> : "Nothing was captured."}</li>;
+          return (
+            <li style={style}>
+              {data ? <TileFace tile={data} /> : <p class="empty">There is no capture to show.</p>}
+            </li>
+          );
         })}
       </ul>
       <div class="row legend" aria-hidden="true">
@@ -102,7 +106,7 @@ function TileFace({ tile }: { tile: Tile }) {
   const title = `${tile.title}: ${summary}`;
   const face = (
     <>
-      <strong>{tile.title}</strong> <span>{summary}</span>
+      <strong>{tile.title}</strong> <span>{summary.replace(" of ", " of\u00a0")}</span>
     </>
   );
   if (!moves[0]) {

@@ -28,11 +28,11 @@ function meaning({ verdict, items, thorough }: Report): string {
   }
   return {
     unknown: "No run has finished with a usable capture.",
-    stale: "The last run no longer speaks for the project.",
+    stale: "The last run no longer speaks for the project, because of this:",
     breached: `${counted(unapproved, "change has", "changes have")} not been approved.`,
     incomplete: "The capture cannot be trusted to be whole.",
     partial: "Nothing moved, but not everything was run.",
-    intact: "Every behavior is as it was approved.",
+    intact: "Every behavior was run, and nothing needs approval.",
   }[boundary];
 }
 
@@ -44,7 +44,7 @@ function Verdict() {
     [
       ...verdict.conflicts.map((file) => `Merge conflict in ${file}`),
       ...(status.unknown_because ? [status.unknown_because] : []),
-      ...verdict.staleBecause.map((what) => `Moved since the run: ${what}`),
+      ...verdict.staleBecause,
       ...verdict.incompleteBecause,
     ],
     5,

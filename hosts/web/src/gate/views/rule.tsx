@@ -22,7 +22,7 @@ function ruleOf(form: HTMLFormElement): string {
   const fields = new FormData(form);
   const set = (keys: string[], write: (text: string) => string) =>
     keys.flatMap((key) => (fields.get(key) ? `${key} = ${write(String(fields.get(key)))}` : []));
-  const bounds = set(["abs", "rel"], (text) => Number(text).toExponential());
+  const bounds = set(["abs", "rel"], (text) => String(Number(text)));
   const action = fields.get("action");
   return [
     // TOML's basic strings are JSON's.
