@@ -1,6 +1,5 @@
 // Fills generated/ with the component and the bundle reader: core modules, their glue and its types.
 
-import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,6 +35,4 @@ async function writeReader() {
 }
 
 await writeEngine();
-if (existsSync(BUNDLE_READER)) {
-  await writeReader();
-}
+await writeReader();

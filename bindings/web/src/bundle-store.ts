@@ -61,7 +61,7 @@ class BundleStore implements Store {
     inside(path);
     if (extent.tag === "range") {
       const [offset, length] = extent.val;
-      return this.#using((bundle) => bundle.readRange(path, clamped(offset), clamped(length)));
+      return this.#using((bundle) => bundle.readRange(path, Number(offset), Number(length)));
     }
     const bytes = this.#using((bundle) => bundle.read(path));
     if (bytes && extent.tag === "unchanged") {
@@ -82,9 +82,4 @@ class BundleStore implements Store {
       throw failure("io", `could not read the bundle: ${(error as Error).message}`);
     }
   }
-}
-
-/** The reader counts in 32 bits, and no file is that long. A larger number must not wrap around. */
-function clamped(bytes: bigint): number {
-  return Math.min(Number(bytes), 2 ** 31 - 1);
 }

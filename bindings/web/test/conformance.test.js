@@ -56,7 +56,7 @@ async function statusOf({ files, shards, exit_code: exitCode, then = {} }) {
 
   project.write(files);
   const sources = project.observed(inspect.Survey.forNewRun(project.config, undefined, STORE));
-  capture.begin(project.config, { id: "case", capturedBy: "conformance" }, sources);
+  capture.begin(project.config, { id: "case", capturedBy: "conformance", rejudge: false }, sources);
   for (const [index, records] of shards.entries()) {
     project.store.write(`run/shards/case/${index}.jsonl`, encode(shardText(records)));
   }
