@@ -6,39 +6,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from corpus import CASES, play, read_status
 
-from nightward._engine import Project
 from nightward.errors import NightwardError
-
-CASES = sorted(Path(__file__).with_name("cases").glob("*.json"))
-assert CASES
-
-
-def write_files(root, files):
-    for path, text in files.items():
-        file = root / path
-        if text is None:
-            file.unlink()
-        else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode())
-
-
-def shard_text(records):
-    return "".join(
-        (record if isinstance(record, str) else json.dumps(record)) + "\n" for record in records
-    )
 
 
 def status_of(case, root):
-    write_files(root, case["files"])
-    project = Project(str(root), ".nightward")
-    run = project.begin("conformance")
-    shards = {f"{index}.jsonl": shard_text(shard) for index, shard in enumerate(case["shards"])}
-    write_files(Path(run.shard_folder), shards)
-    run.finish(case["exit_code"])
-    write_files(root, case.get("then", {}))
-    return json.loads(project.status_json())
+    play(case, root)
+    return read_status(root)
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
