@@ -155,7 +155,7 @@ def test_a_model_in_a_folder_rules_offline_and_none_of_its_code_is_run(project, 
     approved(project, "local:./models/nli", kept="The boy is very happy.", broken=GLAD)
     capture(project, kept="The boy is very glad.", broken=SAD)
 
-    assert "2/2" in project.nightward("run").stderr
+    assert "loading ./models/nli" in project.nightward("run").stderr
     assert changes(project.status()) == {"broken": "CHANGED"}
     assert not (project.root / "ran").exists()
     assert not Entailment(str(folder)).fits(FILLER * 50, GLAD)

@@ -59,12 +59,18 @@ def _read(lines: Iterable[bytes]) -> list[tuple[str, str]]:
 
 
 def _answer(model: Model, questions: list[tuple[str, str]]) -> None:
-    reported = time.monotonic()
-    for done, (old, new) in enumerate(questions, 1):
-        print(json.dumps(rule(model, old, new)._asdict()), flush=True)
-        if done == len(questions) or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-            _say(f"compared {done} of {len(questions)}")
-            reported = time.monotonic()
+    heard = time.monotonic()
+
+    # nightward counts the answers itself, but it would give up on a long silence between two.
+    def progress(sentences: int) -> None:
+        nonlocal heard
+        if time.monotonic() - heard > _SECONDS_BETWEEN_REPORTS:
+            _say(f"sentences left in this text: {sentences}")
+            heard = time.monotonic()
+
+    for old, new in questions:
+        heard = time.monotonic()
+        print(json.dumps(rule(model, old, new, progress)._asdict()), flush=True)
 
 
 def _say(message: str) -> None:

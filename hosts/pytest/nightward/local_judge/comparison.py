@@ -5,7 +5,7 @@ Given a whole paragraph, a model overlooks a changed word or a dropped sentence 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from . import parts
@@ -31,11 +31,15 @@ class Ruling(NamedTuple):
     reason: str
 
 
-def rule(model: Model, old_text: str, new_text: str) -> Ruling:
+def rule(
+    model: Model, old_text: str, new_text: str, progress: Callable[[int], None] = lambda _: None
+) -> Ruling:
+    """`progress` is told how many sentences are left."""
     if line := parts.reindented(old_text, new_text):
         return Ruling("DIFFERENT", f"{_quote(line)} is indented or repeated differently")
     old, new = parts.sentences(old_text), parts.sentences(new_text)
     while old and new:
+        progress(len(old))
         objections = []
         for from_old, from_new in _group_sizes(len(old), len(new)):
             objection = _object_to_group(model, old[:from_old], new[:from_new])
@@ -62,17 +66,17 @@ def _group_sizes(old: int, new: int) -> Iterator[tuple[int, int]]:
 
 def _object_to_group(model: Model, old: Sequence[str], new: Sequence[str]) -> str | None:
     """Why one sentence does not say what one or more others do. None if it does."""
-    if objection := _object(model, " ".join(old), " ".join(new)):
-        return objection
-    (single,), several = sorted((old, new), key=len)
-    if len(several) > 1:
+    if len(old) != len(new):
+        (single,), several = sorted((old, new), key=len)
         # Or a short sentence could vanish behind the neighbour that it was joined with.
         for sentence in several:
-            if not (
-                model.fits(single, sentence) and model.both_ways(single, sentence)[0] >= THRESHOLD
-            ):
+            if not _implies(model, single, sentence):
                 return f"{_quote(single)} does not imply {_quote(sentence)}"
-    return None
+    return _object(model, " ".join(old), " ".join(new))
+
+
+def _implies(model: Model, premise: str, hypothesis: str) -> bool:
+    return model.fits(premise, hypothesis) and model.both_ways(premise, hypothesis)[0] >= THRESHOLD
 
 
 def _object(model: Model, old: str, new: str) -> str | None:

@@ -46,6 +46,7 @@ class Entailment:
         stored = load_file(_fetch(model, "model.safetensors"))
         weights = {name: stored.pop(name).astype(np.float32, copy=False) for name in list(stored)}
         self._network = family(config, weights)
+        self._scores: dict[tuple[str, str], float] = {}
 
     def fits(self, one: str, other: str) -> bool:
         return len(self._encode(one, other)) <= self._network.window
@@ -57,9 +58,11 @@ class Entailment:
 
     def both_ways(self, old: str, new: str) -> tuple[float, float]:
         """The probabilities that `old` implies `new`, and that `new` implies `old`."""
-        tokens = np.array([self._encode(old, new), self._encode(new, old)], np.int64)
-        forward, backward = self._network.probabilities(tokens)[:, self._label]
-        return float(forward), float(backward)
+        if (old, new) not in self._scores:
+            tokens = np.array([self._encode(old, new), self._encode(new, old)], np.int64)
+            scores = self._network.probabilities(tokens)[:, self._label]
+            self._scores[old, new], self._scores[new, old] = map(float, scores)
+        return self._scores[old, new], self._scores[new, old]
 
     def _encode(self, premise: str, hypothesis: str) -> list[int]:
         if self._is_compiled:
