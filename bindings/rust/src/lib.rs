@@ -20,11 +20,11 @@ mod sources;
 
 pub use branch::Branch;
 pub use decide::Plan;
-pub use disk::Lock;
+pub use disk::{Lock, Stamp};
 pub use error::{Context, Result, printable};
 pub use inspection::{Deciding, Inspection, Watching};
 pub use instance::exports::nightward::engine::{capture, decide as decisions, inspect, types};
-pub use observer::Observer;
+pub use observer::{Detail, Observer};
 pub use project::Project;
 pub use recorder::Recorder;
 pub use run::{Run, RunOptions, suite_folder};

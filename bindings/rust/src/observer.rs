@@ -40,16 +40,22 @@ impl Observer {
     }
 
     /// The lines of a review, with no styles. Nothing is marked as reviewed.
-    pub fn explain(&self, run: &mut Inspection<Watching>, selection: Selection, max_lines: u32) -> Result<Vec<String>> {
-        let domain_maps = self.0.domain_maps()?;
+    pub fn explain(&self, run: &mut Inspection<Watching>, selection: Selection, detail: Detail) -> Result<Vec<String>> {
         let display = run.review(&ReviewOptions {
             selection,
-            max_lines,
-            summary: false,
+            max_lines: if detail == Detail::Whole { 0 } else { 60 },
+            summary: detail == Detail::ByCause,
             unified: false,
             depth: None,
-            domain_maps,
+            domain_maps: self.0.domain_maps()?,
         })?;
         Ok(display.lines.iter().map(|line| line.iter().map(|span| span.text.as_str()).collect()).collect())
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    ByCause,
+    Usual,
+    Whole,
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use nightward_process::{Ending, Finished, Job};
 use nightward_runtime::inspect::Selection;
 use nightward_runtime::types::Page;
-use nightward_runtime::{Context, Error, ErrorKind, Observer, Result, printable};
+use nightward_runtime::{Context, Detail, Error, ErrorKind, Observer, Result, printable};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -175,11 +175,11 @@ impl Tools {
 
     fn diff(&self, cause: Option<String>, name: Option<String>, page: usize) -> Result<Value> {
         let status = self.status()?;
-        let max_lines = if cause.is_some() || name.is_some() { 0 } else { 60 };
+        let detail = if cause.is_some() || name.is_some() { Detail::Whole } else { Detail::Usual };
         let selection = Selection { names: Vec::from_iter(name), groups: Vec::new(), causes: Vec::from_iter(cause) };
         let lines = self
             .project
-            .explain(&mut self.project.inspect()?, selection, max_lines)
+            .explain(&mut self.project.inspect()?, selection, detail)
             .map_err(|error| error.hint("call nightward_run; its `changes` and `causes` are what can be shown"))?;
         let pages = results::paginate(&lines);
         let text = page.checked_sub(1).and_then(|index| pages.get(index));

@@ -1,0 +1,143 @@
+//! The feature loop: a built-in pipeline of build, check, gate and evaluate.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nightward_models::Model;
+use nightward_runtime::Observer;
+
+use super::agents::prices;
+use super::yaml::Section;
+use super::{Agent, Backend, Commands, Config, Stage, Work, inside, seconds};
+use crate::args::Choices;
+use crate::error::{Error, Result, warn};
+use crate::files;
+use crate::record::Status;
+
+const CODEX: &str = "codex exec --json --sandbox workspace-write -";
+const CLAUDE: &str = "claude -p --output-format json --permission-mode acceptEdits";
+
+pub struct FeatureLoop {
+    pub plan_prompt: Option<String>,
+    pub metrics: Option<String>,
+    threshold: u8,
+    thresholds: BTreeMap<String, u8>,
+    features: String,
+    builder: Agent,
+    evaluator: Option<Agent>,
+    checks: Commands,
+    gate: Option<bool>,
+    max_attempts: usize,
+}
+
+pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
+    let path = |key, flag: &Option<PathBuf>, usual: &str| {
+        let configured = section.text(key);
+        inside(root, section, key, &flag.as_deref().map(files::slashed).or(configured).unwrap_or(usual.into()))
+    };
+    let agent = |id: &str, backend, timeout| Agent {
+        id: id.into(),
+        backend,
+        prompt_file: None,
+        system_prompt: String::new(),
+        is_debugger: false,
+        timeout,
+        prices: None,
+    };
+    let builder = match choices.builder.clone().or(section.text("builder")).as_deref() {
+        None | Some("codex") => CODEX.into(),
+        Some("claude") => CLAUDE.into(),
+        Some(line) => line.to_owned(),
+    };
+    let evaluator = choices.evaluator.clone().or(section.text("evaluator")).and_then(|spec| {
+        let program = || spec.strip_prefix("command:").and_then(shlex::split).filter(|words| !words.is_empty());
+        let backend = Model::from_spec(&spec)
+            .map(|model| Backend::Model(model.into()))
+            .or_else(|| program().map(Backend::Program));
+        if backend.is_none() {
+            section.refuse(
+                "evaluator",
+                "must be anthropic:MODEL, openai:MODEL[@URL], ollama:MODEL[@URL] or command:PROGRAM",
+            );
+        }
+        backend
+    });
+    let evaluator_prices = prices(section, "evaluator_");
+    let (by_category, checks) = (section.section("thresholds"), section.texts("check"));
+    let thresholds =
+        by_category.keys().into_iter().filter_map(|key| Some((key.to_lowercase(), by_category.number(key, 1..=10)?)));
+    let thresholds: BTreeMap<_, _> = thresholds.collect();
+    let plan_prompt = path("plan_prompt", &choices.plan_prompt, "PROMPT_plan.md");
+    FeatureLoop {
+        plan_prompt: Some(plan_prompt).filter(|path| root.join(path).is_file()),
+        metrics: section.text("metrics").map(|path| inside(root, section, "metrics", &path)),
+        threshold: choices.threshold.or(section.number("threshold", 1..=10)).unwrap_or(7),
+        thresholds: if choices.threshold.is_some() { BTreeMap::new() } else { thresholds },
+        features: path("features", &choices.features, "feature_list.json"),
+        builder: Agent {
+            prompt_file: Some(path("prompt", &choices.prompt, "PROMPT_build.md")),
+            prices: prices(section, "builder_"),
+            ..agent("builder", Backend::Shell(builder), seconds(section, "builder_timeout_seconds", 420.0))
+        },
+        evaluator: evaluator
+            .map(|backend| Agent { prices: evaluator_prices, ..agent("evaluator", backend, Duration::from_secs(600)) }),
+        checks: Commands {
+            lines: if choices.check.is_empty() { checks } else { choices.check.clone() },
+            use_shell: true,
+            timeout: seconds(section, "check_timeout_seconds", 600.0),
+            working_dir: String::new(),
+            needs_allowlist: false,
+        },
+        gate: section.flag("gate"),
+        max_attempts: section.number("max_attempts", 1..).unwrap_or(3),
+    }
+}
+
+impl FeatureLoop {
+    /// Puts the loop in the place of the configured pipeline.
+    pub(super) fn install(self, config: &mut Config) {
+        let has_store = || Observer::locate(&config.root, None).is_ok_and(|project| project.store().is_dir());
+        let stage = |id: &str, work, agents: &[usize], output: &str| Stage {
+            id: id.into(),
+            work,
+            agents: agents.into(),
+            output: output.into(),
+            routes: [(Status::Fail, 0)].into(),
+        };
+        let stages = [
+            Some(stage("build", Work::Build, &[0], "build.md")),
+            (!self.checks.lines.is_empty())
+                .then(|| stage("check", Work::Commands(self.checks.clone()), &[], "check-output.txt")),
+            self.gate.unwrap_or_else(has_store).then(|| stage("gate", Work::Gate, &[], "gate-output.txt")),
+            Some(stage("evaluate", Work::Evaluate, &[1], "evaluation.md")),
+        ];
+        config.stages = stages.into_iter().flatten().collect();
+        config.agents = [self.builder.clone()].into_iter().chain(self.evaluator.clone()).collect();
+        config.pipeline.max_task_retries = self.max_attempts - 1;
+        config.queue_file.clone_from(&self.features);
+        config.feature_loop = Some(self);
+    }
+
+    pub fn threshold(&self, category: &str) -> u8 {
+        self.thresholds.get(&category.to_lowercase()).copied().unwrap_or(self.threshold)
+    }
+}
+
+impl Config {
+    /// Checks what only a run needs, and reads the builder's prompt.
+    pub fn ready_to_run(mut self) -> Result<Self> {
+        let Some(feature_loop) = &self.feature_loop else { return Ok(self) };
+        if feature_loop.evaluator.is_none() {
+            return Err(Error::new("there is no evaluator, and with no evaluator's answer nothing can pass")
+                .hint("name one with --evaluator or `feature_loop.evaluator`, such as anthropic:MODEL"));
+        }
+        if feature_loop.checks.lines.is_empty() && !self.has_gate() {
+            warn("there is no --check and no gate, so nothing runs the code before it is committed");
+        }
+        let prompt = files::read_text(&self.root.join(self.agents[0].prompt_file.as_deref().unwrap_or_default()));
+        let prompt = prompt.map_err(|error| error.hint("name the builder's prompt with --prompt"))?;
+        self.agents[0].system_prompt = files::without_bom(&prompt).into();
+        Ok(self)
+    }
+}

@@ -1,0 +1,178 @@
+//! The gate stage: runs nightward, and holds a task to what it moved itself.
+//!
+//! Invariant: missing evidence never passes, and nothing here marks or approves a change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+use std::time::Duration;
+
+use nightward_process::Ending;
+use nightward_runtime::inspect::{Absence, Boundary, Change, ChangeKind, Selection};
+use nightward_runtime::types::Page;
+use nightward_runtime::{Detail, Inspection, Observer, Watching};
+
+use super::Night;
+use super::calls::Launch;
+use super::routing::{Outcome, Turn};
+use crate::error::{Error, Result};
+use crate::record::{Carried, Status, cut, tail};
+
+const TIMEOUT: Duration = Duration::from_secs(3600);
+const MOST_NAMED: usize = 10;
+
+struct Reading {
+    project: Observer,
+    inspection: Inspection<Watching>,
+    changes: Vec<Change>,
+    skipped: BTreeSet<String>,
+    /// Why the run is not evidence of every behavior, apart from skips.
+    gaps: Vec<String>,
+}
+
+pub fn is_ruling(path: &str) -> bool {
+    path.contains(".nightward/judge/")
+}
+
+fn carry(change: &Change, task: Option<String>) -> Carried {
+    let kind = match change.kind {
+        ChangeKind::New => "NEW",
+        ChangeKind::Changed => "CHANGED",
+        ChangeKind::Removed => "REMOVED",
+        ChangeKind::Policy => "POLICY",
+    };
+    Carried { name: change.name.clone(), kind: kind.into(), task, token: change.token.clone() }
+}
+
+fn some_of<'n>(names: impl ExactSizeIterator<Item = &'n String>) -> String {
+    let rest = names.len().checked_sub(MOST_NAMED + 1).map(|rest| format!("and {} more", rest + 1));
+    names.take(MOST_NAMED).map(|name| cut(name, 100)).chain(rest).collect::<Vec<_>>().join(", ")
+}
+
+impl Night<'_> {
+    /// The tests' output, and the verdict or why there is none.
+    fn read_gate(&mut self, turn: &Turn) -> Result<(String, std::result::Result<Reading, String>)> {
+        let project = Observer::locate(&self.workspace.root, None)?;
+        if !project.store().is_dir() {
+            return Err(Error::new("the gate's store is not in the worktree").hint("commit .nightward"));
+        }
+        let beside = std::env::current_exe()
+            .ok()
+            .map(|ours| ours.with_file_name("nightward").with_extension(std::env::consts::EXE_EXTENSION));
+        let mut command = Command::new(beside.filter(|program| program.is_file()).unwrap_or("nightward".into()));
+        command.arg("run").env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
+        let finished = self.run(turn, Launch { runs_tests: true, is_gate: true, ..Launch::new(command, TIMEOUT) })?;
+        let output = finished.stdout + &finished.stderr;
+        if !matches!(finished.ending, Ending::Exited(0 | 1)) {
+            return Ok((output, Err(format!("`nightward run` {}", finished.ending))));
+        }
+        let read = || {
+            let mut inspection = project.inspect()?;
+            let (verdict, not_run) = (inspection.verdict()?, inspection.not_run(Page::EVERYTHING)?);
+            let (skipped, missing): (Vec<_>, Vec<_>) = not_run
+                .into_iter()
+                .partition(|behavior| matches!(behavior.why, Absence::Skipped | Absence::Deselected));
+            let mut gaps = verdict.incomplete_because;
+            gaps.extend(verdict.stale_because.iter().map(|moved| format!("changed while the tests ran: {moved}")));
+            gaps.extend(verdict.conflicts.iter().map(|path| format!("merge conflict in {path}")));
+            gaps.extend(missing.first().map(|behavior| format!("{} has no usable capture", behavior.name)));
+            gaps.extend((verdict.boundary == Boundary::Unknown).then(|| "there is no verdict".into()));
+            let (changes, skipped) =
+                (inspection.changes(Page::EVERYTHING)?, skipped.into_iter().map(|it| it.name).collect());
+            Ok(Reading { project: project.clone(), inspection, changes, skipped, gaps })
+        };
+        Ok((output, read().map_err(|error: nightward_runtime::Error| error.message)))
+    }
+
+    /// What has moved before the first task is nobody's doing.
+    pub(super) fn read_gate_before_the_night(&mut self, turn: &mut Turn) -> Result<()> {
+        if !self.config.has_gate() || self.state.skipped_before.is_some() {
+            return Ok(());
+        }
+        self.artifacts.log("reading the gate before the first task");
+        turn.stage_id = "gate".into();
+        let (output, reading) = self.read_gate(turn)?;
+        self.artifacts.write("gate-before.txt", &output)?;
+        let reading = reading.map_err(|problem| {
+            Error::new(format!("the gate gives no verdict before any task: {problem}\n{}", tail(&output, 15)))
+        })?;
+        if !reading.gaps.is_empty() {
+            self.artifacts
+                .warn(format!("no task can pass the gate until this is fixed: {}", some_of(reading.gaps.iter())));
+        }
+        self.state.awaiting_review = reading.changes.iter().map(|change| carry(change, None)).collect();
+        self.state.skipped_before = Some(reading.skipped);
+        turn.start.iter().try_for_each(|tree| self.workspace.restore(tree))?;
+        self.save()
+    }
+
+    pub(super) fn gate(&mut self, turn: &mut Turn) -> Result<Outcome> {
+        turn.carried = None;
+        let (output, reading) = self.read_gate(turn)?;
+        let outcome = match reading {
+            Err(problem) => Outcome::new(Status::Fail, problem, output),
+            Ok(reading) if !reading.gaps.is_empty() => Outcome::new(Status::Fail, some_of(reading.gaps.iter()), output),
+            Ok(reading) => self.weigh(turn, reading)?,
+        };
+        turn.built.iter().try_for_each(|tree| self.workspace.restore(tree)).map(|()| outcome)
+    }
+
+    fn weigh(&self, turn: &mut Turn, mut reading: Reading) -> Result<Outcome> {
+        let skipped: Vec<_> = reading
+            .skipped
+            .iter()
+            .filter(|name| self.state.skipped_before.iter().all(|it| !it.contains(*name)))
+            .collect();
+        if !skipped.is_empty() {
+            return Ok(Outcome::fail(format!("these behaviors are no longer run: {}", some_of(skipped.into_iter()))));
+        }
+        let is_named = |name: &str| {
+            turn.task
+                .changes_behaviors
+                .iter()
+                .any(|glob| glob == name || fast_glob::glob_match(glob.replace('/', "\0"), name.replace('/', "\0")))
+        };
+        let mut earlier: BTreeMap<_, _> = self.state.awaiting_review.iter().map(|it| (&it.name, it)).collect();
+        let (mut carried, mut blamed) = (Vec::new(), Vec::new());
+        for change in &reading.changes {
+            let known = earlier.remove(&change.name);
+            let is_allowed = is_named(&change.name) || (change.kind == ChangeKind::New && known.is_none());
+            match known {
+                Some(known) if known.token == change.token => carried.push(known.clone()),
+                _ if is_allowed && change.kind != ChangeKind::Policy && change.rejection.is_none() => {
+                    carried.push(carry(change, Some(turn.task.id.clone())));
+                }
+                _ => blamed.push(change.name.clone()),
+            }
+        }
+        // To undo an earlier task's change is to move a behavior too. One from before the night may be repaired.
+        let undone: Vec<_> = earlier
+            .into_values()
+            .filter(|it| it.task.is_some() && !is_named(&it.name))
+            .map(|it| it.name.clone())
+            .collect();
+        if blamed.is_empty() && undone.is_empty() {
+            let output =
+                format!("Nothing moved that the task may not move. Changes that await review: {}\n", carried.len());
+            turn.carried = Some(carried);
+            return Ok(Outcome::pass(output));
+        }
+        let moved = [&blamed[..], &undone].concat();
+        let again: Vec<_> =
+            self.state.awaiting_review.iter().map(|it| &it.name).filter(|name| moved.contains(name)).collect();
+        let mut lines = vec!["Change the code so that these behaviors are as they were before this task.".to_owned()];
+        lines.extend(
+            (!again.is_empty())
+                .then(|| format!("Earlier work gave these values that must stay: {}", some_of(again.into_iter()))),
+        );
+        if !blamed.is_empty() {
+            let detail = if blamed.len() > MOST_NAMED { Detail::ByCause } else { Detail::Usual };
+            let selection = Selection { names: blamed, groups: Vec::new(), causes: Vec::new() };
+            lines.extend(reading.project.explain(&mut reading.inspection, selection, detail)?);
+        }
+        Ok(Outcome::new(
+            Status::Fail,
+            format!("behaviors moved that the task does not name: {}", some_of(moved.iter())),
+            lines.join("\n") + "\n",
+        ))
+    }
+}

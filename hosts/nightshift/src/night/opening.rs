@@ -1,0 +1,208 @@
+//! Starts a run, or picks one up after a stop or a kill.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use nightward_runtime::Observer;
+
+use super::calls::Launch;
+use super::{IS_INTERRUPTED, Night};
+use crate::args::{Choices, Run};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::git::Git;
+use crate::guard::{Breach, Guard};
+use crate::patch::Patch;
+use crate::queue::Queue;
+use crate::record::{Artifacts, Phase, Secrets, State, TaskState, runs, tail};
+use crate::workspace::Workspace;
+
+const SETUP_TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub fn run(args: Run) -> Result<bool> {
+    let _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
+    let started = Instant::now();
+    let (_lock, config, mut state, breaches);
+    if args.resume {
+        let (_, folder) = args.place.folders()?;
+        let nothing = || Error::new("there is no unfinished run to resume").hint("start one with `nightshift run`");
+        let newest = runs(&folder).into_iter().next().ok_or_else(nothing)?;
+        _lock = Artifacts::lock(&folder)?;
+        state = Some(State::read(&newest)?).filter(|state| state.state != Phase::Finished).ok_or_else(nothing)?;
+        // This comes before the configuration is read, which may be among what was tampered with.
+        breaches = recover(&state)?;
+        config = Config::load(&args.place, &state.choices)?.ready_to_run()?;
+    } else {
+        config = Config::load(&args.place, &args.choices)?.ready_to_run()?;
+        (state, breaches) = (begin(&config, args.choices)?, Vec::new());
+        _lock = Artifacts::lock(&config.artifacts())?;
+        // An agent of a killed run must not go on working beside this one.
+        runs(&config.artifacts())
+            .first()
+            .and_then(|last| State::read(last).ok())
+            .iter()
+            .for_each(|last| nightward_process::end_tagged(&last.tag));
+    }
+    (state.state, state.stopped_because, state.finished_at) = (Phase::Running, None, None);
+    let artifacts = Artifacts::new(config.artifacts(), &state.id, Secrets::find(&config));
+    state.write(&artifacts.run_folder)?;
+    describe(&artifacts, &config, &state)?;
+    artifacts.log(format!("run {} {}", state.id, if args.resume { "is resumed" } else { "starts" }));
+    let workspace = match state.branch {
+        Some(_) => Workspace::worktree(&config, &state)?,
+        None => Workspace::in_place(&config, &state.scratch)?,
+    };
+    let mut night = Night {
+        guard: Guard::new(&workspace.root, &state.scratch),
+        clock: (started, state.seconds),
+        config: &config,
+        state,
+        artifacts,
+        workspace,
+        breaches: Vec::new(),
+        warned: Default::default(),
+    };
+    let outcome = night.record_breaches(breaches).and_then(|()| night.work());
+    night.close(outcome)
+}
+
+/// Refuses what cannot work, before anything is written.
+fn begin(config: &Config, choices: Choices) -> Result<State> {
+    let queue = Queue::read(config, &config.root)?;
+    if let Some(id) = &choices.task {
+        let task = queue.find(id).ok_or_else(|| Error::new(format!("{} has no task {id}", config.queue_file)))?;
+        if let awaited @ [_, ..] = &queue.awaited(task)[..] {
+            return Err(
+                Error::new(format!("{id} waits for {}", awaited.join(", "))).hint("run those first, or use --all")
+            );
+        }
+    }
+    if config.has_gate() && !Observer::locate(&config.root, None)?.store().is_dir() {
+        return Err(Error::new("there is a gate stage, but no store")
+            .hint("run `nightward init`, and have a person review what it captures"));
+    }
+    if config.safety.require_clean_worktree {
+        require_clean(config)?;
+    }
+    let mut state = State::new(jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S.%6fZ").to_string());
+    if config.worktree.enabled {
+        let head = Git::of(&config.root).ok().and_then(|git| git.head());
+        (state.head, _) = head.ok_or_else(|| {
+            Error::new("a worktree needs a git repository with a commit").hint("run `git init`, and commit")
+        })?;
+        state.branch = Some(format!("nightshift/{}", state.id));
+    }
+    Ok(State {
+        project: config.name.clone(),
+        mode: if config.feature_loop.is_some() { "features" } else { "pipeline" }.into(),
+        experiment: config.experiment.clone(),
+        scratch: cache().join("nightshift").join(&state.id),
+        choices,
+        ..state
+    })
+}
+
+/// Outside the checkout, where neither its tests nor its gate come across a second copy of the project.
+fn cache() -> PathBuf {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    named.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir)
+}
+
+fn require_clean(config: &Config) -> Result<()> {
+    let status = Git::of(&config.root)
+        .and_then(|git| git.ask(&["status", "--short", "--", ".", &format!(":!{}", config.artifact_dir)]));
+    let status =
+        status.map_err(|error| Error::new(format!("`safety.require_clean_worktree` needs git: {}", error.message)))?;
+    if status.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new(format!("the working tree is not clean:\n{}", tail(&status, 10)))
+            .hint("commit or stash your work"))
+    }
+}
+
+fn describe(artifacts: &Artifacts, config: &Config, state: &State) -> Result<()> {
+    let stages: Vec<_> = config.stages.iter().map(|stage| stage.id.as_str()).collect();
+    let facts = [
+        format!("started: {}", state.started_at),
+        format!("queue: {}", config.queue_file),
+        format!("stages: {}", stages.join(", ")),
+    ];
+    let facts: String = facts.iter().chain(&state.experiment).map(|fact| format!("- {fact}\n")).collect();
+    artifacts.write(
+        "run-metadata.md",
+        &format!("# Run {}\n\n- nightshift: {}\n{facts}", state.id, env!("CARGO_PKG_VERSION")),
+    )?;
+    artifacts.write("config.snapshot.yaml", &config.text)?;
+    config
+        .agents
+        .iter()
+        .try_for_each(|agent| artifacts.write(&format!("prompts/{}.md", agent.id), &agent.system_prompt))
+}
+
+/// Ends what the last runner left running, and undoes what that did.
+fn recover(state: &State) -> Result<Vec<Breach>> {
+    if state.scratch.file_name().is_none_or(|name| *name != *state.id) {
+        return Err(Error::new("the run's state.json has been edited").hint("start a new run"));
+    }
+    nightward_process::end_tagged(&state.tag);
+    let Some(mut guard) = Guard::left_armed(&state.scratch).filter(|guard| guard.root().is_dir()) else {
+        return Ok(Vec::new());
+    };
+    // A worktree is made anew, and its `.git` may lead anywhere by now.
+    let git = state.branch.is_none().then(|| Git::of(guard.root()).ok()).flatten();
+    guard.check(git.as_ref(), super::gate::is_ruling)
+}
+
+/// The patches that the task under way has applied in place.
+pub fn journal(scratch: &Path) -> PathBuf {
+    scratch.join("applied")
+}
+
+impl Night<'_> {
+    /// Brings the workspace to where the next task starts.
+    pub(super) fn set_up(&mut self) -> Result<()> {
+        let (config, root) = (self.config, self.workspace.root.clone());
+        if !self.workspace.is_worktree() {
+            return self.catch_up_in_place();
+        }
+        if self.state.tree.is_empty() {
+            files::write(&root.join(&config.queue_file), files::read_text(&config.root.join(&config.queue_file))?)?;
+            self.state.tree = self.workspace.snapshot_with(&[&config.queue_file])?.unwrap_or_default();
+            self.save()?;
+        }
+        self.workspace.link(config)?;
+        for line in &config.worktree.setup {
+            self.artifacts.log(format!("setting up: {line}"));
+            let finished = self.run_unguarded(Launch::new(nightward_process::shell(line), SETUP_TIMEOUT))?;
+            if finished.ending != nightward_process::Ending::Exited(0) {
+                let output = tail(&(finished.stdout + &finished.stderr), 30);
+                return Err(Error::new(format!("`worktree.setup` failed: `{line}` {}\n{output}", finished.ending)));
+            }
+        }
+        if !config.worktree.setup.is_empty() {
+            self.workspace.overlook_untracked(&self.state.scratch)?;
+            self.workspace.restore(&self.state.tree)?;
+        }
+        Ok(())
+    }
+
+    fn catch_up_in_place(&mut self) -> Result<()> {
+        let (root, journal) = (&self.workspace.root, journal(&self.state.scratch));
+        if !root.join(self.config.standing_notes()).exists() {
+            files::write(&root.join(self.config.standing_notes()), "")?;
+        }
+        match self.state.tasks.last() {
+            Some(last) if last.state == TaskState::Running => {
+                let applied =
+                    std::fs::read(&journal).ok().and_then(|bytes| postcard::from_bytes::<Vec<Patch>>(&bytes).ok());
+                applied.iter().flatten().rev().try_for_each(|patch| patch.revert(root))?;
+            }
+            Some(last) if last.state == TaskState::Complete => self.mark(&last.id, true)?,
+            _ => {}
+        }
+        files::remove(&journal)
+    }
+}

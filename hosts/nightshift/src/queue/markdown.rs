@@ -1,0 +1,88 @@
+//! The task file: a checkbox with an id for each task, and labelled sections below it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Task;
+use crate::record::pattern;
+
+static BOX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\x{feff}?\s*[-*+]\s*\[([ xX])\]\s*(.*)"));
+static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[*_`]*([A-Za-z]+-[0-9]+)[*_`]*\s*:[*_]*\s*(\S.*)"));
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:#+\s*)?[*_]*([A-Za-z][A-Za-z ]*?)\s*[*_]*\s*:[*_]*\s*(.*)"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#+\s+[*_]*(.*?)[*_]*$"));
+static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)])\s+(.*)"));
+
+const CRITERIA: &str = "acceptance criteria";
+
+pub fn parse(text: &str) -> Result<Vec<Task>, String> {
+    let (mut tasks, mut label, mut offset, mut is_in_fence) = (Vec::<Task>::new(), String::new(), 0, false);
+    for (number, raw) in (1..).zip(text.split_inclusive('\n')) {
+        let line = raw.trim();
+        is_in_fence ^= line.starts_with("```");
+        if let Some(found) = BOX.captures(raw).filter(|_| !is_in_fence) {
+            let header = HEADER.captures(found[2].trim()).ok_or_else(|| {
+                format!("line {number}: a checkbox must start a task, as in `- [ ] LED-2: A title`; use plain bullets elsewhere")
+            })?;
+            tasks.push(Task {
+                id: header[1].into(),
+                title: header[2].trim_end_matches("**").into(),
+                is_done: &found[1] != " ",
+                place: offset + found.get(1).map_or(0, |mark| mark.start()),
+                ..Task::default()
+            });
+            label.clear();
+        } else if let Some(task) = tasks.last_mut().filter(|_| !is_in_fence && !line.starts_with("```")) {
+            read_line(task, &mut label, line);
+        }
+        if let Some(task) = tasks.last_mut() {
+            task.text.extend([crate::files::without_bom(raw).trim_end(), "\n"]);
+        }
+        offset += raw.len();
+    }
+    if is_in_fence {
+        return Err("a code fence is never closed, so tasks may be hidden in it".into());
+    }
+    match tasks.iter().find(|task| task.criteria.is_empty()) {
+        Some(task) => Err(format!("{} has no bullets under `Acceptance Criteria:`", task.id)),
+        None => Ok(tasks),
+    }
+}
+
+fn list_of<'t>(task: &'t mut Task, label: &str) -> Option<&'t mut Vec<String>> {
+    match label {
+        CRITERIA => Some(&mut task.criteria),
+        "dependencies" => Some(&mut task.dependencies),
+        "changes behaviors" | "changes behaviours" => Some(&mut task.changes_behaviors),
+        "changes tests" => Some(&mut task.changes_tests),
+        _ => None,
+    }
+}
+
+fn read_line(task: &mut Task, label: &mut String, line: &str) {
+    let tidy = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let labelled =
+        LABEL.captures(line).filter(|found| found[2].is_empty() || list_of(task, &tidy(&found[1])).is_some());
+    let items: Vec<String> = if let Some(bullet) = BULLET.captures(line) {
+        vec![bullet[1].into()]
+    } else if let Some(found) = labelled {
+        *label = tidy(&found[1]);
+        found[2].split(|c| c == ',' && label != CRITERIA).map(str::to_owned).collect()
+    } else if let Some(heading) = HEADING.captures(line) {
+        *label = tidy(&heading[1]);
+        Vec::new()
+    } else if let Some(last) = task.criteria.last_mut().filter(|_| label == CRITERIA && !line.is_empty()) {
+        *last = format!("{last} {line}");
+        Vec::new()
+    } else {
+        // A dependency with no bullet must not be lost.
+        let is_dependency = label == "dependencies" && line.contains(char::is_alphanumeric) && !line.contains(':');
+        Vec::from_iter(is_dependency.then(|| line.into()))
+    };
+    let items = items.iter().map(|item| if label == CRITERIA { item.trim() } else { item.trim().trim_matches('`') });
+    let items = items.filter(|item| !matches!(item.trim_end_matches('.').to_lowercase().as_str(), "" | "none" | "n/a"));
+    if let Some(list) = list_of(task, label) {
+        list.extend(items.map(str::to_owned));
+    }
+}

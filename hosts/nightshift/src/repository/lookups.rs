@@ -1,0 +1,81 @@
+//! What an agent may ask to see before it answers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Repository, hit, listed};
+use crate::files;
+
+const OPENINGS: [&str; 3] = ["lookup_requests:", "repo_lookup:", "repo_lookups:"];
+const MOST_REQUESTS: usize = 8;
+const MOST_LISTED: usize = 200;
+const MOST_HITS: usize = 100;
+const MOST_READ_BYTES: usize = 20_000;
+
+pub type Request = BTreeMap<String, String>;
+
+/// The block is read line by line, since it stands amid prose and is seldom valid YAML.
+pub fn requests_in(reply: &str) -> Vec<Request> {
+    let (mut requests, mut is_open) = (Vec::<Request>::new(), false);
+    for line in reply.lines().filter(|line| !line.trim().is_empty()) {
+        let item = line.trim().strip_prefix('-');
+        is_open &= item.is_some() || line.starts_with([' ', '\t']);
+        if let Some((key, value)) = item.unwrap_or(line).split_once(':').filter(|_| is_open) {
+            requests.extend(item.map(|_| Request::new()));
+            let value = value.trim();
+            let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+            if let Some(request) = requests.last_mut() {
+                request.insert(key.trim().to_lowercase(), unquoted.unwrap_or(value).into());
+            }
+        }
+        is_open |= OPENINGS.contains(&line.trim());
+    }
+    let mut seen = BTreeSet::new();
+    requests.retain(|request| request.contains_key("tool") && seen.insert(request.clone()));
+    requests
+}
+
+impl Repository<'_> {
+    /// A request that is refused gets its reason as the answer.
+    pub fn look_up(&self, requests: &[Request]) -> String {
+        let answer = |request: &Request| {
+            let [tool, path, pattern] =
+                ["tool", "path", "pattern"].map(|key| request.get(key).map_or("", String::as_str));
+            let found = self.answer(tool, path, pattern).unwrap_or_else(|problem| format!("refused: {problem}\n"));
+            format!("### {}\n\n{found}", [tool, path, pattern].join(" ").trim())
+        };
+        let rest = requests.len().saturating_sub(MOST_REQUESTS);
+        let note = (rest > 0).then(|| format!("Only {MOST_REQUESTS} requests are run, so {rest} more are left out.\n"));
+        requests.iter().take(MOST_REQUESTS).map(answer).chain(note).collect::<Vec<_>>().join("\n")
+    }
+
+    fn answer(&self, tool: &str, path: &str, pattern: &str) -> Result<String, String> {
+        let real =
+            files::within(self.root, path).filter(|real| !self.is_hidden(real)).ok_or("that path is out of reach")?;
+        match tool {
+            "list_files" => {
+                let glob = if pattern.is_empty() { "*" } else { pattern };
+                let is_wanted =
+                    |file: &String| [files::name(file), file].iter().any(|it| fast_glob::glob_match(glob, it));
+                Ok(listed(self.files(&real).into_iter().filter(is_wanted), MOST_LISTED))
+            }
+            "read_file" if !self.is_in_scope(&real) => Err("that path is out of reach".into()),
+            "read_file" => {
+                let text = self.text(&real).ok_or("it is not a text file of up to 2 MiB")?;
+                let shown = &text[..text.floor_char_boundary(MOST_READ_BYTES)];
+                let rest = (shown.len() < text.len())
+                    .then(|| format!("({} more bytes are left out)\n", text.len() - shown.len()));
+                Ok((1..).zip(shown.lines()).map(|(number, line)| format!("{number}: {line}\n")).chain(rest).collect())
+            }
+            "grep" => {
+                let pattern = regex::Regex::new(pattern).map_err(|error| error.to_string())?;
+                let hits = self.files(&real).into_iter().flat_map(|file| {
+                    let text = self.text(&file).unwrap_or_default();
+                    let matching = text.lines().enumerate().filter(|(_, line)| pattern.is_match(line));
+                    matching.map(|(index, line)| hit(&file, index, line)).collect::<Vec<_>>()
+                });
+                Ok(listed(hits, MOST_HITS))
+            }
+            _ => Err("the tools are list_files, read_file and grep".into()),
+        }
+    }
+}
