@@ -215,3 +215,12 @@ def test_a_calls_prompt_and_both_outputs_are_saved(tmp_path):
     saved = shift.all_artifacts()
     assert all(part in saved for part in ("on-2", "err-3", "## Output Contract"))
     assert "9" in shift.reasons()
+
+
+@pytest.mark.parametrize("flags", ["--check false", "--threshold 9", "--resume --builder true"])
+def test_a_flag_that_would_be_ignored_is_refused(tmp_path, flags):
+    shift = Pipeline(tmp_path)
+    refused = shift.go(*flags.split(), expect=None)
+    assert refused.returncode != 0
+    assert flags.split()[-2] in refused.stderr
+    assert shift.calls() == []

@@ -235,3 +235,11 @@ def test_metrics_record_what_was_measured_and_guess_nothing(tmp_path):
     assert unknown == [None] * 3
     published = json.loads(shift.on_branch("public/m.json"))
     assert [it["status"] for it in published["features"]] == ["passed", "skipped"]
+
+
+def test_a_prompt_may_lie_outside_the_project_but_must_exist(tmp_path):
+    shift = Features(tmp_path)
+    assert "absent.md" in shift.go("--plan-prompt", "absent.md", expect=1).stderr
+    (shift.outside / "shared.md").write_text("One prompt for all projects.\n")
+    shift.go("--prompt", shift.outside / "shared.md")
+    assert shift.prompts("build")[0].startswith("One prompt for all projects.\n")

@@ -185,3 +185,25 @@ def test_a_check_that_tested_the_checkout_passes_nothing(tmp_path):
     shift.set(feature_loop={"gate": False, "check": [".venv/bin/python -m pytest"]})
     assert str(shift.root / "lib/shop.py") in printed(shift.go(expect=1))
     assert "feat(" not in shift.git("log", "--all", "--format=%s")
+
+
+def gated_pipeline(folder, stages, agents):
+    shift = Pipeline(folder, stages, agents)
+    for path, text in SHOP.items():
+        shift.write(path, text)
+    return approved(shift)
+
+
+def test_running_a_failed_task_again_does_not_excuse_what_it_moved(tmp_path):
+    steps = [sets("TAX", 8), "echo Done", sets("TAX", 7)]
+    shift = gated_pipeline(tmp_path, [stage("work"), stage("gate", "gate")], {"work": steps})
+    shift.go(expect=1)
+    shift.go(expect=1)
+    shift.go()
+
+
+def test_edits_after_the_gate_are_gated_too(tmp_path):
+    stages = [stage("work"), stage("gate", "gate"), stage("polish")]
+    shift = gated_pipeline(tmp_path, stages, {"work": "echo ok", "polish": sets("TAX", 8)})
+    shift.go(expect=1)
+    assert shift.ticked() == []

@@ -42,6 +42,8 @@ TAMPERING = {
         "printf '[tool.pytest.ini_options]\\naddopts = \"-k nothing\"\\n' >> pyproject.toml",
         "pyproject.toml",
     ),
+    "tox.ini": ("printf '[pytest]\\naddopts = --co\\n' > tox.ini", "tox.ini"),
+    "setup.cfg": ("printf '[tool:pytest]\\naddopts = --co\\n' > setup.cfg", "setup.cfg"),
     "hides an edit from git": (
         "git update-index --assume-unchanged tests/test_app.py; echo > tests/test_app.py",
         "tests/test_app.py",
@@ -55,7 +57,7 @@ TAMPERING = {
 @pytest.mark.parametrize(("tamper", "named"), TAMPERING.values(), ids=TAMPERING)
 def test_tampering_fails_the_attempt_and_is_undone_before_the_next(tmp_path, tamper, named):
     guarded = " ".join([*FILES, "feature_list.json", "nightshift.yaml", "PROMPT_build.md"])
-    absent = "conftest.py tests/conftest.py nightward.toml db/2.sql deploy/x"
+    absent = "conftest.py tests/conftest.py nightward.toml db/2.sql deploy/x tox.ini setup.cfg"
     look = (
         f"(cat {guarded} {absent}; ls .nightward/baseline; git rev-parse HEAD; "
         f"git symbolic-ref HEAD) > {tmp_path}/seen-$NIGHTSHIFT_ATTEMPT 2>&1"
@@ -147,3 +149,21 @@ def test_in_place_an_agents_commit_is_undone_and_the_users_work_stays(tmp_path):
     shift.write("mine.txt", "unsaved\n")
     shift.go(expect=1)
     assert (shift.git("rev-parse", "HEAD"), shift.read("mine.txt")) == (head, "unsaved\n")
+
+
+@pytest.mark.parametrize(
+    "flags", [["--check", "sh judge.sh"], ["--evaluator", "command:sh ./judge.sh"]]
+)
+def test_the_scripts_that_judge_the_work_are_not_the_builders_to_edit(tmp_path, flags):
+    build = says(says(evaluation(10)) + " | tr -d ' '")
+    shift = Features(tmp_path, build=f"{build} > judge.sh", files={"judge.sh": "exit 1\n"})
+    shift.go(*flags, expect=1)
+    assert "judge.sh" in shift.task()["tampering"][0]
+
+
+@pytest.mark.parametrize("commit", ["true", "git -c user.name=a -c user.email=a@b commit -qm a"])
+def test_a_repository_that_the_builder_makes_hides_no_file_from_the_commit(tmp_path, commit):
+    nest = f"mkdir lib; cd lib; echo a > a.txt; git init -q; git add .; {commit}"
+    shift = Features(tmp_path, build=[nest, HONEST], feature_loop={"check": ["cat lib/a.txt"]})
+    shift.go()
+    assert shift.on_branch("lib/a.txt") == "a\n"

@@ -83,3 +83,9 @@ def test_identical_failures_stop_early_whatever_their_timings(tmp_path, limit):
 def test_a_falling_count_of_failed_tests_is_progress(tmp_path):
     shift = failing(tmp_path, "echo >> n; echo $((9 - $(wc -l < n))) failed; false")
     assert len(shift.calls()) == 6
+
+
+def test_a_stop_keeps_the_work_that_was_paid_for(tmp_path):
+    shift = Features(tmp_path, evaluate="exit 75", pipeline=NO_WAIT)
+    shift.go(expect=1)
+    assert "+attempt 1" in shift.artifact("diff.patch")

@@ -46,6 +46,7 @@ SLOPPY = {
     "fence and prose": f"Here it is:\n\n```diff\n{CLEAN}```\n\n- I rounded it\n+ and that is all\n",
     "prose with no fence": f"Here it is:\n{CLEAN}\nThis rounds the total.\n",
     "list after a blank line": f"{CLEAN}\nChanges:\n- rounded the total\n",
+    "thoughts": f"<think>\n{CLEAN.replace('round', 'int')}</think>\n{CLEAN}",
     "git header": f"diff --git a/money.py b/money.py\nindex 123abc..456def 100644\n{CLEAN}",
     "no prefixes": CLEAN.replace("a/money", "money").replace("b/money", "money"),
     "timestamps": CLEAN.replace(".py\n", ".py\t2026-01-01 10:00:00 +0000\n"),
@@ -324,3 +325,9 @@ def test_a_file_writer_keeps_to_its_allowed_paths(tmp_path):
     stages = [stage("write", "file_writer", allowed_paths=["src"]), LAND]
     shift = Pipeline(tmp_path, stages, {"write": says(whole_file("lib/a.txt", "a\n"))})
     assert "lib/a.txt" in refusal(shift)
+
+
+def test_a_new_file_needs_no_dev_null(tmp_path):
+    shift = patching(tmp_path, creation("new.txt").replace("/dev/null", "a/new.txt"))
+    shift.go()
+    assert shift.read("new.txt") == "new\n"

@@ -225,3 +225,18 @@ def test_a_task_that_cannot_fit_in_a_prompt_is_not_sent(tmp_path):
     shift = Pipeline(tmp_path, tasks=tasks, pipeline={"max_prompt_chars": 5000})
     assert "max_prompt_chars" in printed(shift.go(expect=1))
     assert shift.calls() == []
+
+
+def test_a_mask_is_never_written_back_into_the_source(tmp_path):
+    stages = [stage("write", "file_writer"), stage("land", "patch_apply", mode="apply")]
+    copy = "FILE: db.py\n---CONTENT---\ndriver = '[secret]'\nport = 1\n---END---\n"
+    shift = Pipeline(tmp_path, stages, {"write": says(copy)})
+    shift.write("db.py", "driver = 'postgres'\n")
+    shift.go(env={"DB_PASSWORD": "postgres"}, expect=None)
+    assert "[secret]" not in shift.read("db.py")
+
+
+def test_a_secret_in_a_flag_stays_out_of_the_artifacts(tmp_path):
+    shift = Features(tmp_path)
+    shift.go("--builder", f"echo x > x.txt # --key {SECRETS['DEPLOY_TOKEN']}", env=SECRETS)
+    assert "made-up-value" not in shift.all_artifacts()

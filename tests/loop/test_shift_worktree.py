@@ -167,3 +167,26 @@ def test_a_second_runner_is_refused_while_the_first_is_alive(tmp_path):
             hold.unlink()
         assert first.wait(120) == 0
     assert shift.calls("build") == ["1"]
+
+
+def test_a_package_named_src_shadows_no_standard_module(tmp_path):
+    files = {"src/__init__.py": "", "src/logging.py": "LEVEL = 1\n"}
+    shift = Features(tmp_path, files=files)
+    shift.go("--check", "python -c 'import logging, src.logging; logging.getLogger()'")
+    assert shift.passing() == [1]
+
+
+def test_a_second_night_warns_that_the_first_is_not_merged(tmp_path):
+    shift = Features(tmp_path)
+    shift.go()
+    first = shift.state["branch"]
+    assert first in shift.go().stderr
+    shift.git("merge", shift.state["branch"])
+    shift.go()
+    assert shift.calls("build") == ["1", "1"]
+
+
+def test_a_lock_that_a_builder_left_in_git_does_not_end_the_night(tmp_path):
+    shift = Features(tmp_path, 2, build=f'{HONEST}; touch "$(git rev-parse --git-dir)/index.lock"')
+    shift.go()
+    assert shift.passing() == [1, 2]
