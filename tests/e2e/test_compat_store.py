@@ -17,6 +17,7 @@ FREE_KEYS = {"generated_at", "judge_reason", "env_mismatch"}
 def bookshop(project):
     shutil.copytree(FIXTURES / "store-0.3.4", project.root, dirs_exist_ok=True)
     project.commit()
+    project.write(".git/info/exclude", "__pycache__/\n")
     return project
 
 

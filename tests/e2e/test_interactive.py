@@ -1,6 +1,7 @@
 """`review -i`, through a pseudo-terminal."""
 
 import shutil
+import signal
 
 import pexpect
 import pytest
@@ -30,6 +31,8 @@ class Terminal:
             env=project.env | {"NO_COLOR": "1"},
             encoding="utf-8",
             timeout=120,
+            # A shell's background job ignores Ctrl-C, and would hand that on.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.child.delaybeforesend = None
         self.wait()
