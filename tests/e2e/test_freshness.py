@@ -99,6 +99,20 @@ def test_outputs_never_make_the_verdict_stale(shop):
     assert verdict(shop) == INTACT
 
 
+def test_bundles_dashboards_and_reports_for_ci_never_make_the_verdict_stale(shop):
+    formats = {"markdown": "md", "sarif": "json", "junit": "xml", "github": "txt"}
+    # Two rounds, so that the second run finds the first one's files.
+    for price in [98, 99]:
+        set_prices(shop, total=price)
+        shop.nightward("run")
+        shop.nightward("bundle", "-o", "out/bundle.zip")
+        shop.nightward("view", "--no-serve", "--no-open")
+        shop.nightward("view", "--no-serve", "--no-open", "--single-file", "out/page.html")
+        for name, ending in formats.items():
+            shop.write(f"out/{name}.{ending}", shop.nightward("status", "--format", name).stdout)
+        assert stale_because(shop) == []
+
+
 def test_data_files_are_watched_and_so_are_newcomers_beside_them(shop):
     for path in ["rates.json", "cases/a.csv"]:
         shop.write(path, "1")

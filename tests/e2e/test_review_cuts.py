@@ -135,6 +135,7 @@ def test_only_a_review_marks_and_only_what_it_selected(project):
     approved = project.committed_files()
     for command in ("status", "report", "doctor", "gate"):
         project.nightward(command, expect=None)
+    project.nightward("view", "--no-serve", "--no-open")
     project.nightward("approve", "x", expect=2)
     review(project, "--group", "a")
     project.nightward("approve", "--all", expect=2)

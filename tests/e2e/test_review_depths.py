@@ -135,7 +135,8 @@ def test_domain_rules_stand_beside_a_detailed_diff(billed, content):
         (b"+++\n[rules.VAT]\n", "no closing +++"),
         (b'+++\n[rules.VAT]\ncode = "tax.py"\n+++\n', "missing field `rule`"),
         (b'+++\n[behaviors]\ntotal = "NIL"\n+++\n', "names the rule NIL"),
-        (b"+++\n\xff\n+++\n", "left out"),
+        (b"+++\n\xff\n+++\n", "not UTF-8"),
+        ("+++\n+++\n".encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_a_broken_map_warns_and_the_others_still_count(billed, content, problem):
