@@ -18,8 +18,17 @@ async function writeEngine() {
   await rm(outDir, { recursive: true, force: true });
   for (const [path, bytes] of Object.entries(files)) {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, bytes);
+    await writeFile(path, path.endsWith(".js") ? withQuickProbes(bytes) : bytes);
   }
+}
+
+/**
+ * For each export, jco tries `WebAssembly.promising` and discards the result. Where there is none,
+ * as in Node 22, V8 parses the whole glue again to word each error: 0.3 s for every instance.
+ */
+function withQuickProbes(glue) {
+  const probe = /^\t*(?=guardCannotLeave\(.*WebAssembly\.promising\()/gm;
+  return new TextDecoder().decode(glue).replace(probe, "$&if (WebAssembly.promising) ");
 }
 
 /** wasm-bindgen's glue keeps one instance for ever. As the body of a function, it has one a call. */
