@@ -1,4 +1,4 @@
-"""Same bytes in, same verdict out. The tests are one, so that xdist asks the hosts only once."""
+"""Same bytes in, same verdict out. One test has all the checks, so each host is asked once."""
 
 from collections import Counter
 
@@ -24,6 +24,15 @@ def test_every_host_gives_the_same_verdict_on_varied_cases():
     for name, case in generated.items():
         assert reference[name]["boundary"] == case["expect"]["boundary"], (name, case["traits"])
     require_variety(list(generated.values()), [reference[name] for name in generated])
+
+
+def test_the_table_counts_a_host_that_differs_from_the_cli_or_from_the_corpus():
+    cases = {"recorded": {"expect": {"verdict_digest": "a"}}, "generated": {"expect": {}}}
+    a, b, error = {"verdict_digest": "a"}, {"verdict_digest": "b"}, {"error": {"message": "no"}}
+    answers = {"CLI": (b, b), "right": (a, b), "wrong": (error, a)}
+    statuses = {host: dict(zip(cases, given, strict=True)) for host, given in answers.items()}
+    rows = cross_host.Comparison(cases, statuses).table().splitlines()[2:]
+    assert rows == ["| CLI | 2 | 1 |", "| right | 2 | 2 |", "| wrong | 2 | 0 |"]
 
 
 def comparable(status):
