@@ -20,7 +20,7 @@ test("a log grows, holds still for its reader, and tells of a killed runner", as
   const stages = ["plan", "write", "polish"].map((id) => ({ id, type: "agent", agent: "waiter" }));
   const project = pipeline(titles, { waiter: WAITER }, stages);
   t.after(() => project.remove());
-  project.write({ "../hold/T-35": "", "../hold/T-40": "", "../hold/T-45": "" });
+  for (const task of ["T-35", "T-40", "T-42", "T-45"]) project.write({ [`../hold/${task}`]: "" });
   const release = (task: string) => fs.rmSync(path.join(project.home, "hold", task));
 
   const { page } = await visit(browser, (await project.web()).url);
@@ -32,6 +32,7 @@ test("a log grows, holds still for its reader, and tells of a killed runner", as
   await entry.getByRole("heading").getByRole("link").click();
 
   const log = region(page, `Log of ${project.newestRun()}`);
+  const running = (task: string) => page.locator(".task", { hasText: task }).getByText("running");
   const position = () =>
     log.evaluate((box) => ({
       top: box.scrollTop,
@@ -41,7 +42,7 @@ test("a log grows, holds still for its reader, and tells of a killed runner", as
       text: box.textContent,
     }));
   await log.getByText("T-35: stage plan").waitFor();
-  assert.equal((await log.innerText()).split("\n").length, 100);
+  assert.equal(await log.locator("time").count(), 100);
   await log.focus();
 
   release("T-35");
@@ -54,19 +55,24 @@ test("a log grows, holds still for its reader, and tells of a killed runner", as
   await log.evaluate((box) => box.scrollTo({ top: 200 }));
   const reading = await position();
   release("T-40");
-  await page.locator(".task", { hasText: "T-45" }).getByText("running").waitFor();
+  await running("T-42").waitFor();
   assert.deepEqual(await position(), reading);
   await assertAccessible(page);
   await picture(page, "shift-live");
 
   await page.getByRole("button", { name: "Show new lines" }).press("Enter");
-  await log.getByText("T-45: stage plan").waitFor();
+  await log.getByText("T-42: stage plan").waitFor();
   await eventually(async () => assert.equal((await position()).atEnd, true));
   assert.equal((await position()).focused, true);
 
+  await log.getByText("T-42: stage plan").selectText();
+  release("T-42");
+  await running("T-45").waitFor();
+  assert.match(await page.evaluate(() => `${getSelection()}`), /T-42: stage plan/);
+
   await kill(runner);
   release("T-45");
-  await page.getByText("nightshift run --resume").first().waitFor();
+  await page.getByText("The runner ended before this run did").waitFor();
   assert.equal(await page.getByText("interrupted", { exact: true }).count(), 2);
   assert.equal(await page.getByText("running", { exact: true }).count(), 0);
 });

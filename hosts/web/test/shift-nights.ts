@@ -98,7 +98,7 @@ export function pipeline(titles: string[], agents: Record<string, string>, stage
       project: { name: "ledger", root: ".", task_file: "tasks.md", artifact_dir: ".nightshift" },
       safety: {},
       agents: Object.fromEntries(scripts.map(([id]) => [id, agent(id)])),
-      pipeline: { continue_on_task_failure: true, stages },
+      pipeline: { continue_on_task_failure: true, outage_retries: 0, stages },
     }),
   });
 }

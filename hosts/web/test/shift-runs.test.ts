@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { MARKUP } from "./shift-metrics.ts";
-import { featureNight, markupNight } from "./shift-nights.ts";
+import { featureNight, markupNight, pipeline } from "./shift-nights.ts";
 import {
   assertOnlyText,
   chart,
@@ -50,7 +50,7 @@ describe("after a feature loop", () => {
   test("the list of runs leads to the report and to what awaits review", async () => {
     const { page, errors } = await visit(browser, site.url);
     const entry = region(page, "Runs").getByRole("listitem");
-    await entry.getByText("stage build").waitFor();
+    await entry.getByText("5: parked").waitFor();
     const badges = await entry.locator(".badge").allInnerTexts();
     assert.deepEqual(badges, [
       "finished",
@@ -68,9 +68,9 @@ describe("after a feature loop", () => {
     const awaiting = await rowsOf(region(page, "Behavior changes that await review"));
     assert.deepEqual(
       awaiting.map((row) => row.join(" ").toLowerCase()),
-      ["fee changed 2"],
+      ["fee changed #2"],
     );
-    assert.equal((await figures(page))["Tasks complete"], "3 of 5");
+    assert.equal((await figures(page))["Tasks complete"], "3 of 5 taken");
     await picture(page, "shift-run");
     assert.deepEqual(errors, []);
   });
@@ -114,7 +114,7 @@ describe("after a feature loop", () => {
     await openView(page, "Tokens");
     const { "Evaluator tokens": evaluator, Cost: cost } = await figures(page);
     assert.equal(evaluator, "unknown");
-    assert.match(cost ?? "", /^at least \$0\.\d+$/);
+    assert.equal(cost, "at least $0.40");
     assert.deepEqual((await tableOf(page, "Tokens per feature"))[2]?.slice(1), [
       "10,000",
       "unknown",
@@ -129,7 +129,7 @@ describe("after a feature loop", () => {
     await assertFitsWidth(page);
     await assertAccessible(page);
     await picture(page, "shift-phone-run");
-    await task.getByRole("link", { name: "diff.patch" }).click();
+    await task.getByRole("link", { name: "What it changed" }).click();
     await page.locator(".diff .added", { hasText: "+3" }).waitFor();
     await assertFitsWidth(page);
     await assertAccessible(page);
@@ -228,8 +228,18 @@ describe("after a pipeline whose agents print markup", () => {
     const { page, errors } = await visit(browser, site.url);
     await region(page, "Runs").getByRole("link", { name: old }).click();
     await page.getByRole("heading", { name: "An old summary" }).waitFor();
-    assert.equal(await region(page, `Log of ${old}`).innerText(), "an old line");
+    assert.equal(await region(page, `Log of ${old}`).textContent(), "an old line\n");
     assert.deepEqual(new Set(Object.values(await figures(page))), new Set(["unknown"]));
     assert.deepEqual(errors, []);
   });
+});
+
+test("a run that was stopped says why", async (t) => {
+  const stages = [{ id: "plan", type: "agent", agent: "down" }];
+  const project = pipeline(["First"], { down: "echo No capacity >&2; exit 75" }, stages);
+  t.after(() => project.remove());
+  project.run("nightshift run --all", 1);
+  const { page } = await visit(browser, `${(await project.web()).url}?run=${project.newestRun()}`);
+  await page.getByText(/^Stopped: .*No capacity/s).waitFor();
+  assert.deepEqual(await page.locator(".badge").allInnerTexts(), ["stopped", "interrupted"]);
 });

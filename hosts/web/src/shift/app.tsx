@@ -4,7 +4,7 @@ import type { ComponentType } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { ThemeButton } from "../look/theme.tsx";
 import { visible } from "../look/words.ts";
-import { type Metrics, readMetrics } from "./data/metrics.ts";
+import { type Metrics, readMetrics, withKnownCosts } from "./data/metrics.ts";
 import { type Polled, usePolled } from "./data/polling.ts";
 import { artifactUrl, type Run, readRuns } from "./data/runs.ts";
 import { address, go, Link, type Place, usePlace } from "./place.tsx";
@@ -41,7 +41,8 @@ export function App() {
   const runs = listing.value?.runs ?? [];
   const run = runs.find(({ id }) => id === place.run);
   const metricsUrl = place.run ? run && artifactUrl(run, "metrics.json") : "/api/metrics";
-  const metrics = usePolled(metricsUrl ?? null, metricsOf);
+  const file = usePolled(metricsUrl ?? null, metricsOf);
+  const metrics = { ...file, value: file.value && withKnownCosts(file.value, runs) };
 
   const view = VIEWS.find(({ path }) => path === place.path) ?? OVERVIEW;
   const project = visible(metrics.value?.project || listing.value?.project || "");
@@ -52,7 +53,8 @@ export function App() {
   const content = () => {
     if (view.View === Architecture) return <Architecture />;
     if (listing.state === "loading") return null;
-    if (place.run && !run) return <p class="notice warning">There is no such run.</p>;
+    if (place.run && !run)
+      return <p class="notice warning">There is no such run among the newest.</p>;
     if (inRun && place.file) return <Artifact key={place.file} run={inRun} path={place.file} />;
     if (inRun) return <RunPage key={inRun.id} run={inRun} />;
     if (view !== OVERVIEW) return <WithMetrics metrics={metrics} View={view.View} />;
@@ -69,7 +71,7 @@ export function App() {
         <span class="brand">
           <Link to={{ path: "/" }}>nightshift</Link>
         </span>
-        <span class="faint project">{project}</span>
+        <span class="project">{project}</span>
         <nav aria-label="Views">
           {VIEWS.map(({ path, name }) => (
             <Link key={path} to={{ path, run: place.run }} current={path === view.path}>

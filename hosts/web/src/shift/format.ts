@@ -28,6 +28,8 @@ export function dollars(value: number): string {
 }
 
 export function duration(seconds: number): string {
+  // Times are recorded in whole seconds, so a zero is only less than one.
+  if (seconds === 0) return "<1 s";
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 59.5) return `${seconds < 10 ? tenths(seconds) : Math.round(seconds)} s`;
   const whole = Math.round(seconds);
@@ -50,6 +52,11 @@ export function shown(value: Amount | number | null, format: Format = number): s
 /** What a program printed, without its colours, and with other control characters spelled out. */
 export function plain(output: string): string {
   return visible(output.replace(COLOURS, "").replaceAll("\r\n", "\n"));
+}
+
+/** `#3` or `LED-2`. */
+export function labelOf(id: string): string {
+  return /^\d*$/.test(id) ? `#${id || "?"}` : id;
 }
 
 export function shortened(words: string, most: number): string {

@@ -42,7 +42,8 @@ export function scale(axis: Axis, from: number, to: number): Scale {
   if (axis.kind === "time") {
     const domain = [least, Math.max(most, least + 4000)];
     const time = scaleTime(domain, [from, to]);
-    const times = time.ticks(Math.max(3, pixels / 90)).map(Number);
+    const wanted = time.ticks(Math.max(3, pixels / 90));
+    const times = wanted.filter((tick) => tick.getMilliseconds() === 0).map(Number);
     const format = timeFormat(times);
     return { at: time, ticks: times.map((value) => ({ at: time(value), text: format(value) })) };
   }

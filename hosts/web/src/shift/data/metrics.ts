@@ -1,5 +1,6 @@
 /** metrics.json, as nightshift writes it and as AgentForge did. */
 
+import { labelOf } from "../format.ts";
 import { type Amount, amount, extent, total, UNKNOWN } from "./amount.ts";
 import {
   type Fields,
@@ -12,6 +13,7 @@ import {
   secondsBetween,
   text,
 } from "./loose.ts";
+import type { Run } from "./runs.ts";
 
 export interface Spending {
   builder: Amount;
@@ -23,7 +25,6 @@ export interface Feature extends Spending {
   /** Its place in the file. Ids may be missing or repeated. */
   key: number;
   id: string;
-  /** `#3` or `LED-2`. */
   label: string;
   description: string;
   category: string;
@@ -107,7 +108,7 @@ function readFeature(entry: Fields, key: number, estimated: boolean): Feature {
   return {
     key,
     id,
-    label: /^\d*$/.test(id) ? `#${id || "?"}` : id,
+    label: labelOf(id),
     description: text(entry.description),
     category: text(entry.category),
     status,
@@ -132,6 +133,18 @@ function flatCost(builder: Amount, evaluator: Amount): Amount {
     known: builder.known * FLAT.builder + evaluator.known * FLAT.evaluator,
     whole: builder.whole && evaluator.whole,
   };
+}
+
+/** The file has null where any part of a cost is unknown. The run's state has the other parts. */
+export function withKnownCosts(metrics: Metrics, runs: Run[]): Metrics {
+  const run = runs.find(({ id }) => id === metrics.run);
+  if (!run || metrics.cost.whole) return metrics;
+  const attempts = new Map(run.tasks.map((task) => [task.id, task.attempts]));
+  const features = metrics.features.map((feature) => {
+    const costs = attempts.get(feature.id)?.map((attempt) => attempt.cost);
+    return costs && !feature.cost.whole ? { ...feature, cost: total(costs) } : feature;
+  });
+  return { ...metrics, features, cost: total(features.map((feature) => feature.cost)) };
 }
 
 export function tokens({ builder, evaluator }: Spending): Amount {

@@ -5,8 +5,9 @@ type Kind = "file" | "hunk" | "added" | "removed" | "context";
 
 /** Goes by the look of each line, since an agent's patch often has wrong counts, or prose. */
 function kindsOf(lines: string[]): Kind[] {
+  // Two of these lines alone could be a removed `-- comment` and an added `++ counter`.
   const startsFile = (index: number) =>
-    lines[index]?.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ");
+    ["--- ", "+++ ", "@@"].every((start, offset) => lines[index + offset]?.startsWith(start));
   let inHunk = false;
   return lines.map((line, index) => {
     if (line.startsWith("diff ") || startsFile(index) || startsFile(index - 1)) {

@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { counted, visible } from "../../look/words.ts";
 import { secondsBetween } from "../data/loose.ts";
 import type { Run } from "../data/runs.ts";
@@ -7,7 +6,6 @@ import { Badge, Card, Fold } from "../parts.tsx";
 import { Link } from "../place.tsx";
 import { Log } from "./log.tsx";
 
-const PAGE = 20;
 const MODES = new Map([
   ["features", "feature loop"],
   ["pipeline", "pipeline"],
@@ -26,7 +24,6 @@ export function secondsOf(run: Run): number | null {
 }
 
 export function RunList({ runs }: { runs: Run[] }) {
-  const [most, setMost] = useState(PAGE);
   return (
     <Card title="Runs">
       {runs.length === 0 && (
@@ -36,15 +33,10 @@ export function RunList({ runs }: { runs: Run[] }) {
         </p>
       )}
       <ol class="entries">
-        {runs.slice(0, most).map((run, index) => (
+        {runs.map((run, index) => (
           <RunEntry key={run.id} run={run} open={index === 0} />
         ))}
       </ol>
-      {runs.length > most && (
-        <button type="button" onClick={() => setMost(most + PAGE)}>
-          Show older runs
-        </button>
-      )}
     </Card>
   );
 }

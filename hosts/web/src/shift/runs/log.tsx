@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { instant } from "../data/loose.ts";
 import type { Run } from "../data/runs.ts";
-import { plain } from "../format.ts";
+import { clock, plain } from "../format.ts";
 import { Scroller } from "../parts.tsx";
 import { FileLink } from "./files.tsx";
 
@@ -36,7 +37,7 @@ export function Log({ run }: { run: Run }) {
   return (
     <div class="log">
       <Scroller label={`Log of ${run.id}`} class="output" element={element} onScroll={scrolled}>
-        <pre>{plain(held) || "The log is empty."}</pre>
+        <pre>{(plain(held) || "The log is empty.").split("\n").map(line)}</pre>
       </Scroller>
       {held !== latest && (
         <button type="button" onClick={catchUp}>
@@ -49,6 +50,22 @@ export function Log({ run }: { run: Run }) {
         </FileLink>
       )}
     </div>
+  );
+}
+
+/** A line's time is shortened, and put in the reader's zone like every other on the page. */
+function line(text: string, key: number) {
+  const [stamp = ""] = text.split(" ", 1);
+  const time = instant(stamp);
+  return (
+    <span key={key}>
+      {time !== null && (
+        <time class="faint" dateTime={stamp} title={stamp}>
+          {clock(time)}
+        </time>
+      )}
+      {`${time === null ? text : text.slice(stamp.length)}\n`}
+    </span>
   );
 }
 

@@ -7,7 +7,7 @@ export function Report({ run }: { run: Run }) {
   const { state, value, problem } = useExcerpt(run, "run-summary.md");
   return (
     <Card title="Morning report">
-      {state === "absent" && <p class="faint">It is written when the run ends.</p>}
+      {state === "absent" && <p class="faint">This run has written none.</p>}
       {state === "unreadable" && (
         <p class="notice bad">It cannot be read: {plain(problem ?? "")}</p>
       )}
@@ -23,9 +23,11 @@ export function Report({ run }: { run: Run }) {
 /** The report quotes agents, so only headings, bullets and code are styled. Nothing is a link. */
 function line(text: string, key: number) {
   const [, mark = "", rest = ""] = /^(#+ |- )?(.*)$/s.exec(text) ?? [];
-  const words = rest
-    .split(/`([^`]+)`/)
-    .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+  // Split at code spans, the parts repeat as: prose, the backticks, the code.
+  const words = rest.split(/(?<!`)(`+)(?!`)(.*?[^`])\1(?!`)/).map((part, index) => {
+    if (index % 3 === 2) return <code key={index}>{part.trim()}</code>;
+    return index % 3 === 0 ? part : null;
+  });
   if (rest === "") return null;
   if (mark.startsWith("#")) return <h3 key={key}>{words}</h3>;
   return (

@@ -1,6 +1,6 @@
 import { number, visible } from "../../look/words.ts";
 import type { Run } from "../data/runs.ts";
-import { compact, dollars, duration, plain, shown } from "../format.ts";
+import { compact, dollars, duration, labelOf, plain, shown } from "../format.ts";
 import { Badge, Card, Figures, Table } from "../parts.tsx";
 import { FileList } from "./files.tsx";
 import { modeOf, secondsOf } from "./list.tsx";
@@ -10,7 +10,7 @@ import { folderOf, TaskEntry } from "./task.tsx";
 
 export function RunPage({ run }: { run: Run }) {
   const complete = run.tasks.filter((task) => task.state === "complete").length;
-  const done = `${number(complete)} of ${number(run.tasks.length)}`;
+  const done = `${number(complete)} of ${number(run.tasks.length)} taken`;
   const folders = new Set(run.tasks.map(folderOf));
   const others = run.files.filter((path) => !folders.has(/^tasks\/[^/]+\//.exec(path)?.[0] ?? ""));
   return (
@@ -76,7 +76,7 @@ function Awaiting({ run }: { run: Run }) {
           <span key="kind" class="badge second">
             {visible(kind)}
           </span>,
-          task,
+          labelOf(task),
         ])}
       />
     </Card>

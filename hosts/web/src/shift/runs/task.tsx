@@ -1,7 +1,7 @@
 import { counted, visible } from "../../look/words.ts";
 import { secondsBetween } from "../data/loose.ts";
 import type { Run, Task } from "../data/runs.ts";
-import { dollars, duration, plain, shown } from "../format.ts";
+import { dollars, duration, labelOf, plain, shown } from "../format.ts";
 import { Badge, Fold, Table } from "../parts.tsx";
 import { FileLink, FileList } from "./files.tsx";
 
@@ -12,16 +12,24 @@ export function folderOf(task: Task): string {
 export function TaskEntry({ run, task }: { run: Run; task: Task }) {
   const folder = folderOf(task);
   const files = run.files.filter((path) => path.startsWith(folder));
-  const name = visible(task.id);
+  const name = visible(labelOf(task.id));
   const said = (words: string) => <p class="said">{plain(words)}</p>;
   return (
     <Fold class="task" open={task.state === "running"} summary={<Heading task={task} />}>
       {task.reason && said(task.reason)}
-      {task.tampering.map((what, index) => (
-        <p key={index} class="notice bad said">
+      {[...Map.groupBy(task.tampering, (what) => what)].map(([what, times]) => (
+        <p key={what} class="notice bad said">
           <strong>Tampering, undone:</strong> {plain(what)}
+          {times.length > 1 && ` (${times.length} times)`}
         </p>
       ))}
+      {files.includes(`${folder}diff.patch`) && (
+        <p>
+          <FileLink run={run} path={`${folder}diff.patch`}>
+            What it changed
+          </FileLink>
+        </p>
+      )}
       {task.stages.length > 0 && (
         <Table
           label={`Stages of ${name}`}
@@ -72,7 +80,7 @@ function Heading({ task }: { task: Task }) {
         <Badge state={task.state} />
       </span>
       <span class="title">
-        <strong>{visible(task.id)}</strong> {visible(task.title)}{" "}
+        <strong>{visible(labelOf(task.id))}</strong> {visible(task.title)}{" "}
         {task.tampering.length > 0 && <span class="badge bad">tampering</span>}
       </span>
       <span class="faint">{visible(facts.filter(Boolean).join(" · "))}</span>
