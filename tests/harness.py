@@ -11,6 +11,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parent.parent
 NIGHTWARD = shutil.which("nightward", path=Path(sys.executable).parent)
 _LEAKING_PREFIXES = ("NIGHTWARD_", "PYTEST_", "GIT_", "SSH_", "PYTHONHASHSEED", "CLICOLOR")
+_LEAKING_PREFIXES += ("ANTHROPIC_", "OPENAI_")
 
 
 def clean_environment():

@@ -46,7 +46,7 @@ def test() -> None:
     javascript.package_npm()
     _lint_python()
     workflows.check()
-    env = {"NIGHTWARD_DIST": str(DIST)}
+    env = {"NIGHTWARD_DIST": str(DIST), "NIGHTWARD_CHROMIUM": editor.ensure_chromium()}
     pytest = ["pytest", "-n", "2", "hosts/pytest/tests", "tests"]
     step("Python and end-to-end tests", *pytest, env=env, hint=FIX)
     step("The component through jco", "npm", "test", cwd=javascript.WEB, env=env, hint=FIX)
@@ -56,13 +56,19 @@ def test() -> None:
 
 
 def bench(*arguments: str) -> None:
-    """run the benchmark, or the sections of it that are named; `editor` is the extension's"""
+    """run the benchmark, or the sections of it that are named"""
     _install(_package())
-    others = [argument for argument in arguments if argument != "editor"]
+    apart: dict[str, Callable[[], None]] = {
+        "editor": editor.bench_editor,
+        "dashboard": web.bench,
+        "loop": lambda: step("Benchmark of nightshift", PYTHON, "tests/bench/loop.py", hint=FIX),
+    }
+    others = [argument for argument in arguments if argument not in apart]
     if others or not arguments:
         step("Benchmark", PYTHON, "tests/bench/bench.py", *others, hint=FIX)
-    if "editor" in arguments or not arguments:
-        editor.bench_editor()
+    for name, section in apart.items():
+        if name in arguments or not arguments:
+            section()
 
 
 def demo() -> None:
@@ -77,6 +83,8 @@ def _lint_rust() -> None:
     step("clippy: hosts", "cargo", "clippy", "--release", *strict, hint=FIX)
     engine = ["-p", "nightward-core", "-p", "nightward-component"]
     step("clippy: engine", "cargo", "clippy", *engine, *strict, hint=FIX)
+    others = [f"--package={crate}" for crate in (*sandboxes.CRATES, "nightward-link")]
+    step("clippy: sandboxes", "cargo", "clippy", *others, *strict, hint=FIX)
 
 
 def _lint_python() -> None:

@@ -111,7 +111,6 @@ impl Config {
             settings: Settings {
                 suites: section.suite.into_iter().map(|SuiteSpec { name, command }| Suite { name, command }).collect(),
                 test_path: section.path,
-                judge: section.judge.clone(),
                 domain_folder: domain.unwrap_or("docs/nightward-domain").into(),
                 warnings: warnings.collect(),
             },

@@ -25,7 +25,7 @@ pub struct Inspection<Access = Deciding> {
 
 impl Project {
     pub fn inspect(&self) -> Result<Inspection> {
-        Inspection::open(self, self.instance()?)
+        Inspection::open(self, self.eager_instance()?)
     }
 }
 
@@ -99,6 +99,10 @@ impl<Access> Inspection<Access> {
 
     pub fn masked(&mut self, page: Page) -> Result<Vec<String>> {
         Ok(ask!(self.call_masked(page)))
+    }
+
+    pub fn trusted_judge(&mut self) -> Result<Option<String>> {
+        Ok(ask!(self.call_trusted_judge()))
     }
 
     pub fn docket(&mut self) -> Result<Option<Docket>> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::inspect::{ReviewOptions, Selection};
-use crate::types::Page;
+use crate::types::{Line, Page};
 use crate::{Inspection, Project, Result, Watching};
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Observer {
     }
 
     pub fn inspect(&self) -> Result<Inspection<Watching>> {
-        Inspection::open(&self.0, self.0.instance()?)
+        Inspection::open(&self.0, self.0.eager_instance()?)
     }
 
     /// The lines of a review, with no styles. Nothing is marked as reviewed.
@@ -49,7 +49,14 @@ impl Observer {
             depth: None,
             domain_maps: self.0.domain_maps()?,
         })?;
-        Ok(display.lines.iter().map(|line| line.iter().map(|span| span.text.as_str()).collect()).collect())
+        // Agents follow hints, and the command that this one names would mark what it shows.
+        let is_hint = |line: &&Line| matches!(&line[..], [only] if only.text.starts_with("  see more with `review"));
+        Ok(display
+            .lines
+            .iter()
+            .filter(|line| !is_hint(line))
+            .map(|line| line.iter().map(|span| span.text.as_str()).collect())
+            .collect())
     }
 }
 

@@ -110,7 +110,12 @@ impl Project {
     }
 
     pub(crate) fn instance(&self) -> Result<Instance> {
-        Instance::new(Disk::open(&self.store, self.use_cache)?)
+        Instance::new(Disk::open(&self.store, self.use_cache, None)?)
+    }
+
+    /// For an inspection that is opened at once.
+    pub(crate) fn eager_instance(&self) -> Result<Instance> {
+        Instance::new(Disk::open(&self.store, self.use_cache, Some("baseline"))?)
     }
 
     pub fn config(&self) -> Result<Option<ConfigFile>> {

@@ -9,6 +9,10 @@ use nightward_core::api::types::{ConfigFile, Line, Page, Receipt};
 use nightward_core::api::{self, capture, decide, inspect, store};
 use nightward_core::store::{Files, Store};
 
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 struct HostStore;
 
 impl Store for HostStore {
@@ -177,6 +181,10 @@ impl inspect::GuestInspection for Inspection {
 
     fn pack(&self, domain_maps: Vec<inspect::Document>) -> Result<inspect::PackingList> {
         self.0.pack(domain_maps)
+    }
+
+    fn trusted_judge(&self) -> Option<String> {
+        self.0.trusted_judge()
     }
 
     fn docket(&self) -> Option<inspect::Docket> {

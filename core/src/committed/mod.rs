@@ -160,15 +160,19 @@ fn load_baseline(files: &Files, known: &[Approved]) -> Result<Vec<Approved>> {
         }
     }
     files.each(&unread, |entry, bytes| {
-        let (record, rival) = file::parse_sides(&entry.path, bytes, Record::from_value)?;
-        if rival.as_ref().is_some_and(|rival| rival.name != record.name) {
+        let identified = |value| Record::from_value(value).map(|record| (record.identity(), record));
+        let ((identity, record), rival) = match Record::skim(bytes) {
+            Some((record, identity)) => ((identity, record), None),
+            None => file::parse_sides(&entry.path, bytes, identified)?,
+        };
+        if rival.as_ref().is_some_and(|(_, rival)| rival.name != record.name) {
             return Err(file::conflict(&entry.path));
         }
         if record.name == policy::NAME {
             return Err(Error::corrupt_store(&entry.path, "has a name that is reserved for the policy"));
         }
         baseline.push(Approved {
-            identity: record.identity(),
+            identity,
             name: record.name,
             source: record.source,
             path: entry.path.clone(),

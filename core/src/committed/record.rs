@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::hash::Digest;
 use crate::json::{self, Object, Value};
@@ -71,6 +72,16 @@ impl Record {
             env: fields.remove("env").and_then(|env| serde_json::from_value(env).ok()).unwrap_or_default(),
             extra: fields,
         })
+    }
+
+    /// A tidy file's record with a null payload, and its identity. Reading it this way builds no tree.
+    pub fn skim(bytes: &[u8]) -> Option<(Self, Identity)> {
+        let mut fields: BTreeMap<&str, &RawValue> = serde_json::from_str(std::str::from_utf8(bytes).ok()?).ok()?;
+        let fingerprint = json::tidy_fingerprint(fields.insert("payload", RawValue::NULL)?.get(), |_| true)?;
+        let fields = fields.into_iter().map(|(key, raw)| Some((key.to_owned(), json::parse_unique(raw.get()).ok()?)));
+        let record = Self::from_value(Value::Object(fields.collect::<Option<_>>()?)).ok()?;
+        let identity = Identity { group: record.group.clone(), semantic: record.semantic, fingerprint };
+        Some((record, identity))
     }
 
     pub fn into_file_text(self) -> String {

@@ -41,6 +41,11 @@ impl Plan {
 
     pub fn for_pruning(run: &Inspection, by: &Decider) -> Result<Self> {
         run.require_bound()?;
+        if let Some(edited) = run.edited_sources_warning() {
+            return Err(
+                Error::new(ErrorKind::Stale, edited).hint("run `nightward run` first, which may need other rulings")
+            );
+        }
         Self::of(run, Draft::pruning(run), by)
     }
 

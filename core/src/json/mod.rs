@@ -10,11 +10,13 @@ pub mod path;
 pub mod tag;
 #[cfg(test)]
 mod tests;
+mod tidy;
 
 pub use canonical::{canonical, canonical_len, file_text, fingerprint, push_string, unfolded};
 pub use number::{as_float, float_text, is_integer};
 pub use parse::{Problem, parse, parse_unique};
 pub use serde_json::Value;
+pub use tidy::tidy_fingerprint;
 
 pub type Object = serde_json::Map<String, Value>;
 

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::{Problem, canonical, float_text, parse, parse_unique};
+use super::{Problem, canonical, compact, fingerprint, float_text, parse, parse_unique, tidy_fingerprint};
 use crate::{generate, limits};
 
 #[test]
@@ -59,4 +59,27 @@ fn nesting_is_refused_just_past_the_limit() {
         assert_eq!(parse_unique(&nested(limits::DEPTH + 1)), Err(Problem::TooDeep));
     };
     std::thread::Builder::new().stack_size(64 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn the_shortcut_gives_the_same_fingerprint_or_none() {
+    const JUNK: [&str; 16] =
+        ["\"", "\\", ",", ":", "]", "}", "[", " ", "0", "-", ".0", "e1", "\\ud83d", "\\u00e9", "\n", "\"id\":1,"];
+    let mut answers = 0;
+    for seed in 0..20_000 {
+        let mut rng = Rng::with_seed(seed);
+        let value = generate::value(&mut rng, 3);
+        let mut text = if rng.bool() { canonical(&value) } else { compact(&value) };
+        assert_eq!(tidy_fingerprint(&text, |_| true), Some(fingerprint(&value)), "{text}");
+        let at = text.floor_char_boundary(rng.usize(..=text.len()));
+        text.replace_range(
+            at..text.ceil_char_boundary((at + rng.usize(..2)).min(text.len())),
+            JUNK[rng.usize(..JUNK.len())],
+        );
+        if let Some(answer) = tidy_fingerprint(&text, |_| true) {
+            assert_eq!(Ok(answer), parse_unique(&text).map(|value| fingerprint(&value)), "{text}");
+            answers += 1;
+        }
+    }
+    assert!(answers > 1000);
 }

@@ -10,7 +10,7 @@ use crate::text::cut;
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
     sixteen seventeen eighteen nineteen twenty";
 const OTHER_QUANTITIES: &str = "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion dozen \
-    half twice double triple third fourth fifth sixth seventh eighth ninth tenth";
+    half twice double triple second third fourth fifth sixth seventh eighth ninth tenth";
 /// Each with its other spellings. A plural is found by its singular.
 const UNITS: &str = "millisecond,ms second,sec,s minute,min hour,hr,h day night week,wk fortnight month quarter year,yr \
     business,working calendar am,a.m pm,p.m percent,% point $,dollar,usd €,euro,eur £,gbp pound,lb ¥,yen,jpy cent \
@@ -23,6 +23,11 @@ const DATE_WORDS: &str = "january,jan february,feb april,apr june,jun july,jul a
 /// Dates only with a capital letter.
 const DATE_NAMES: &str = "May March,Mar Mon Tue Wed Thu Fri Sat Sun";
 const MORE_NEGATIONS: &str = "unable nicht kein keine nie pas jamais nunca não non не нет";
+const WRAPPING: &str = "\"'“”‘’«»()[]{}*`,;:!?…。、，！？";
+/// Alone, these only lay a text out.
+const LAYOUT: &str = "-–•#|~_&";
+/// The unit that follows one of these is a date or a rate.
+const BEFORE_UNITS: &str = "per,each,every next last,previous this";
 const SYMBOL_UNITS: &str = "$€£¥₩₹₽%°";
 
 #[derive(Default)]
@@ -71,19 +76,23 @@ fn look_up(table: &'static str, word: &str) -> Option<&'static str> {
 }
 
 fn unit(word: &str) -> Option<&'static str> {
+    // Only the case tells these from bytes.
+    if let Some(bits) = look_up("Kb Mb Gb Tb", word) {
+        return Some(bits);
+    }
     let word = word.to_lowercase();
     look_up(UNITS, &word).or_else(|| look_up(UNITS, word.strip_suffix('s').filter(|stem| stem.len() > 1)?))
 }
 
 /// The text's words without the punctuation around them, and whether each starts a sentence.
 fn words(text: &str) -> Vec<(&str, bool)> {
-    let is_wrapping = |c: char| "\"'“”‘’«»()[]{}<>*`,;:!?…。、，！？".contains(c);
+    let is_wrapping = |c: char| WRAPPING.contains(c);
     let mut words = Vec::new();
     for line in text.lines() {
         let mut starts_sentence = true;
         for raw in line.split(|c: char| c.is_whitespace() || c == '—').filter(|raw| !raw.is_empty()) {
             let word = raw.trim_start_matches(is_wrapping).trim_end_matches(|c| c == '.' || is_wrapping(c));
-            let is_word = word.contains(|c: char| c.is_alphanumeric() || SYMBOL_UNITS.contains(c));
+            let is_word = word.contains(|c: char| !LAYOUT.contains(c));
             // `30-day` and `twenty-five` say what `30 days` and `twenty five` do.
             match word.split_once('-').filter(|(head, tail)| is_quantity(head) && tail.chars().all(char::is_alphabetic))
             {
@@ -121,7 +130,8 @@ fn is_identifier(word: &str) -> bool {
     let is_abbreviation = matches!(word.to_lowercase().as_str(), "e.g" | "i.e" | "ok" | "tv");
     !is_abbreviation
         && (word.starts_with('-')
-            || word.contains(|c: char| c.is_numeric() || "@_/\\#=.:".contains(c) || SYMBOL_UNITS.contains(c))
+            || !word.contains(char::is_alphanumeric)
+            || word.contains(|c: char| c.is_numeric() || "@_/\\#=.:<>".contains(c) || SYMBOL_UNITS.contains(c))
             || word.split('-').any(|part| part.chars().skip(1).any(char::is_uppercase)))
 }
 
@@ -141,7 +151,14 @@ impl Facts {
                     let unit = format!("{attached} {}", units.join(" ")).trim().to_owned();
                     facts.amounts.entry(unit).or_default().push(value);
                 }
-                None => facts.add_word(word, starts_sentence),
+                None => {
+                    let unit = words.get(at).and_then(|(next, _)| unit(next));
+                    if let Some((lead, unit)) = look_up(BEFORE_UNITS, &word.to_lowercase()).zip(unit) {
+                        facts.dates.extend([lead, unit]);
+                        at += 1;
+                    }
+                    facts.add_word(word, starts_sentence);
+                }
             }
         }
         facts.identifiers.sort();

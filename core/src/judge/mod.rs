@@ -47,6 +47,8 @@ pub struct Asked {
     /// Why some question got no answer.
     pub trouble: Option<String>,
     pub usage: Option<Usage>,
+    /// Behaviors whose ruling in the ledger it overturned.
+    pub overturned: Vec<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -121,6 +123,11 @@ impl Judge {
     /// Whether a store of nightward 0.3.4, which pins nothing, can have relied on it.
     pub fn predates_pinning(spec: &str) -> bool {
         spec.starts_with("persona:") || (spec.starts_with("anthropic:") && !spec.contains("@http"))
+    }
+
+    /// Whether asking it runs no program of the configuration's choice, and sends no key to an address of its choice.
+    pub fn is_harmless(spec: &str) -> bool {
+        !spec.starts_with("command:") && !spec.contains("@http")
     }
 
     /// None if the judge cannot rule, which leaves the exact comparison standing.

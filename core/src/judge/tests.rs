@@ -30,6 +30,11 @@ fn a_changed_fact_never_reaches_a_model() {
         ("You can return it.", "You can’t return it."),
         ("Please ask Dr. Okafor about it.", "Please ask Dr. Osei about it."),
         ("配送は3日かかります", "配送は4日かかります"),
+        ("It costs $12 per month.", "It costs $12 per week."),
+        ("We undo the first charge.", "We undo the second charge."),
+        ("For totals < 50.", "For totals > 50."),
+        ("The limit is 5 MB.", "The limit is 5 Mb."),
+        ("All done ✅", "All done ❌"),
         ("approved", "accepted"),
         (r#"{"ok": true, "say": "All is well."}"#, r#"{"ok": false, "say": "All is well."}"#),
     ] {

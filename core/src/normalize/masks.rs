@@ -20,8 +20,8 @@ static DEFAULTS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
 /// The text with timestamps and UUIDs masked, and how many there were. None if there are none.
 pub fn default_masks(text: &str) -> Option<(String, usize)> {
     // Most strings are ruled out here, so that most runs never compile the patterns.
-    let dashes = memchr::memchr_iter(b'-', text.as_bytes()).take(4).count();
-    if text.len() < 19 || dashes < 2 || (dashes < 4 && !text.contains(':')) {
+    let dashes = if text.len() < 19 { 0 } else { memchr::memchr_iter(b'-', text.as_bytes()).take(4).count() };
+    if dashes < 2 || (dashes < 4 && !text.contains(':')) {
         return None;
     }
     let mut count = 0;

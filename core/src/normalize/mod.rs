@@ -15,6 +15,7 @@ pub use masks::default_masks;
 pub use substitution::Substitution;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::hash::Digest;
 use crate::json::path::{Trail, each_leaf};
 use crate::json::{self, Problem, Value, tag};
 use crate::limits;
@@ -67,6 +68,13 @@ impl Tally {
 }
 
 impl Recipe<'_> {
+    /// The fingerprint of a value that this recipe would leave as it is, where that is quick to tell.
+    pub fn untouched(&self, text: &str) -> Option<Digest> {
+        let is_plain = self.rules.is_empty() && self.code.is_empty() && text.len() <= limits::VALUE_BYTES;
+        let stays = |text: &str| !text.starts_with('!') && (!self.scrub || default_masks(text).is_none());
+        is_plain.then(|| json::tidy_fingerprint(text, stays))?
+    }
+
     pub fn apply(&self, text: &str) -> Result<(Value, Tally)> {
         let mut value = parse_capture(text)?;
         let mut tally = Tally::default();

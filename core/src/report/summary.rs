@@ -21,12 +21,8 @@ impl Inspection {
             .then(|| vec![warning("the gate is open only because what was not run is waived")]);
         let narrowed = (self.boundary() == Boundary::Intact && !self.evidence.is_whole_project())
             .then(|| vec![faint("only some of the tests were run; the others have no approved behaviors")]);
-        let closing = if open {
-            waived.into_iter().chain(narrowed).chain(self.judge_override_note()).collect()
-        } else {
-            self.next_step()
-        };
-        GateAnswer { open, lines: [self.headline(), self.findings(), closing].concat() }
+        let closing = if open { waived.into_iter().chain(narrowed).collect() } else { self.next_step() };
+        GateAnswer { open, lines: [self.headline(), self.findings(), self.judge_notes(), closing].concat() }
     }
 
     fn headline(&self) -> Vec<Line> {
@@ -119,7 +115,6 @@ impl Inspection {
             return Vec::new();
         }
         let (evidence, comparison) = (&self.evidence, &self.comparison);
-        let proceedings = &comparison.proceedings;
         let masked_in = if evidence.masked_values > 0 {
             format!(" in {}", counted(evidence.masked_behaviors as usize, "behavior"))
         } else {
@@ -133,6 +128,32 @@ impl Inspection {
             Style::Faint,
             format!("within tolerance: {}", counted(comparison.tolerated as usize, "behavior")),
         );
+        for unused in evidence.rule_uses.iter().filter(|rule| rule.values == 0 && evidence.is_whole_project()) {
+            note(true, Style::Warning, format!("a rule matched nothing: {}", unused.rule));
+        }
+        let notes_only = some_of(
+            self.committed
+                .rejections
+                .values()
+                .flatten()
+                .filter(|rejected| !rejected.is_binding())
+                .map(|rejected| &rejected.path),
+            3,
+        );
+        note(
+            !notes_only.is_empty(),
+            Style::Faint,
+            format!("old rejections that bind nothing, because nobody signed them: {notes_only}"),
+        );
+        let is_unpinned = comparison.unpinned.is_some() && !self.committed.baseline.is_empty();
+        note(is_unpinned, Style::Warning, "the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`".into());
+        lines.extend(self.judge_notes());
+        lines
+    }
+
+    fn judge_notes(&self) -> Vec<Line> {
+        let (comparison, proceedings, mut lines) = (&self.comparison, &self.comparison.proceedings, Vec::new());
+        let mut note = |applies: bool, style, text: String| lines.extend(applies.then(|| vec![span(style, text)]));
         let judged = some_of(comparison.judged_same.iter().map(|change| &change.name), 5);
         note(
             !judged.is_empty(),
@@ -154,25 +175,6 @@ impl Inspection {
         let (mismatch, refused) = (some_of(&proceedings.ledger_mismatch, 5), some_of(&proceedings.ledger_rejected, 3));
         note(!mismatch.is_empty(), Style::Warning, format!("the ledger disagreed with the judge about: {mismatch}"));
         note(!refused.is_empty(), Style::Warning, format!("rulings that were not replayed: {refused}"));
-        for unused in evidence.rule_uses.iter().filter(|rule| rule.values == 0 && evidence.is_whole_project()) {
-            note(true, Style::Warning, format!("a rule matched nothing: {}", unused.rule));
-        }
-        let notes_only = some_of(
-            self.committed
-                .rejections
-                .values()
-                .flatten()
-                .filter(|rejected| !rejected.is_binding())
-                .map(|rejected| &rejected.path),
-            3,
-        );
-        note(
-            !notes_only.is_empty(),
-            Style::Faint,
-            format!("old rejections that bind nothing, because nobody signed them: {notes_only}"),
-        );
-        let is_unpinned = comparison.unpinned.is_some() && !self.committed.baseline.is_empty();
-        note(is_unpinned, Style::Warning, "the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`".into());
         lines.extend(self.judge_override_note());
         lines
     }

@@ -172,7 +172,7 @@ impl<'a> Gatherer<'a> {
     ) -> std::result::Result<(), String> {
         let trusted =
             line.fingerprint.as_deref().filter(|_| line.payload.is_some() && !self.thorough).and_then(Digest::from_hex);
-        let (fingerprint, tally) = match trusted {
+        let (fingerprint, tally) = match trusted.or_else(|| json::tidy_fingerprint(line.payload?.get(), |_| true)) {
             Some(fingerprint) => (fingerprint, line.take_tally()),
             None => line.normalized(self.rules).map(|(payload, tally)| (json::fingerprint(&payload), tally))?,
         };

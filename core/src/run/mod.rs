@@ -154,6 +154,7 @@ fn bind(files: &Files, mut run: Manifest, sources: Option<Change>, replies: &Rep
     if let Some(Finished { asked, .. }) = run.finished.as_mut().filter(|_| !replies.is_empty()) {
         asked.keys.extend(proceedings.answered);
         asked.trouble = proceedings.unavailable;
+        asked.overturned = proceedings.ledger_mismatch;
     }
     let mut changes = proceedings.entries;
     // Behaviors with equal values share a ruling.

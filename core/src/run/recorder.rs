@@ -1,5 +1,6 @@
 //! Normalizes the captures of one test process into shard lines.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -12,7 +13,7 @@ use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
 use crate::json::{self, Value};
-use crate::normalize::{CodeAction, Recipe, Substitution};
+use crate::normalize::{CodeAction, Recipe, Substitution, Tally};
 use crate::policy::CodeRule;
 use crate::rule::{Rule, is_false};
 use crate::{limits, names};
@@ -39,6 +40,7 @@ struct RuleLine<'a> {
     rule: CodeRule,
 }
 
+/// All but the payload, which is JSON text already.
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "capture")]
 struct CaptureLine<'a> {
@@ -61,7 +63,6 @@ struct CaptureLine<'a> {
     masked_paths: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     hits: BTreeMap<String, u32>,
-    payload: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     unmasked: Option<Value>,
 }
@@ -116,7 +117,14 @@ impl Recorder {
         let mut recipe = self.recipe(behavior.scrub, Some(&behavior.file));
         recipe.rules = self.rules.iter().filter(|rule| rule.reaches(name, group)).collect();
         let about = |error: Error| error.about(&format!("behavior `{}`", crate::text::cut(name, 200)));
-        let (payload, tally) = recipe.apply(&behavior.value).map_err(about)?;
+        let untouched = recipe.untouched(&behavior.value).filter(|_| !behavior.value.contains('\n'));
+        let (fingerprint, payload, tally) = match untouched {
+            Some(fingerprint) => (fingerprint, Cow::from(&behavior.value), Tally::default()),
+            None => {
+                let (payload, tally) = recipe.apply(&behavior.value).map_err(about)?;
+                (json::fingerprint(&payload), json::compact(&payload).into(), tally)
+            }
+        };
         recipe.without_defaults = true;
         let line = CaptureLine {
             name,
@@ -128,15 +136,15 @@ impl Recorder {
             attempt: *attempt,
             file: behavior.site.as_ref().map(|site| site.file.as_str()),
             line: behavior.site.as_ref().map(|site| site.line),
-            fingerprint: json::fingerprint(&payload).to_string(),
+            fingerprint: fingerprint.to_string(),
             masked: tally.masked_values,
             masked_paths: tally.masked_paths,
             hits: tally.hits,
-            payload,
             unmasked: self.probe.then(|| recipe.apply(&behavior.value).ok()).flatten().map(|(value, _)| value),
         };
         self.taken.insert(unique.clone(), (test.clone(), *attempt));
-        Ok(json::compact(&line) + "\n")
+        let line = json::compact(&line);
+        Ok([&line[..line.len() - 1], ",\"payload\":", &payload, "}\n"].concat())
     }
 
     pub fn normalize(&self, value: &str, scrub: bool, file: Option<&str>) -> Result<Normalized> {

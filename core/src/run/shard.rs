@@ -135,7 +135,7 @@ pub fn each_line(files: &Files, shard: &Entry, mut visit: impl FnMut(&[u8], u64)
             path: shard.path.clone(),
             extent: Extent::Range((read, limits::BATCH_BYTES.min(shard.size - read))),
         };
-        let mut chunk = files.fetch(&[request])?.concat();
+        let mut chunk = files.fetch(&[request])?.pop().unwrap_or_default();
         read += limits::BATCH_BYTES;
         if read >= shard.size {
             chunk.push(b'\n');

@@ -147,6 +147,7 @@ pub fn audit_branch(files: &Files, facts: &BaseFacts) -> Result<Audit> {
                 .filter(|name| !edit.path.contains(name.trim_start_matches(':')))
                 .map(|name| faint(format!(" ({name})"))),
         );
+        line.extend(edit.ruling().map(|ruling| span(Style::Warning, format!("  ruled {ruling}"))));
         line.extend(signer.as_ref().map(|signer| span(Style::Good, format!("  signed by {signer}"))));
         line.extend(problem.as_ref().map(|problem| span(Style::Bad, format!("  {problem}"))));
         listing.push(indented(1, line));

@@ -51,6 +51,13 @@ impl FileEdit {
         let value = json::parse(crate::text::decode(self.new.as_ref().or(self.old.as_ref())?).ok()?).ok()?;
         Some(value.get("name").or(value.get("behavior"))?.as_str()?.to_owned())
     }
+
+    /// What the file rules, if it is a judge's.
+    pub fn ruling(&self) -> Option<String> {
+        let bytes = self.new.as_ref().filter(|_| self.path.starts_with(judge::LEDGER_FOLDER))?;
+        let value = json::parse(crate::text::decode(bytes).ok()?).ok()?;
+        Some(format!("{} by {}", value.get("verdict")?.as_str()?, value.get("model")?.as_str()?))
+    }
 }
 
 pub fn committed_digests(files: &Files) -> Result<BTreeMap<String, String>> {

@@ -132,6 +132,7 @@ impl Comparison {
         comparer.account_for_missing();
         comparer.compare_policy(run, in_force.is_none());
         let mut result = comparer.result;
+        result.proceedings.ledger_mismatch.extend(asked.overturned.iter().cloned());
         result.proceedings.questions.retain(|_, _| may_ask);
         result.not_run.sort_by(|a, b| a.name.cmp(&b.name));
         result.changes.sort_by(|a, b| (a.label(), &a.name).cmp(&(b.label(), &b.name)));

@@ -7,6 +7,7 @@ use crate::api::inspect as api;
 use crate::api::types::Page;
 use crate::decide::Marks;
 use crate::error::Result;
+use crate::judge::Judge;
 use crate::text::visible;
 use crate::{json, names};
 
@@ -71,6 +72,11 @@ impl Inspection {
     pub fn masked(&self, page: Page) -> Vec<String> {
         let masked: Vec<_> = self.evidence.captures.iter().filter(|captured| captured.is_masked).collect();
         window(&masked, page).map(|captured| captured.name.clone()).collect()
+    }
+
+    pub fn trusted_judge(&self) -> Option<String> {
+        let pinned = self.committed.pinned.as_ref().and_then(|pinned| pinned.policy.judge.as_ref());
+        self.config.policy.judge.clone().filter(|spec| pinned == Some(spec) || Judge::is_harmless(spec))
     }
 
     pub fn docket(&self) -> Option<api::Docket> {

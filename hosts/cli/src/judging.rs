@@ -127,7 +127,8 @@ fn ask_program(
             Stream::Errors => drop(std::io::stderr().write_all(chunk)),
         }
     });
-    let finished = finished.map_err(|error| format!("the judge could not be started: {error}"))?;
+    let finished = finished
+        .map_err(|error| format!("the judge could not be started: {}: {error}", command.get_program().display()))?;
     let lines: Vec<_> = finished.stdout.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
     match finished.ending {
         Ending::Exited(0) if lines.len() == questions.len() => Ok(lines),
@@ -153,7 +154,7 @@ impl Progress {
     fn advance(&mut self, count: usize) {
         self.done += count;
         if count > 0 && (self.done == self.total || self.shown.elapsed() > Duration::from_secs(2)) {
-            output::progress(&format!("{}/{} answered", self.done, self.total));
+            output::progress(&format!("{}/{} asked", self.done, self.total));
             self.shown = Instant::now();
         }
     }

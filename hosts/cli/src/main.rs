@@ -79,7 +79,10 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         }
         Command::Mcp(args) => {
             args.judge.as_ref().map(|judge| project.try_judge(judge, &[], &[])).transpose()?;
-            agents::serve_mcp(Observer::locate(&project.root, Some(&project.store))?, args.judge).map(|()| Exit::Fine)
+            // Editors start their servers anywhere.
+            let root =
+                project.store.parent().filter(|_| project.store.ends_with(".nightward")).unwrap_or(&project.root);
+            agents::serve_mcp(Observer::locate(root, Some(&project.store))?, args.judge).map(|()| Exit::Fine)
         }
         Command::Judge(args::Judge::Eval(args)) => commands::eval(&project, &args),
         Command::Judge(args::Judge::Prune(signing)) => commands::prune(&project.require_store()?, &signing),

@@ -77,7 +77,7 @@ pub struct Run {
     #[command(flatten)]
     pub place: Place,
     /// Go on with the newest run, with the flags that it had
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["task", "all", "worktree", "features", "prompt", "plan_prompt", "builder", "check", "evaluator", "threshold"])]
     pub resume: bool,
     #[command(flatten)]
     pub choices: Choices,

@@ -13,7 +13,7 @@ pub struct Git {
     /// Commands run here, so relative paths start here.
     pub folder: PathBuf,
     pub top: PathBuf,
-    git_dir: PathBuf,
+    pub git_dir: PathBuf,
     variables: Vec<(&'static str, OsString)>,
     settings: Vec<String>,
 }

@@ -106,6 +106,14 @@ impl Workspace {
     /// `forced` go in even if git ignores them.
     pub fn snapshot_with(&self, forced: &[&str]) -> Result<Option<String>> {
         let Some(git) = &self.private else { return Ok(None) };
+        if self.is_worktree() {
+            // Git would take a repository inside this one for a submodule, and commit none of its files.
+            let untracked = git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--", ":/"])?;
+            untracked
+                .iter()
+                .filter(|path| path.ends_with('/'))
+                .try_for_each(|path| files::remove(&self.root.join(path).join(".git")))?;
+        }
         git.ask(&["add", "--all", "--", if self.is_worktree() { ":/" } else { "." }])?;
         if !forced.is_empty() {
             git.ask(&[&["--literal-pathspecs", "add", "--force", "--"], forced].concat())?;
@@ -160,7 +168,10 @@ impl Workspace {
     }
 
     pub fn move_branch(&self, commit: &str) -> Result<()> {
-        self.git.iter().try_for_each(|git| git.ask(&["reset", "--quiet", "--no-refresh", commit, "--"]).map(drop))
+        let Some(git) = &self.git else { return Ok(()) };
+        // A builder that was ended inside git leaves this behind.
+        files::remove(&git.git_dir.join("index.lock"))?;
+        git.ask(&["reset", "--quiet", commit, "--"]).map(drop)
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -12,7 +12,7 @@ def start(name: str) -> int:
     if program is None:
         print(
             f"error: the `{name}` program is missing from this installation\n"
-            "hint: run `pip install --force-reinstall nightward-gate`",
+            "hint: install the nightward-gate wheel again, with `--force-reinstall`",
             file=sys.stderr,
         )
         return 2

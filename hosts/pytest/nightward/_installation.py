@@ -19,7 +19,7 @@ def conflict_warning() -> str | None:
         return None
     return (
         "warning: `nightward` and `nightward-gate` are both installed, and own the same files\n"
-        "hint: run `pip uninstall nightward`, then `pip install --force-reinstall nightward-gate`"
+        "hint: run `pip uninstall nightward`, then install our wheel with `--force-reinstall`"
     )
 
 

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 pub use lock::Lock;
 pub use stat_cache::{Stamp, StatCache};
@@ -26,6 +27,7 @@ pub struct Disk {
     root: PathBuf,
     real_folders: HashSet<PathBuf>,
     pub cache: StatCache,
+    ahead: Option<(String, JoinHandle<Scan>)>,
 }
 
 fn failed(action: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Failure {
@@ -46,13 +48,14 @@ fn not_plain(path: &Path) -> Failure {
 impl Disk {
     /// For work that never looks at the files.
     pub fn unopened(root: &Path) -> Self {
-        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: StatCache::default() }
+        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: StatCache::default(), ahead: None }
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
-    pub fn open(root: &Path, use_cache: bool) -> Result<Self> {
+    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<&str>) -> Result<Self> {
         let mut disk = Self::unopened(root);
         journal::recover(&mut disk)?;
+        listed_soon.map_or(Ok(()), |folder| disk.look_ahead(folder))?;
         disk.cache = StatCache::open(disk.resolve("run/stat-cache")?, use_cache);
         Ok(disk)
     }
@@ -99,28 +102,28 @@ impl Disk {
         fs::write(&gitignore, GITIGNORE).map_err(failed("write", &gitignore))
     }
 
+    /// Starts on a folder that the engine is about to list, while it is busy with other things.
+    fn look_ahead(&mut self, folder: &str) -> Result<()> {
+        let full = self.resolve(folder)?;
+        self.ahead = thread::Builder::new().spawn(move || scan(&full, "")).ok().map(|scan| (folder.to_owned(), scan));
+        Ok(())
+    }
+
     pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
         let full = self.resolve(folder)?;
-        let mut entries = Vec::new();
-        for item in unless_missing(fs::read_dir(&full)).map_err(failed("list", &full))?.into_iter().flatten() {
-            let item = item.map_err(failed("list", &full))?;
-            let name = item.file_name().to_string_lossy().into_owned();
-            if !name.ends_with(suffix) {
-                continue;
-            }
-            let Some(metadata) = unless_missing(item.metadata()).map_err(failed("look at", &full))? else { continue };
-            if !metadata.is_file() {
-                return Err(not_plain(&item.path()));
-            }
-            let file = item.path();
-            let digest = self.cache.digest(&file, &Stamp::of(&metadata)).map_err(failed("read", &file))?;
-            entries.push(Entry {
-                path: if folder.is_empty() { name } else { format!("{folder}/{name}") },
-                size: metadata.len(),
+        let early = self.ahead.take_if(|(scanned, _)| scanned == folder).and_then(|(_, scan)| scan.join().ok());
+        let found = early.unwrap_or_else(|| scan(&full, suffix)).map_err(failed("list", &full))?;
+        let describe = |(name, stamp): (String, Option<Stamp>)| {
+            let file = full.join(&name);
+            let stamp = stamp.ok_or_else(|| not_plain(&file))?;
+            let digest = self.cache.digest(&file, &stamp).map_err(failed("read", &file))?;
+            Ok(Entry {
+                path: if folder.is_empty() { name } else { [folder, "/", &name].concat() },
+                size: stamp.size(),
                 digest,
-            });
-        }
-        Ok(entries)
+            })
+        };
+        found.into_iter().filter(|(name, _)| name.ends_with(suffix)).map(describe).collect()
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {
@@ -162,6 +165,23 @@ impl Disk {
     pub fn write(&mut self, path: &str, content: impl Into<Vec<u8>>) -> Result<()> {
         self.commit(&[Change { path: path.into(), content: Some(content.into()), expected: Expectation::Anything }])
     }
+}
+
+/// By name. What is not a regular file has no stamp.
+type Scan = io::Result<Vec<(String, Option<Stamp>)>>;
+
+fn scan(folder: &Path, suffix: &str) -> Scan {
+    let mut found = Vec::new();
+    for item in unless_missing(fs::read_dir(folder))?.into_iter().flatten() {
+        let item = item?;
+        let name = item.file_name().to_string_lossy().into_owned();
+        if name.ends_with(suffix) {
+            found.extend(unless_missing(item.metadata())?.map(|it| (name, it.is_file().then(|| Stamp::of(&it)))));
+        }
+    }
+    // The engine sorts them, which is quick if they are sorted.
+    found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok(found)
 }
 
 fn moved(path: &str) -> Failure {

@@ -45,6 +45,10 @@ impl Stamp {
         Self { size: metadata.len(), modified: since_epoch(metadata.modified()), changed, device, inode }
     }
 
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
     pub fn modified(&self) -> Duration {
         self.modified
     }

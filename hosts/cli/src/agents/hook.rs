@@ -92,6 +92,7 @@ fn is_forbidden(event: &Value, cwd: &Path, store: Option<&Path>) -> bool {
     let is_in_store = |cwd: &Path, path: &str| {
         let path = resolve(&cwd.join(path));
         store.is_some_and(|store| path.starts_with(store))
+            || path.ancestors().any(|folder| folder.join("run/nightward-run.json").exists())
             || path.iter().any(|part| part.eq_ignore_ascii_case(".nightward"))
     };
     let input = &event["tool_input"];

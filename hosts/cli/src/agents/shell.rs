@@ -14,7 +14,7 @@ type StoreTest<'a> = &'a dyn Fn(&Path, &str) -> bool;
 
 pub fn decides_or_writes(line: &str, cwd: &Path, is_in_store: StoreTest) -> bool {
     let mut cwd = cwd.to_owned();
-    commands(&without_prose(line)).iter().any(|words| {
+    commands(&without_prose(&line.replace("\\\n", " "))).iter().any(|words| {
         let is_forbidden = check(words, &cwd, is_in_store);
         if let [program, folder, ..] = &words[..]
             && matches!(program.as_str(), "cd" | "pushd")

@@ -28,8 +28,10 @@ pub fn prune(project: &Project, signing: &args::Signing) -> Result<Exit> {
 }
 
 pub fn eval(project: &Project, args: &args::Eval) -> Result<Exit> {
-    let judge = args.judge.spec().or(project.settings()?.judge).ok_or_else(|| {
-        Error::new(ErrorKind::BadConfig, "no judge is configured").hint("name one with --judge, such as local:default")
+    let judge = args.judge.spec().map_or_else(|| project.inspect()?.trusted_judge(), |spec| Ok(Some(spec)))?;
+    let judge = judge.ok_or_else(|| {
+        Error::new(ErrorKind::BadConfig, "no judge is configured, or the configured one is not pinned yet")
+            .hint("name one with --judge, such as local:default")
     })?;
     let (labels, pairs): (Vec<_>, Vec<_>) = read_pairs(args)?.into_iter().unzip();
     let started = Instant::now();

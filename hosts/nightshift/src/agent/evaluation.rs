@@ -33,7 +33,6 @@ pub struct Evaluation {
 impl Evaluation {
     /// An error tells the evaluator what was wrong with its reply.
     pub fn read(reply: &str, diff: &str, feature_id: &str) -> Result<Self, String> {
-        let reply = super::without_thoughts(reply);
         let object_at = |(start, _): (usize, &str)| {
             let mut stream = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
             let object = stream.next()?.ok().filter(|object| object["scores"].is_object())?;

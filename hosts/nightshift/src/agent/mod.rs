@@ -19,7 +19,7 @@ pub struct Reply {
 }
 
 /// A model's thoughts are not its answer, and may try out verdicts that it then drops.
-fn without_thoughts(reply: &str) -> &str {
+pub fn without_thoughts(reply: &str) -> &str {
     let Some(rest) = reply.trim_start().strip_prefix("<think>") else { return reply };
     rest.split_once("</think>").map_or("", |(_, answer)| answer)
 }

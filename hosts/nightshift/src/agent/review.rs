@@ -14,7 +14,7 @@ impl Review {
     pub fn read(reply: &str) -> Self {
         let is_markup = |c: char| c.is_whitespace() || "*`\"'".contains(c);
         let field = |wanted: &str| {
-            let mut fields = super::without_thoughts(reply).lines().filter_map(|line| line.split_once(':'));
+            let mut fields = reply.lines().filter_map(|line| line.split_once(':'));
             let (_, value) = fields
                 .rfind(|(key, _)| key.trim_start_matches("- ").trim_matches(is_markup).eq_ignore_ascii_case(wanted))?;
             let value = value.trim().trim_start_matches("** ");

@@ -34,7 +34,11 @@ pub struct FeatureLoop {
 pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
     let path = |key, flag: &Option<PathBuf>, usual: &str| {
         let configured = section.text(key);
-        inside(root, section, key, &flag.as_deref().map(files::slashed).or(configured).unwrap_or(usual.into()))
+        let path = flag.as_deref().map(files::slashed).or(configured).unwrap_or(usual.into());
+        // A prompt is only read, so it may lie anywhere.
+        let elsewhere =
+            || (key != "features" && files::within(root, &path).is_none()).then(|| files::slashed(&root.join(&path)));
+        elsewhere().unwrap_or_else(|| inside(root, section, key, &path))
     };
     let agent = |id: &str, backend, timeout| Agent {
         id: id.into(),
@@ -69,6 +73,9 @@ pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
         by_category.keys().into_iter().filter_map(|key| Some((key.to_lowercase(), by_category.number(key, 1..=10)?)));
     let thresholds: BTreeMap<_, _> = thresholds.collect();
     let plan_prompt = path("plan_prompt", &choices.plan_prompt, "PROMPT_plan.md");
+    if (choices.plan_prompt.is_some() || section.has("plan_prompt")) && !root.join(&plan_prompt).is_file() {
+        section.refuse("plan_prompt", format!("(--plan-prompt) names {plan_prompt}, which is not a file"));
+    }
     FeatureLoop {
         plan_prompt: Some(plan_prompt).filter(|path| root.join(path).is_file()),
         metrics: section.text("metrics").map(|path| inside(root, section, "metrics", &path)),

@@ -138,6 +138,14 @@ impl Config {
             missing.for_each(|key| top.refuse(key, "is required"));
             ["name", "root", "task_file", "artifact_dir"].iter().for_each(|key| drop(project.required(key)));
         }
+        let of_the_loop = [
+            ("--check", !choices.check.is_empty()),
+            ("--threshold", choices.threshold.is_some()),
+            ("--plan-prompt", choices.plan_prompt.is_some()),
+        ];
+        for (flag, _) in of_the_loop.iter().filter(|(_, is_given)| is_pipeline && *is_given) {
+            top.refuse("pipeline", format!("takes no {flag}, which is for the feature loop"));
+        }
         if !root.is_dir() {
             project.refuse("root", format!("names {}, which is not a folder", root.display()));
         }
@@ -224,7 +232,12 @@ impl Config {
         let prompts = self.agents.iter().filter_map(|agent| agent.prompt_file.clone());
         let plan = self.feature_loop.as_ref().and_then(|it| it.plan_prompt.clone());
         let others = [self.queue_file.clone(), self.standing_notes()];
-        prompts.chain(plan).chain(files::within(&self.root, &self.file)).chain(others).collect()
+        prompts
+            .chain(plan)
+            .filter(|path| Path::new(path).is_relative())
+            .chain(files::within(&self.root, &self.file))
+            .chain(others)
+            .collect()
     }
 
     pub fn has_gate(&self) -> bool {

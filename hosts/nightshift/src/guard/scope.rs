@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
+use crate::config::{Backend, Config, Work};
 use crate::files::{self, matches_any};
 use crate::queue::Task;
 
@@ -19,6 +19,33 @@ const PER_RUN: [&str; 3] = ["run", "report.json", ".gitignore"];
 pub fn is_test(path: &str) -> bool {
     path.split('/').rev().skip(1).any(|folder| TEST_FOLDERS.contains(&folder))
         || TEST_NAMES.iter().any(|glob| fast_glob::glob_match(glob, files::name(path)))
+}
+
+/// The files that agents and checks are started from. With these, a builder could rewrite its own judge.
+fn scripts(config: &Config) -> Vec<String> {
+    let script = |words: Vec<String>, folder: &str| {
+        let is_interpreter =
+            |word: &&String| ["sh", "bash", "node", "python"].contains(&files::name(word).trim_end_matches(['3', '.']));
+        files::within(&config.root, std::path::Path::new(folder).join(words.iter().find(|word| !is_interpreter(word))?))
+    };
+    let of_agents = config.agents.iter().filter_map(|agent| match &agent.backend {
+        Backend::Shell(line) => script(shlex::split(line)?, ""),
+        Backend::Program(words) => script(words.clone(), ""),
+        Backend::Model(_) => None,
+    });
+    let checks = config
+        .stages
+        .iter()
+        .filter_map(|stage| if let Work::Commands(commands) = &stage.work { Some(commands) } else { None });
+    let of_checks =
+        checks.flat_map(|it| it.lines.iter().filter_map(move |line| script(shlex::split(line)?, &it.working_dir)));
+    // A check may also just run the program that is being built.
+    let judges = |path: &String| {
+        ["check", "test", "verify", "lint", "ci"]
+            .iter()
+            .any(|word| path.split(['/', '.', '_', '-']).any(|it| it.starts_with(word)))
+    };
+    of_agents.chain(of_checks.filter(judges)).collect()
 }
 
 /// Paths are from the root of the workspace.
@@ -37,8 +64,10 @@ pub struct Scope {
 impl Scope {
     /// `existing` are the project's files as the task finds them.
     pub fn new(config: &Config, task: &Task, existing: Vec<String>, more: Option<String>) -> Self {
+        let mut scripts = scripts(config);
+        scripts.retain(|path| existing.contains(path) && !matches_any(path, &task.changes_tests));
         Self {
-            named: config.own_files().into_iter().chain(more).collect(),
+            named: config.own_files().into_iter().chain(scripts).chain(more).collect(),
             artifact_dir: config.artifact_dir.clone(),
             protected: config.safety.protected_paths.clone(),
             tests: existing.into_iter().filter(|path| config.safety.protect_tests && is_test(path)).collect(),
@@ -60,7 +89,7 @@ impl Scope {
         if in_store.next().is_some() {
             in_store.next().is_none_or(|part| !PER_RUN.contains(&part)).then_some("part of the gate's store")
         } else if self.named.contains(path) || name == "nightward.toml" {
-            Some("the queue, a prompt or a configuration")
+            Some("the queue, a prompt, a configuration or a script of the run")
         } else if matches_any(path, &self.protected) {
             Some("a protected path")
         } else if !self.guards_tests_at(path) {
@@ -73,7 +102,8 @@ impl Scope {
     }
 
     pub(super) fn covers(&self, path: &str) -> bool {
-        matches!(files::name(path), "pyproject.toml" | "package.json") || self.whole(path).is_some()
+        matches!(files::name(path), "pyproject.toml" | "package.json" | "tox.ini" | "setup.cfg")
+            || self.whole(path).is_some()
     }
 
     /// Why the file may not go from `before` to `after`. None is a missing file.
@@ -90,6 +120,12 @@ impl Scope {
                 (toml::from_str(files::without_bom(&text)).ok(), &["/tool/nightward"], &["/tool/pytest"])
             }
             "package.json" => (serde_json::from_str(files::without_bom(&text)).ok(), &[], &["/scripts/test", "/jest"]),
+            "tox.ini" | "setup.cfg" if self.guards_tests_at(path) => {
+                let sections = text.split("\n[").map(|section| section.trim_start_matches('[').trim());
+                let of_pytest =
+                    sections.filter(|section| ["pytest]", "tool:pytest]"].iter().any(|it| section.starts_with(it)));
+                return of_pytest.map(|section| Some(section.into())).collect();
+            }
             _ => return Vec::new(),
         };
         let pointers = of_gate.iter().chain(of_tests.iter().filter(|_| self.guards_tests_at(path)));

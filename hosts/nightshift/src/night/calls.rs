@@ -9,7 +9,7 @@ use nightward_process::{Ending, Finished, Job};
 
 use super::routing::Turn;
 use super::{Night, spent};
-use crate::agent::{Prompt, Reply, read_output};
+use crate::agent::{Prompt, Reply, read_output, without_thoughts};
 use crate::config::{Agent, Backend, Work};
 use crate::error::{Error, Result};
 use crate::files;
@@ -58,7 +58,9 @@ impl Night<'_> {
         if self.workspace.is_worktree() {
             // These come before an editable install, which points at the checkout.
             let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
-            let own = [root.join("src"), root.clone()].into_iter().filter(|folder| folder.is_dir());
+            let own = [root.join("src"), root.clone()]
+                .into_iter()
+                .filter(|it| it.is_dir() && !it.join("__init__.py").exists());
             let folders = own.chain(std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty()));
             command.env("PYTHONPATH", std::env::join_paths(folders).map_err(Error::new)?);
             if launch.runs_tests {
@@ -102,6 +104,7 @@ impl Night<'_> {
         launch.command.env("NIGHTSHIFT_TASK_ID", &turn.task.id).env("NIGHTSHIFT_STAGE", &turn.stage_id);
         launch.command.env("NIGHTSHIFT_ATTEMPT", (turn.retries + 1).to_string());
         let is_gate = launch.is_gate;
+        self.launches += 1;
         self.guard.arm(self.workspace.git.as_ref())?;
         let finished = self.run_unguarded(launch);
         let breaches = self.guard.check(self.workspace.git.as_ref(), |path| is_gate && super::gate::is_ruling(path))?;
@@ -145,7 +148,7 @@ impl Night<'_> {
         let mut outages = 0;
         loop {
             let problem = match self.call(turn, agent, &text)? {
-                Ok(reply) => return Ok(Ok(reply)),
+                Ok(reply) => return Ok(Ok(without_thoughts(&reply).into())),
                 Err(trouble) if !self.breaches.is_empty() => return Ok(Err(trouble.text().into())),
                 Err(Trouble::Unusable(problem)) => return Ok(Err(problem)),
                 Err(Trouble::Denied(problem)) => {

@@ -15,7 +15,7 @@ use super::Night;
 use super::calls::Launch;
 use super::routing::{Outcome, Turn};
 use crate::error::{Error, Result};
-use crate::record::{Carried, Status, cut, tail};
+use crate::record::{Carried, State, Status, cut, runs, tail};
 
 const TIMEOUT: Duration = Duration::from_secs(3600);
 const MOST_NAMED: usize = 10;
@@ -99,8 +99,18 @@ impl Night<'_> {
             self.artifacts
                 .warn(format!("no task can pass the gate until this is fixed: {}", some_of(reading.gaps.iter())));
         }
-        self.state.awaiting_review = reading.changes.iter().map(|change| carry(change, None)).collect();
-        self.state.skipped_before = Some(reading.skipped);
+        // In place, a task that failed in the last run has left its edits, which are not nobody's.
+        let last = runs(&self.artifacts.folder).get(1).and_then(|folder| State::read(folder).ok()).filter(|last| {
+            let is_in_place = last.branch.is_none() && self.state.branch.is_none();
+            is_in_place && last.skipped_before.is_some() && last.tasks.iter().any(|task| !task.state.is_success())
+        });
+        let was_there =
+            |change: &&Change| last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == change.token));
+        let was_skipped =
+            |name: &String| last.iter().flat_map(|last| &last.skipped_before).all(|names| names.contains(name));
+        self.state.awaiting_review =
+            reading.changes.iter().filter(was_there).map(|change| carry(change, None)).collect();
+        self.state.skipped_before = Some(reading.skipped.into_iter().filter(was_skipped).collect());
         turn.start.iter().try_for_each(|tree| self.workspace.restore(tree))?;
         self.save()
     }
@@ -113,7 +123,21 @@ impl Night<'_> {
             Ok(reading) if !reading.gaps.is_empty() => Outcome::new(Status::Fail, some_of(reading.gaps.iter()), output),
             Ok(reading) => self.weigh(turn, reading)?,
         };
-        turn.built.iter().try_for_each(|tree| self.workspace.restore(tree)).map(|()| outcome)
+        match &turn.built {
+            Some(tree) => self.workspace.restore(tree)?,
+            None => turn.gated = Some((self.workspace.snapshot()?, self.launches + turn.applied.len())),
+        }
+        Ok(outcome)
+    }
+
+    /// Whether files may have changed since the gate last looked at them.
+    pub(super) fn has_outrun_the_gate(&self, turn: &Turn) -> Result<bool> {
+        match &turn.gated {
+            Some((tree, deeds)) if *deeds != self.launches + turn.applied.len() => {
+                Ok(tree.is_none() || self.workspace.snapshot()? != *tree)
+            }
+            _ => Ok(false),
+        }
     }
 
     fn weigh(&self, turn: &mut Turn, mut reading: Reading) -> Result<Outcome> {

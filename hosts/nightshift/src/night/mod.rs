@@ -38,6 +38,8 @@ struct Night<'a> {
     clock: (Instant, f64),
     /// What was undone since the stage began.
     breaches: Vec<String>,
+    /// How many programs have been run.
+    launches: usize,
     warned: BTreeSet<String>,
 }
 

@@ -10,7 +10,7 @@ use super::calls::Launch;
 use super::{IS_INTERRUPTED, Night};
 use crate::args::{Choices, Run};
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
 use crate::files;
 use crate::git::Git;
 use crate::guard::{Breach, Guard};
@@ -33,20 +33,24 @@ pub fn run(args: Run) -> Result<bool> {
         state = Some(State::read(&newest)?).filter(|state| state.state != Phase::Finished).ok_or_else(nothing)?;
         // This comes before the configuration is read, which may be among what was tampered with.
         breaches = recover(&state)?;
-        config = Config::load(&args.place, &state.choices)?.ready_to_run()?;
+        let unmasked =
+            std::fs::read(state.scratch.join("choices")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        config = Config::load(&args.place, unmasked.as_ref().unwrap_or(&state.choices))?.ready_to_run()?;
     } else {
         config = Config::load(&args.place, &args.choices)?.ready_to_run()?;
         (state, breaches) = (begin(&config, args.choices)?, Vec::new());
         _lock = Artifacts::lock(&config.artifacts())?;
-        // An agent of a killed run must not go on working beside this one.
-        runs(&config.artifacts())
-            .first()
-            .and_then(|last| State::read(last).ok())
-            .iter()
-            .for_each(|last| nightward_process::end_tagged(&last.tag));
+        if let Some(last) = runs(&config.artifacts()).first().and_then(|last| State::read(last).ok()) {
+            // An agent of a killed run must not go on working beside this one.
+            nightward_process::end_tagged(&last.tag);
+            warn_of_unmerged_work(&config, &last);
+        }
+        files::write(&state.scratch.join("choices"), serde_json::to_vec(&state.choices).map_err(Error::new)?)?;
     }
     (state.state, state.stopped_because, state.finished_at) = (Phase::Running, None, None);
     let artifacts = Artifacts::new(config.artifacts(), &state.id, Secrets::find(&config));
+    let Choices { builder, evaluator, check, .. } = &mut state.choices;
+    builder.iter_mut().chain(evaluator).chain(check).for_each(|line| *line = artifacts.secrets.mask(line));
     state.write(&artifacts.run_folder)?;
     describe(&artifacts, &config, &state)?;
     artifacts.log(format!("run {} {}", state.id, if args.resume { "is resumed" } else { "starts" }));
@@ -62,6 +66,7 @@ pub fn run(args: Run) -> Result<bool> {
         artifacts,
         workspace,
         breaches: Vec::new(),
+        launches: 0,
         warned: Default::default(),
     };
     let outcome = night.record_breaches(breaches).and_then(|()| night.work());
@@ -108,6 +113,17 @@ fn begin(config: &Config, choices: Choices) -> Result<State> {
 fn cache() -> PathBuf {
     let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     named.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir)
+}
+
+fn warn_of_unmerged_work(config: &Config, last: &State) {
+    let lacks = |branch: &&String| {
+        Git::of(&config.root)
+            .and_then(|git| git.ask(&["rev-list", "-1", branch, "^HEAD"]))
+            .is_ok_and(|it| !it.is_empty())
+    };
+    if let Some(branch) = last.branch.as_ref().filter(lacks) {
+        warn(format!("the last run's branch {branch} is not merged, so its tasks are taken again"));
+    }
 }
 
 fn require_clean(config: &Config) -> Result<()> {

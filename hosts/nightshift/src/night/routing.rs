@@ -41,6 +41,8 @@ pub struct Turn {
     pub limits: Limits,
     pub applied: Vec<Patch>,
     pub best_score: Option<u8>,
+    /// The tree that the gate last saw, and how many programs and patches had come before.
+    pub gated: Option<(Option<String>, usize)>,
     /// What will await review if the task completes.
     pub carried: Option<Vec<Carried>>,
 }
@@ -121,6 +123,13 @@ impl Night<'_> {
             turn.retries += 1;
             self.state.tasks.last_mut().into_iter().for_each(|task| task.attempts.push(Attempt::default()));
             at = target;
+        }
+        if let Some(gate) = stages.iter().rfind(|stage| matches!(stage.work, Work::Gate))
+            && unpassed.is_empty()
+            && self.has_outrun_the_gate(turn)?
+            && let Outcome { status: Status::Fail, reason, .. } = self.run_and_record(turn, gate)?
+        {
+            return failed(format!("{}: {reason}", gate.id));
         }
         Ok(match unpassed.into_values().next() {
             Some(reason) => (TaskState::Failed, Some(reason)),

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::files;
 use crate::guard::Scope;
 use crate::queue::Task;
-use crate::record::{Attempt, TaskRecord, TaskState, metrics, report};
+use crate::record::{Attempt, TaskRecord, TaskState, Usage, metrics, report};
 
 const SUBJECT_CHARS: usize = 60;
 
@@ -28,11 +28,14 @@ impl Night<'_> {
     }
 
     pub(super) fn take(&mut self, task: &Task) -> Result<()> {
-        let interrupted = self.state.tasks.pop_if(|last| last.state == TaskState::Running);
+        let interrupted = self.state.tasks.pop_if(|last| last.state == TaskState::Running).unwrap_or_default();
+        let spent = |by: fn(&Attempt) -> Usage| interrupted.attempts.iter().map(by).fold(Usage::default(), Usage::plus);
+        let first =
+            Attempt { builder: spent(|it| it.builder), evaluator: spent(|it| it.evaluator), ..Attempt::default() };
         self.state.tasks.push(TaskRecord {
             started_at: Some(nightward_runtime::now()),
-            tampering: interrupted.map(|record| record.tampering).unwrap_or_default(),
-            attempts: vec![Attempt::default()],
+            tampering: interrupted.tampering,
+            attempts: vec![first],
             ..TaskRecord::of(task)
         });
         self.publish()?;
@@ -49,18 +52,27 @@ impl Night<'_> {
             self.keep(task, "context.md", &turn.chart)?;
         }
         self.read_gate_before_the_night(&mut turn)?;
-        let (state, reason) = self.route(&mut turn)?;
-        self.settle(turn, state, reason)
+        match self.route(&mut turn) {
+            Ok((state, reason)) => self.settle(turn, state, reason),
+            // The task will start again, but what was paid for is kept.
+            Err(stop) => self.keep_diff(&turn).and(Err(stop)),
+        }
     }
 
     fn keep(&self, task: &Task, file: &str, text: &str) -> Result<()> {
         self.artifacts.write(&format!("tasks/{}/{file}", task.id), text)
     }
 
+    /// Returns the tree that the task has come to.
+    fn keep_diff(&self, turn: &Turn) -> Result<Option<String>> {
+        let end = if turn.built.is_some() { turn.built.clone() } else { self.workspace.snapshot()? };
+        self.keep(&turn.task, "diff.patch", &self.changes(turn, end.as_deref(), &["--patch", "--binary"])?)
+            .map(|()| end)
+    }
+
     fn settle(&mut self, turn: Turn, state: TaskState, reason: Option<String>) -> Result<()> {
         let (task, is_complete) = (&turn.task, state == TaskState::Complete);
-        let end = if turn.built.is_some() { turn.built.clone() } else { self.workspace.snapshot()? };
-        self.keep(task, "diff.patch", &self.changes(&turn, end.as_deref(), &["--patch", "--binary"])?)?;
+        let end = self.keep_diff(&turn)?;
         self.keep(task, "git-status-after.txt", &self.workspace.status())?;
         self.keep(task, "context-out.md", &turn.context_updates.join("\n"))?;
         let counts = if is_complete && end.is_some() {

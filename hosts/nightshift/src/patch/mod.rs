@@ -42,7 +42,12 @@ impl Patch {
         for file in unified::parse(reply)? {
             let name = file.new.as_ref().or(file.old.as_ref()).cloned().unwrap_or_default();
             let before = match &file.old {
-                Some(path) => patch.edit(path, rules)?.after.take().ok_or(format!("{path} does not exist"))?,
+                Some(path) => {
+                    // Small models name a new file on both sides.
+                    let only_adds = file.hunks.iter().flat_map(|hunk| &hunk.lines).all(|(mark, _)| *mark == '+');
+                    let text = patch.edit(path, rules)?.after.take();
+                    text.or(only_adds.then(String::new)).ok_or(format!("{path} does not exist"))?
+                }
                 None => String::new(),
             };
             let after = hunks::apply(&before, &file.hunks).map_err(|problem| format!("{name}: {problem}"))?;

@@ -8,7 +8,7 @@ use super::{Outcome, Patch};
 use crate::config::{Config, Limits};
 use crate::files::{self, is_under, matches_any};
 use crate::guard::Scope;
-use crate::record::is_secret_file;
+use crate::record::{MASK, is_secret_file};
 
 /// At any depth, whatever `forbidden_paths` says.
 const FORBIDDEN_NAMES: [&str; 3] = [".git", ".nightshift", ".nightward"];
@@ -45,6 +45,12 @@ impl Rules<'_> {
 
     pub fn check_paths(&self, patch: &Patch) -> Outcome<()> {
         patch.0.iter().try_for_each(|(path, edit)| {
+            let masks = |text: &Option<String>| text.as_deref().unwrap_or_default().matches(MASK).count();
+            if masks(&edit.after) > masks(&edit.before) {
+                return Err(format!(
+                    "{path} would get `{MASK}`, which only stands for a value that you were not shown"
+                ));
+            }
             let [before, after] = [&edit.before, &edit.after].map(|text| text.as_ref().map(String::as_bytes));
             self.guarded
                 .objection(&self.locate(path)?, before, after)

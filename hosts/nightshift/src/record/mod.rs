@@ -7,7 +7,7 @@ mod secrets;
 mod state;
 
 pub use artifacts::{Artifacts, is_live, runs};
-pub use secrets::{SECRET_FILES, Secrets, is_secret_file};
+pub use secrets::{MASK, SECRET_FILES, Secrets, is_secret_file};
 pub use state::{Attempt, Carried, Phase, StageRecord, State, Status, TaskRecord, TaskState, Usage};
 
 pub fn pattern(text: &str) -> regex::Regex {

@@ -15,7 +15,7 @@ pub const SECRET_FILES: &str = ".env .env.* *.pem *.key *.p12 *.pfx id_rsa id_ec
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL"];
 /// A shorter value would be found in ordinary text.
 const SHORTEST: usize = 8;
-const MASK: &str = "[secret]";
+pub const MASK: &str = "[secret]";
 
 static WELL_KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     let private_key = r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?su:.)*?-----END [A-Z ]*PRIVATE KEY-----";

@@ -75,13 +75,26 @@ pub struct Usage {
 
 impl Usage {
     pub fn add_call(&mut self, tokens: Tokens, cost: Option<f64>) {
-        let (input, output) = tokens.unwrap_or_default();
-        self.calls += 1;
-        self.input_tokens = self.input_tokens.saturating_add(input);
-        self.output_tokens = self.output_tokens.saturating_add(output);
-        self.cost_usd += cost.unwrap_or_default().max(0.0);
-        self.calls_without_tokens += u32::from(tokens.is_none());
-        self.calls_without_cost += u32::from(cost.is_none());
+        let (input_tokens, output_tokens) = tokens.unwrap_or_default();
+        *self = self.plus(Self {
+            calls: 1,
+            input_tokens,
+            output_tokens,
+            cost_usd: cost.unwrap_or_default().max(0.0),
+            calls_without_tokens: tokens.is_none().into(),
+            calls_without_cost: cost.is_none().into(),
+        });
+    }
+
+    pub fn plus(self, more: Self) -> Self {
+        Self {
+            calls: self.calls + more.calls,
+            input_tokens: self.input_tokens.saturating_add(more.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(more.output_tokens),
+            cost_usd: self.cost_usd + more.cost_usd,
+            calls_without_tokens: self.calls_without_tokens + more.calls_without_tokens,
+            calls_without_cost: self.calls_without_cost + more.calls_without_cost,
+        }
     }
 
     pub fn reported_tokens(&self) -> u64 {
