@@ -1,0 +1,282 @@
+"""The manual is true: its reference, its schemas, its tutorial and its links."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+from markdown_it import MarkdownIt
+
+from harness import NIGHTWARD, REPOSITORY
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+DOCS = REPOSITORY / "docs"
+README = REPOSITORY / "README.md"
+TEMPLATES = REPOSITORY / "hosts" / "nightshift" / "templates"
+PROGRAMS = Path(NIGHTWARD).parent
+reference = runpy.run_path(str(REPOSITORY / "tools" / "reference.py"))
+
+
+def read(file):
+    return file.read_text(encoding="utf-8")
+
+
+def files(folder, pattern):
+    found = folder.rglob(pattern)
+    return sorted(file for file in found if not {"node_modules", "target"} & set(file.parts))
+
+
+def label(file):
+    return file.relative_to(REPOSITORY).as_posix()
+
+
+@cache
+def tokens(page):
+    return MarkdownIt("commonmark").enable("table").parse(read(page))
+
+
+def blocks(page, language):
+    return [token.content for token in tokens(page) if token.info == language]
+
+
+PAGES = [README, *files(DOCS, "*.md")]
+
+
+def test_the_reference_is_what_the_programs_print_now():
+    assert read(reference["REFERENCE"]) == reference["render"](), "run `python -m tools.reference`"
+
+
+def test_the_reference_reaches_nested_commands():
+    assert {"nightward-judge-prune", "nightshift-what-happened"} <= anchors(DOCS / "reference.md")
+
+
+@pytest.mark.parametrize(("program", "command"), [("nightward", "gate"), ("nightshift", "init")])
+def test_bash_completes_a_command(project, program, command):
+    script = f"""
+        eval "$("$0" completions bash)"
+        COMP_WORDS=({program} {command[:2]}) COMP_CWORD=1
+        _{program} {program} {command[:2]} {program}
+        echo "${{COMPREPLY[@]}}"
+    """
+    assert project.command("bash", "-c", script, PROGRAMS / program).stdout.split() == [command]
+
+
+def test_the_tutorial_on_values_prints_what_it_shows(project):
+    page = DOCS / "designing-values.md"
+    project.env["PATH"] = f"{PROGRAMS}{os.pathsep}{os.defpath}"
+    for text in blocks(page, "python"):
+        project.write(text.splitlines()[0].removeprefix("# "), text)
+    (commands,) = blocks(page, "sh")
+    printed = project.command("sh", "-ec", commands).stdout
+    opaque, clear = blocks(page, "text")
+    assert f"{opaque}\n" in printed
+    assert f"{clear}\n" in printed
+
+
+def links(page):
+    inline = (child for token in tokens(page) for child in token.children or [])
+    return [url for child in inline if (url := child.attrGet("href") or child.attrGet("src"))]
+
+
+def anchors(page):
+    """As GitHub makes them, where a repeated heading gets a number."""
+    parsed, found = tokens(page), set()
+    for index, token in enumerate(parsed):
+        if token.type == "heading_open":
+            text = "".join(child.content for child in parsed[index + 1].children)
+            slug = re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-")
+            names = [slug, *(f"{slug}-{number}" for number in range(1, len(found) + 1))]
+            found.add(next(name for name in names if name not in found))
+    return found
+
+
+def resolves(page, link):
+    url = urlsplit(link)
+    target = page.parent / unquote(url.path) if url.path else page
+    return target.exists() and (not url.fragment or unquote(url.fragment) in anchors(target))
+
+
+def test_every_relative_link_and_anchor_resolves():
+    relative = [(page, link) for page in PAGES for link in links(page) if not urlsplit(link).scheme]
+    assert any("#" in link for _, link in relative)
+    assert [f"{label(page)}: {link}" for page, link in relative if not resolves(page, link)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert {label(page) for page in DOCS.glob("*.md")} - set(links(README)) == set()
+
+
+def schema(name):
+    loaded = json.loads(read(DOCS / "schemas" / f"{name}.json"))
+    Draft202012Validator.check_schema(loaded)
+    return loaded
+
+
+def problems(rules, value):
+    errors = Draft202012Validator(rules).iter_errors(value)
+    return [f"{error.json_path}: {error.message}" for error in errors]
+
+
+def our_table(text):
+    document = tomllib.loads(text)
+    return document["tool"]["nightward"] if "tool" in document else document
+
+
+def test_nightwards_configurations_in_examples_and_pages_fit_the_schema():
+    fixtures = REPOSITORY / "tests" / "fixtures"
+    texts = [read(file) for folder in (DOCS, fixtures) for file in files(folder, "*.toml")]
+    texts += [text for page in PAGES for text in blocks(page, "toml")]
+    ours = [text for text in texts if re.search(r"^\[+(tool\.nightward|suite|rule)", text, re.M)]
+    assert len(ours) > 10
+    rules = schema("nightward")
+    assert [problem for text in ours for problem in problems(rules, our_table(text))] == []
+
+
+def test_nightshifts_configurations_in_examples_and_templates_fit_the_schema():
+    found = [*files(DOCS / "examples" / "nightshift", "*.yaml"), *files(TEMPLATES, "*.yaml")]
+    assert len(found) >= 4
+    rules = schema("nightshift")
+    result = {label(file): problems(rules, yaml.safe_load(read(file))) for file in found}
+    assert result == {label(file): [] for file in found}
+
+
+def test_nightward_knows_the_same_keys_as_its_schema(project):
+    project.captures("behavior('total', 1)")
+    project.write("nightward.toml", "colour = 1\n")
+    result = project.nightward("run")
+    (known,) = re.findall(r"its keys are (.*)", result.stdout + result.stderr)
+    assert set(known.split(", ")) == set(schema("nightward")["properties"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'judge = "persona:kind"',
+        'path = " "',
+        'watch = "data/*"',
+        'review.groups.billing = "deep"',
+        'suite = [{name = "a b", command = ["sh"]}]',
+        'suite = [{name = "a", command = []}]',
+        'rule = [{path = "$.id"}]',
+        "rule = [{mask = false}]",
+        'rule = [{path = "id", mask = true}]',
+        'rule = [{pattern = "a", keep = true}]',
+        "rule = [{mask = true, colour = 1}]",
+        "rule = [{tolerance = {abs = -1}}]",
+    ],
+)
+def test_nightward_and_its_schema_refuse_the_same_mistake(project, text):
+    project.captures("behavior('total', 1)")
+    project.write("nightward.toml", text)
+    assert "nightward.toml" in project.nightward("run", expect=2).stderr
+    assert problems(schema("nightward"), our_table(text))
+
+
+def keys_named(rules):
+    """Every key that a schema gives a meaning to, at any depth."""
+    if not isinstance(rules, dict):
+        return set()
+    return set(rules.get("properties", ())).union(*map(keys_named, rules.values()))
+
+
+def test_every_key_in_the_tables_of_the_loops_manual_is_in_the_schema():
+    tables = re.findall(r"^\| Key.*\n((?:\|.*\n)+)", read(DOCS / "loop-configuration.md"), re.M)
+    cells = [row.split("|")[1] for table in tables for row in table.splitlines()]
+    documented = {key for cell in cells for key in re.findall(r"`(\w+)`", cell)}
+    assert len(documented) > 50
+    assert documented - keys_named(schema("nightshift")) == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("  name: starter\n", ""),
+        ("max_task_retries: 2", "max_task_retries: -1"),
+        ("max_task_retries: 2", "max_retries: 2"),
+        ("backend: command", "backend: ollama"),
+        ("type: summarize", "type: summary"),
+        ("type: summarize", "type: command"),
+        ("type: summarize", "type: summarize, max_files: 1"),
+        ("type: agent, agent: planner", "type: agent"),
+        ("mode: apply", "mode: force"),
+        ("\nsafety:", "\nfeature_loop: {threshold: 11}\nsafety:"),
+    ],
+)
+def test_nightshift_and_its_schema_object_to_the_same_mistake(project, old, new):
+    shutil.copytree(TEMPLATES / "pipeline", project.root, dirs_exist_ok=True)
+    text = read(project.root / "nightshift.yaml").replace(old, new)
+    project.write("nightshift.yaml", text.encode())
+    result = project.command(PROGRAMS / "nightshift", "validate", expect=None)
+    assert "nightshift.yaml: line" in result.stderr
+    assert problems(schema("nightshift"), yaml.safe_load(text))
+
+
+def closed(rules):
+    """The published schema lets later versions add keys. This one does not."""
+    if not isinstance(rules, dict):
+        return rules
+    inner = {key: closed(value) for key, value in rules.items()}
+    return {"additionalProperties": False} | inner if "properties" in rules else inner
+
+
+def write_shop(project, *, edited):
+    project.captures(
+        f"for n in range(4): behavior(f'tax{{n}}', {{'rate': {7 + edited}, 'id': n}}, group='vat')",
+        f"behavior('reply', {'Hello world' if edited else 'hello world.'!r}, semantic=True)",
+        f"behavior('answer', {'It is not' if edited else 'It is so'!r}, semantic=True)",
+        f"behavior({'after' if edited else 'before'!r}, 'moved at 2024-01-02T03:04:05')",
+    )
+    skipping = "pytest.skip()" if edited else "behavior('mail', 1)"
+    project.captures(skipping, imports="import pytest", path="test_mail.py")
+
+
+def statuses_of_a_project_life(project):
+    project.nightward("init")
+    yield project.status()
+    config = 'judge = "persona:editor"\nrule = [{path = "$.id", mask = true}]\n'
+    project.write("nightward.toml", config)
+    write_shop(project, edited=False)
+    project.approve_all()
+    yield project.status()
+    yield project.run("-k", "not mail")
+
+    baseline = project.store / "baseline" / "tax0.approved.json"
+    elsewhere = json.loads(read(baseline)) | {"env": {"os": "Plan 9", "python": "3.0"}}
+    baseline.write_text(json.dumps(elsewhere))
+    write_shop(project, edited=True)
+    yield project.status()
+    project.nightward("run")
+    project.nightward("review")
+    project.nightward("reject", "tax1", "--reason", "The rate is 7")
+    yield project.status()
+    yield project.run("--judge", "command:false")
+    project.nightward("bundle", "--output", project.root.parent / "run.zip")
+    yield json.loads(project.nightward("status", "--json", "--bundle", "../run.zip").stdout)
+
+    write_shop(project, edited=False)
+    project.captures("assert False", path="test_mail.py")
+    yield project.run(expect=1)
+    baseline.write_text("{")
+    yield project.status(expect=2)
+
+
+def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project):
+    rules, statuses = closed(schema("status")), list(statuses_of_a_project_life(project))
+    assert [problem for status in statuses for problem in problems(rules, status)] == []
+    keys = rules["properties"]
+    assert {status["boundary"] for status in statuses} == set(keys["boundary"]["enum"])
+    assert {key for status in statuses for key in status} == set(keys)
+    filled = {key for status in statuses for key, value in status.items() if value}
+    assert {"judged_same", "judge", "scrub_rules", "env_mismatch", "causes", "renames"} <= filled
