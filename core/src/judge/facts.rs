@@ -10,16 +10,16 @@ use crate::text::cut;
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
     sixteen seventeen eighteen nineteen twenty";
 const OTHER_QUANTITIES: &str = "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion dozen \
-    half twice double triple second third fourth fifth sixth seventh eighth ninth tenth";
+    half twice double triple second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth";
 /// Each with its other spellings. A plural is found by its singular.
 const UNITS: &str = "millisecond,ms second,sec,s minute,min hour,hr,h day night week,wk fortnight month quarter year,yr \
-    business,working calendar am,a.m pm,p.m percent,% point $,dollar,usd €,euro,eur £,gbp pound,lb ¥,yen,jpy cent \
+    business,working calendar am,a.m pm,p.m percent,% point $,dollar,usd €,euro,eur £,gbp pound,lb ¥,yen,jpy cent peso rupee franc yuan won \
     milligram,mg gram,g kilogram,kg,kilo ton,tonne ounce,oz millimeter,millimetre,mm centimeter,centimetre,cm meter,metre,m \
-    kilometer,kilometre,km inch,inches foot,feet,ft yard mile,mi mph milliliter,millilitre,ml liter,litre,l gallon \
+    kilometer,kilometre,km inch,inches foot,feet,ft yard mile,mi mph milliliter,millilitre,ml liter,litre,l gallon cup teaspoon,tsp tablespoon,tbsp microgram,mcg \
     byte bit kb,kilobyte mb,megabyte gb,gigabyte tb,terabyte degree,° celsius,°c fahrenheit,°f";
 const DATE_WORDS: &str = "january,jan february,feb april,apr june,jun july,jul august,aug september,sep,sept october,oct \
     november,nov december,dec monday tuesday wednesday thursday friday saturday sunday today tomorrow yesterday tonight \
-    noon midnight hourly daily weekly monthly quarterly yearly,annually,annual";
+    noon midnight minute hour day week month year hourly daily weekly monthly quarterly yearly,annually,annual";
 /// Dates only with a capital letter.
 const DATE_NAMES: &str = "May March,Mar Mon Tue Wed Thu Fri Sat Sun";
 const MORE_NEGATIONS: &str = "unable nicht kein keine nie pas jamais nunca não non не нет";
@@ -80,8 +80,11 @@ fn unit(word: &str) -> Option<&'static str> {
     if let Some(bits) = look_up("Kb Mb Gb Tb", word) {
         return Some(bits);
     }
-    let word = word.to_lowercase();
-    look_up(UNITS, &word).or_else(|| look_up(UNITS, word.strip_suffix('s').filter(|stem| stem.len() > 1)?))
+    look_up_singular(UNITS, &word.to_lowercase())
+}
+
+fn look_up_singular(table: &'static str, word: &str) -> Option<&'static str> {
+    look_up(table, word).or_else(|| look_up(table, word.strip_suffix('s').filter(|stem| stem.len() > 1)?))
 }
 
 /// The text's words without the punctuation around them, and whether each starts a sentence.
@@ -91,7 +94,8 @@ fn words(text: &str) -> Vec<(&str, bool)> {
     for line in text.lines() {
         let mut starts_sentence = true;
         for raw in line.split(|c: char| c.is_whitespace() || c == '—').filter(|raw| !raw.is_empty()) {
-            let word = raw.trim_start_matches(is_wrapping).trim_end_matches(|c| c == '.' || is_wrapping(c));
+            let word =
+                raw.trim_start_matches(|c| c != '!' && is_wrapping(c)).trim_end_matches(|c| c == '.' || is_wrapping(c));
             let is_word = word.contains(|c: char| !LAYOUT.contains(c));
             // `30-day` and `twenty-five` say what `30 days` and `twenty five` do.
             match word.split_once('-').filter(|(head, tail)| is_quantity(head) && tail.chars().all(char::is_alphabetic))
@@ -99,7 +103,7 @@ fn words(text: &str) -> Vec<(&str, bool)> {
                 Some((head, tail)) => words.extend([(head, starts_sentence), (tail, false)]),
                 None => words.extend(is_word.then_some((word, starts_sentence))),
             }
-            let ends_sentence = raw.trim_end_matches(['"', '”', '\'', '’', ')', '*']).ends_with(['.', '!', '?', ':']);
+            let ends_sentence = raw.trim_end_matches(['"', '”', '\'', '’', ')', '*']).ends_with(['.', '!', '?']);
             let is_title = look_up("Mr Mrs Ms Dr Prof St", word).is_some();
             starts_sentence = (ends_sentence && !is_title) || (starts_sentence && !is_word);
         }
@@ -117,7 +121,7 @@ fn number(word: &str) -> Option<(String, String)> {
     if let Some(value) = NUMBER_WORDS.split_ascii_whitespace().position(|known| known == lower) {
         return Some((value.to_string(), String::new()));
     }
-    if look_up(OTHER_QUANTITIES, &lower).is_some() {
+    if look_up_singular(OTHER_QUANTITIES, &lower).is_some() {
         return Some((lower, String::new()));
     }
     let is_part = |c: char| c.is_numeric() || "+-−–.,:/".contains(c);
@@ -130,6 +134,7 @@ fn is_identifier(word: &str) -> bool {
     let is_abbreviation = matches!(word.to_lowercase().as_str(), "e.g" | "i.e" | "ok" | "tv");
     !is_abbreviation
         && (word.starts_with('-')
+            || word.starts_with('!')
             || !word.contains(char::is_alphanumeric)
             || word.contains(|c: char| c.is_numeric() || "@_/\\#=.:<>".contains(c) || SYMBOL_UNITS.contains(c))
             || word.split('-').any(|part| part.chars().skip(1).any(char::is_uppercase)))
@@ -161,7 +166,6 @@ impl Facts {
                 }
             }
         }
-        facts.identifiers.sort();
         facts
     }
 
@@ -169,7 +173,7 @@ impl Facts {
         let lower = word.to_lowercase().replace('’', "'");
         if NEGATIONS.contains(&lower.as_str()) || lower.ends_with("n't") || look_up(MORE_NEGATIONS, &lower).is_some() {
             self.negations += 1;
-        } else if let Some(date) = look_up(DATE_WORDS, &lower).or_else(|| look_up(DATE_NAMES, word)) {
+        } else if let Some(date) = look_up_singular(DATE_WORDS, &lower).or_else(|| look_up(DATE_NAMES, word)) {
             self.dates.push(date);
         } else if is_identifier(word) {
             self.identifiers.push(word.to_owned());

@@ -63,7 +63,7 @@ pub struct Court<'a> {
     pub ledger: &'a Ledger,
     pub asked: &'a Asked,
     pub replies: &'a Replies,
-    /// Only rulings that were given in this run count.
+    /// A SAME counts only if it was given in this run. A DIFFERENT stays, or a retry could pass by luck.
     pub rejudge: bool,
     /// Texts and keys may go to this judge.
     pub may_ask: bool,
@@ -146,7 +146,7 @@ impl Judge {
             Err(wording) => wording,
         };
         let is_fresh = court.asked.keys.contains(&key);
-        if let Some(ruling) = (is_fresh || !court.rejudge).then(|| case.replay(proceedings)).flatten() {
+        if let Some(ruling) = case.replay(proceedings).filter(|ruling| is_fresh || !court.rejudge || !ruling.same) {
             return Some(Ruling { replayed: !is_fresh, ..ruling });
         }
         match wording.weigh(court.replies, &mut proceedings.questions) {

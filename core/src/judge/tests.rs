@@ -35,6 +35,11 @@ fn a_changed_fact_never_reaches_a_model() {
         ("For totals < 50.", "For totals > 50."),
         ("The limit is 5 MB.", "The limit is 5 Mb."),
         ("All done ✅", "All done ❌"),
+        ("It costs $5 a month.", "It costs $5 a year."),
+        ("Move it from ACC-1 to ACC-2.", "Move it from ACC-2 to ACC-1."),
+        ("Assigned to: Alice", "Assigned to: Bob"),
+        ("Stop if x != y.", "Stop if x = y."),
+        ("We close on mondays.", "We close on fridays."),
         ("approved", "accepted"),
         (r#"{"ok": true, "say": "All is well."}"#, r#"{"ok": false, "say": "All is well."}"#),
     ] {

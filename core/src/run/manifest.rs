@@ -24,7 +24,7 @@ pub struct Manifest {
     pub captured_by: String,
     /// A judge chosen by flag or environment variable.
     pub judge: Option<String>,
-    /// No model's ruling is replayed, but those that this run asked for.
+    /// No model's SAME is replayed, but those that this run asked for.
     #[serde(default)]
     pub rejudge: bool,
     /// Job `k` of `n`.

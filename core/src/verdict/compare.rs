@@ -99,9 +99,11 @@ struct Comparer<'a> {
 impl Comparison {
     pub fn make(reader: &Reader, committed: &Committed, run: &Manifest, replies: &Replies) -> Result<Self> {
         let nothing = Policy::default();
+        let needs_pinning =
+            run.policy.needs_pinning() || run.judge.as_deref().is_some_and(|spec| !Judge::predates_pinning(spec));
         let in_force = match &committed.pinned {
             Some(pinned) if pinned.rival.is_none() => Some(&pinned.policy),
-            None if !run.had_policy && (committed.baseline.is_empty() || !run.policy.needs_pinning()) => None,
+            None if !run.had_policy && (committed.baseline.is_empty() || !needs_pinning) => None,
             _ => Some(&nothing),
         };
         let spec = run.judge.as_ref().or(run.policy.judge.as_ref());

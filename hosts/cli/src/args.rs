@@ -84,7 +84,7 @@ impl JudgeChoice {
 pub struct Judging {
     #[command(flatten)]
     judge: JudgeChoice,
-    /// Ask a model again, in place of trusting its rulings in the ledger
+    /// Ask a model again, in place of trusting its SAME in the ledger
     #[arg(long)]
     pub rejudge: bool,
 }

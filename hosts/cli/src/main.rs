@@ -68,8 +68,8 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Command::Init => commands::init(&project),
         Command::Run(args) => commands::run(&project, &args),
         Command::Merge(args) => commands::merge(&project, &args),
-        Command::Status(args) => commands::status(&project, &args),
-        Command::Gate(args) => commands::gate(&project, &args),
+        Command::Status(args) => commands::status(&Project { use_cache: !args.source.no_cache, ..project }, &args),
+        Command::Gate(args) => commands::gate(&Project { use_cache: !args.source.no_cache, ..project }, &args),
         Command::Hook => unreachable!("it was answered above"),
         Command::Completions { shell } => {
             let mut script = Vec::new();

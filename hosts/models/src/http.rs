@@ -63,8 +63,9 @@ fn post_once(
             return (Err(Trouble::Outage(format!("no answer from {url}: {error}"))), wait);
         }
     };
-    // Services quote a key that they refuse.
-    let text = key.filter(|key| key.len() >= 8).map_or(text.clone(), |key| text.replace(key, "[key]"));
+    // Services quote a key that they refuse. In an answer, a short one is a local server's stand-in, and a plain word.
+    let shortest = if response.status().is_success() { 20 } else { 8 };
+    let text = key.filter(|key| key.len() >= shortest).map_or(text.clone(), |key| text.replace(key, "[key]"));
     let (status, parsed) = (response.status().as_u16(), serde_json::from_str::<Value>(&text));
     let error = parsed.as_ref().ok().and_then(|reply| reply["error"]["message"].as_str().or(reply["error"].as_str()));
     let problem = format!("{url} answered {status}: {}", error.unwrap_or(&text).chars().take(200).collect::<String>());

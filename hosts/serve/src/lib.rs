@@ -122,6 +122,10 @@ impl Server {
     }
 
     fn respond(&self, mut inner: tiny_http::Request, answer: &impl Fn(&mut Request) -> Reply) {
+        if inner.body_length().is_some_and(|length| length as u64 > MOST_BODY_BYTES) {
+            // To answer or to drop it, the library would allocate the whole length that is claimed.
+            return std::mem::forget(inner);
+        }
         let is_known = matches!(inner.method(), Method::Get | Method::Head | Method::Post);
         let encoded = inner.url().split('?').next().unwrap_or_default();
         let path = percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into_owned();

@@ -10,7 +10,7 @@ use crate::{Exit, args, judging, output};
 fn inspect(project: &Project, source: &args::Source) -> Result<Inspection> {
     match &source.bundle {
         Some(file) => Inspection::of_bundle(file),
-        None => Project { use_cache: !source.no_cache, ..project.clone() }.inspect(),
+        None => project.inspect(),
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use nightward_runtime::inspect::Boundary;
 use nightward_runtime::types::Style;
-use nightward_runtime::{Context, Project, Result};
+use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 use nightward_serve::{JSON, Pages, Reply, Request, Server};
 
 use super::review::read_receipts;
@@ -38,13 +38,28 @@ pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
     let mut site = nightward_serve::pages("gate").could_not("find the dashboard")?;
     site.insert("bundle.zip".into(), bundle);
     site.insert("data.json".into(), format!("{{\"report\": {report}}}\n").into_bytes());
-    // In a folder of the user's, the tag would hide their own files from the freshness check.
-    if !args.out.exists() {
-        write(&args.out.join("CACHEDIR.TAG"), CACHE_TAG.as_bytes())?;
-    }
-    site.iter().try_for_each(|(name, bytes)| write(&args.out.join(name), bytes))?;
+    write_site(&args.out, &site)?;
     output::say(Style::Plain, format!("wrote {}", args.out.display()));
     if args.no_serve { Ok(Exit::Fine) } else { serve(project, &site, args) }
+}
+
+fn write_site(folder: &Path, site: &Pages) -> Result<()> {
+    let is_a_site = folder.join("data.json").exists() || site.keys().all(|name| !folder.join(name).exists());
+    if folder.is_symlink() || !is_a_site {
+        return Err(Error::new(
+            ErrorKind::Io,
+            format!("{} is a link, or holds files that the site would replace", folder.display()),
+        )
+        .hint("name another folder with --out"));
+    }
+    // In a folder of the user's, these would hide their own files from the freshness check and from git.
+    let tag = (!folder.exists()).then_some(("CACHEDIR.TAG", CACHE_TAG.as_bytes()));
+    let files = tag.into_iter().chain(folder.ends_with("nightward-site").then_some((".gitignore", "*\n".as_bytes())));
+    files.chain(site.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))).try_for_each(|(name, bytes)| {
+        // It could be a link to anywhere.
+        let _ = fs::remove_file(folder.join(name));
+        write(&folder.join(name), bytes)
+    })
 }
 
 /// A folder with this file is not taken for source, so writing the site leaves the verdict fresh.
