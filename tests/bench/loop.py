@@ -1,8 +1,8 @@
 """Measures what nightshift itself costs for each attempt, beyond the commands that it runs.
 
 A night of features that each pass at once is timed beside a shell loop that runs the same builder,
-check and evaluator, and pytest where there is a gate. The difference is divided by the attempts,
-so it includes their share of making and removing the worktree.
+check and evaluator, and `nightward run` where there is a gate. The difference is divided by the
+attempts, so it includes their share of making and removing the worktree.
 """
 
 import argparse
@@ -66,10 +66,10 @@ def row(files: int, features: int, *, has_gate: bool) -> str:
     folder = repository(files, features, has_gate=has_gate)
     night = "nightshift run --features feature_list.json"
     committed = "git log --oneline $(git branch --list 'nightshift/*' | tail -n 1)"
-    pytest = "python -m pytest -q -p nightward" if has_gate else ":"
-    commands = f"sh -c {shlex.quote(BUILD)}; sh -c true; {pytest}; env {EVALUATE}"
+    gate = "nightward run" if has_gate else ":"
+    commands = f"sh -c {shlex.quote(BUILD)}; sh -c true; {gate}; env {EVALUATE}"
     # The gate also runs the tests once before the first task.
-    bare = f"{pytest}; for n in $(seq {features}); do {commands}; done; rm part_.py"
+    bare = f"{gate}; for n in $(seq {features}); do {commands}; done; rm part_.py"
     ours, theirs = side_by_side(
         shell(folder, f"{night}; {committed}", says=f"feat(#{features})"), shell(folder, bare)
     )

@@ -217,7 +217,7 @@ def test_a_calls_prompt_and_both_outputs_are_saved(tmp_path):
     assert "9" in shift.reasons()
 
 
-@pytest.mark.parametrize("flags", ["--check false", "--threshold 9", "--resume --builder true"])
+@pytest.mark.parametrize("flags", ["--check false", "--threshold 9"])
 def test_a_flag_that_would_be_ignored_is_refused(tmp_path, flags):
     shift = Pipeline(tmp_path)
     refused = shift.go(*flags.split(), expect=None)

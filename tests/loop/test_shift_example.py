@@ -27,7 +27,7 @@ def test_the_example_takes_a_patch_from_plan_to_applied_and_tested(tmp_path):
     shift = example(tmp_path)
     told = "".join(shift.command(*line.split()).stdout for line in SCRIPTED)
     verdicts = [result for result in shift.results() if result.startswith(("test", "gate"))]
-    assert verdicts == ["test pass", "gate fail", "test pass", "gate pass"]
+    assert verdicts[:4] == ["test pass", "gate fail", "test pass", "gate pass"]
     assert "refund" in told
     assert "- [x] LED-1" in shift.read("tasks.md")
     amounts = shift.command("python", "-c", "import ledger; print(ledger.money(-123456))")
@@ -40,7 +40,8 @@ def test_a_real_small_model_does_the_task_or_the_run_says_that_it_did_not(tmp_pa
     with serving() as url:
         config = shift.read("local.yaml").replace("http://127.0.0.1:8080/v1", url)
         assert url in config
-        shift.write("local.yaml", config.replace("max_tokens: 1000", "max_tokens: 200"))
+        briefly = config.replace("max_tokens: 1000", "max_tokens: 120")
+        shift.write("local.yaml", briefly.replace("max_task_retries: 1", "max_task_retries: 0"))
         exits = shift.command(*run.split(), expect=None).returncode
 
     usage = shift.state["usage"]

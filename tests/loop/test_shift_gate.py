@@ -198,6 +198,8 @@ def test_running_a_failed_task_again_does_not_excuse_what_it_moved(tmp_path):
     steps = [sets("TAX", 8), "echo Done", sets("TAX", 7)]
     shift = gated_pipeline(tmp_path, [stage("work"), stage("gate", "gate")], {"work": steps})
     shift.go(expect=1)
+    shift.write("tasks.md", task("T-1") + task("T-2", done=True))
+    shift.go("--task", "T-2")
     shift.go(expect=1)
     shift.go()
 

@@ -152,13 +152,13 @@ def test_in_place_an_agents_commit_is_undone_and_the_users_work_stays(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "flags", [["--check", "sh judge.sh"], ["--evaluator", "command:sh ./judge.sh"]]
+    "flags", [["--check", "sh verify.sh"], ["--evaluator", "command:sh ./verify.sh"]]
 )
 def test_the_scripts_that_judge_the_work_are_not_the_builders_to_edit(tmp_path, flags):
     build = says(says(evaluation(10)) + " | tr -d ' '")
-    shift = Features(tmp_path, build=f"{build} > judge.sh", files={"judge.sh": "exit 1\n"})
+    shift = Features(tmp_path, build=f"{build} > verify.sh", files={"verify.sh": "exit 1\n"})
     shift.go(*flags, expect=1)
-    assert "judge.sh" in shift.task()["tampering"][0]
+    assert "verify.sh" in shift.task()["tampering"][0]
 
 
 @pytest.mark.parametrize("commit", ["true", "git -c user.name=a -c user.email=a@b commit -qm a"])
@@ -167,3 +167,9 @@ def test_a_repository_that_the_builder_makes_hides_no_file_from_the_commit(tmp_p
     shift = Features(tmp_path, build=[nest, HONEST], feature_loop={"check": ["cat lib/a.txt"]})
     shift.go()
     assert shift.on_branch("lib/a.txt") == "a\n"
+
+
+def test_a_program_that_a_check_merely_runs_is_the_builders_to_edit(tmp_path):
+    shift = Features(tmp_path, build="echo true > checkout.sh", files={"checkout.sh": "false\n"})
+    shift.go("--check", "sh checkout.sh")
+    assert shift.passing() == [1]

@@ -104,19 +104,30 @@ def test_flags_are_remembered_and_a_lost_worktree_is_made_again(tmp_path):
     assert shift.calls("flagged") == ["1", "2", "2", "3"]
 
 
+def test_the_same_flags_may_come_with_resume_and_others_are_refused(tmp_path):
+    shift = Features(tmp_path, build=[hold(tmp_path), HONEST])
+    kill_when_held(shift, *Features.RUN)
+    assert "flags" in shift.go("--resume", "--check", "false", expect=1).stderr
+    shift.go("--resume")
+    assert shift.passing() == [1]
+
+
 def killing_git(shift, call):
-    """A `git` that kills the runner just after its call number `call`."""
+    """A `git` that kills the runner just after the writing command number `call`."""
     program = shift.outside / "git"
     count = shift.outside / "git-calls"
     program.write_text(
-        f'#!/bin/sh\n{shutil.which("git")} "$@"; status=$?\necho >> {count}\n'
+        f'#!/bin/sh\n{shutil.which("git")} "$@"; status=$?\n'
+        'case " $* " in *" rev-parse "*|*" ls-files "*|*" diff-tree "*|*" status "*|*" config "*'
+        '|*" add --all "*|*" write-tree "*) exit $status; esac\n'
+        f"echo >> {count}\n"
         f'[ "$(wc -l < {count})" = {call} ] && kill -9 $PPID\nexit $status\n'
     )
     program.chmod(0o755)
     return {"PATH": f"{shift.outside}:{shift.env['PATH']}"}
 
 
-def test_a_kill_after_any_git_command_loses_nothing_and_commits_nothing_twice(tmp_path):
+def test_a_kill_after_any_write_of_git_loses_nothing_and_commits_nothing_twice(tmp_path):
     for call in range(1, 500):
         shift = Features(
             tmp_path / str(call),

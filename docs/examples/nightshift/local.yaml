@@ -1,4 +1,4 @@
-# The same pipeline, with a model on this machine.
+# The pipeline of nightshift.yaml, with a model on this machine.
 project: {name: ledger, root: ., task_file: tasks.md, artifact_dir: .nightshift}
 
 safety:
@@ -8,16 +8,10 @@ safety:
     - python -m doctest acceptance/{task_id}.txt
 
 agents:
-  planner:
+  coder:
     backend: openai_compatible
     base_url: &server http://127.0.0.1:8080/v1
     model: &model local
-    max_tokens: 300
-    system_prompt: agents/planner.md
-  coder:
-    backend: openai_compatible
-    base_url: *server
-    model: *model
     max_tokens: 1000
     system_prompt: agents/coder.md
   reviewer:
@@ -34,7 +28,6 @@ pipeline:
   max_prompt_chars: 10000
   stages:
     - {id: context, type: semantic_context}
-    - {id: plan, type: agent, agent: planner}
     - {id: write, type: file_writer, agent: coder, on_fail: write}
     - {id: limits, type: patch_validator, max_files: 1, max_lines: 20, on_fail: write}
     - {id: apply, type: patch_apply, mode: apply, on_fail: write}
