@@ -202,7 +202,9 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Capture {
+    /// The behavior's name
     pub name: String,
+    /// The behavior's group
     #[arg(long)]
     pub group: Option<String>,
     /// Take standard input as text, not as JSON
@@ -223,12 +225,14 @@ pub struct Capture {
 pub struct Merge {
     #[command(flatten)]
     pub judging: Judging,
+    /// The folders that `run --shard-out` wrote
     #[arg(required = true, value_name = "DIR")]
     pub folders: Vec<PathBuf>,
 }
 
 #[derive(Args)]
 pub struct Review {
+    /// Only these behaviors
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
     /// Only behaviors of this group
@@ -325,6 +329,7 @@ pub struct Approve {
 
 #[derive(Args)]
 pub struct Reject {
+    /// The behaviors whose changes are wrong
     #[arg(required_unless_present = "causes", value_name = "NAME")]
     pub names: Vec<String>,
     /// Every behavior that has this cause
@@ -380,6 +385,7 @@ pub struct Status {
 
 #[derive(Args)]
 pub struct Doctor {
+    /// Only these behaviors
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
     /// Only behaviors of this group
@@ -421,6 +427,7 @@ pub struct Sign {
 
 #[derive(Args)]
 pub struct Log {
+    /// The behavior's name
     pub name: String,
 }
 

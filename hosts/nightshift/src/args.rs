@@ -77,14 +77,14 @@ pub struct Run {
     #[command(flatten)]
     pub place: Place,
     /// Go on with the newest run, with the flags that it had
-    #[arg(long, conflicts_with_all = ["task", "all", "worktree", "features", "prompt", "plan_prompt", "builder", "check", "evaluator", "threshold"])]
+    #[arg(long)]
     pub resume: bool,
     #[command(flatten)]
     pub choices: Choices,
 }
 
 /// What a run remembers, so that `--resume` needs no flags.
-#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {
     /// Only this task [default: a pipeline's first task that is ready, or all features]

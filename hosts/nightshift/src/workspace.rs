@@ -3,7 +3,10 @@
 //! Invariant: the user's index is never written, and their files are never reset.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
+
+use nightward_runtime::Context;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -52,6 +55,8 @@ impl Workspace {
         let root = root.ok_or_else(|| Error::new("the project's folder is not in git yet").hint("commit it first"))?;
         let git = Git::of(&root)?;
         let private = private(&git, config, &state.scratch, &config.worktree.link)?;
+        // With no index to start from, git would write every file again.
+        copy_index(&git.git_dir.join("index"), &state.scratch.join("index")).could_not("copy git's index")?;
         private.ask(&["read-tree", "--reset", "-u", if state.tree.is_empty() { &state.head } else { &state.tree }])?;
         Ok(Self { root, git: Some(git), private: Some(private), checkout: Some(checkout) })
     }
@@ -178,6 +183,12 @@ impl Workspace {
         let Some((checkout, git)) = self.checkout.as_ref().zip(self.git.as_ref()) else { return Ok(()) };
         checkout.ask(&["worktree", "remove", "--force", "--force", &git.top.display().to_string()]).map(drop)
     }
+}
+
+/// Git tells by the index's own time which files may have changed within the second of its writing.
+fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::copy(from, to)?;
+    fs::File::options().write(true).open(to)?.set_modified(fs::metadata(from)?.modified()?)
 }
 
 fn private(git: &Git, config: &Config, scratch: &Path, linked: &[String]) -> Result<Git> {

@@ -41,9 +41,8 @@ fn scripts(config: &Config) -> Vec<String> {
         checks.flat_map(|it| it.lines.iter().filter_map(move |line| script(shlex::split(line)?, &it.working_dir)));
     // A check may also just run the program that is being built.
     let judges = |path: &String| {
-        ["check", "test", "verify", "lint", "ci"]
-            .iter()
-            .any(|word| path.split(['/', '.', '_', '-']).any(|it| it.starts_with(word)))
+        let words = ["check", "test", "runtest", "verify", "validate", "lint", "ci"];
+        path.split(['/', '.', '_', '-']).any(|part| words.contains(&part.trim_end_matches('s')))
     };
     of_agents.chain(of_checks.filter(judges)).collect()
 }

@@ -99,11 +99,11 @@ impl Night<'_> {
             self.artifacts
                 .warn(format!("no task can pass the gate until this is fixed: {}", some_of(reading.gaps.iter())));
         }
-        // In place, a task that failed in the last run has left its edits, which are not nobody's.
-        let last = runs(&self.artifacts.folder).get(1).and_then(|folder| State::read(folder).ok()).filter(|last| {
-            let is_in_place = last.branch.is_none() && self.state.branch.is_none();
-            is_in_place && last.skipped_before.is_some() && last.tasks.iter().any(|task| !task.state.is_success())
-        });
+        // In place, a task that failed in the last gated run has left its edits, which are not nobody's.
+        let earlier = if self.workspace.is_worktree() { Vec::new() } else { runs(&self.artifacts.folder) };
+        let last = (earlier.iter().filter_map(|folder| State::read(folder).ok()))
+            .find(|last| last.branch.is_none() && last.skipped_before.is_some())
+            .filter(|last| last.tasks.iter().any(|task| !task.state.is_success()));
         let was_there =
             |change: &&Change| last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == change.token));
         let was_skipped =

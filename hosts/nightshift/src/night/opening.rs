@@ -31,11 +31,16 @@ pub fn run(args: Run) -> Result<bool> {
         let newest = runs(&folder).into_iter().next().ok_or_else(nothing)?;
         _lock = Artifacts::lock(&folder)?;
         state = Some(State::read(&newest)?).filter(|state| state.state != Phase::Finished).ok_or_else(nothing)?;
+        let unmasked: Option<Choices> =
+            std::fs::read(state.scratch.join("choices")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let choices = unmasked.unwrap_or_else(|| state.choices.clone());
+        if args.choices != Choices::default() && args.choices != choices {
+            return Err(Error::new("--resume goes on with the flags that the run had, and these differ")
+                .hint("give the same flags or none, or start a new run"));
+        }
         // This comes before the configuration is read, which may be among what was tampered with.
         breaches = recover(&state)?;
-        let unmasked =
-            std::fs::read(state.scratch.join("choices")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        config = Config::load(&args.place, unmasked.as_ref().unwrap_or(&state.choices))?.ready_to_run()?;
+        config = Config::load(&args.place, &choices)?.ready_to_run()?;
     } else {
         config = Config::load(&args.place, &args.choices)?.ready_to_run()?;
         (state, breaches) = (begin(&config, args.choices)?, Vec::new());

@@ -187,7 +187,7 @@ impl Night<'_> {
     pub(super) fn changes(&self, turn: &Turn, now: Option<&str>, options: &[&str]) -> Result<String> {
         match turn.start.as_deref().zip(now) {
             Some((start, now)) => self.workspace.diff(start, now, options, &[]),
-            None => Ok(turn.applied.iter().map(Patch::text).collect()),
+            None => Ok(Patch::sum(&turn.applied).text()),
         }
     }
 

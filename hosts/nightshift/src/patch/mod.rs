@@ -90,6 +90,15 @@ impl Patch {
         if self.0.is_empty() { Err("the patch changes nothing".into()) } else { Ok(self) }
     }
 
+    /// One patch that does what these do in turn.
+    pub fn sum(patches: &[Self]) -> Self {
+        let mut edits = BTreeMap::<String, Edit>::new();
+        for (path, edit) in patches.iter().flat_map(|patch| &patch.0) {
+            edits.entry(path.clone()).or_insert_with(|| edit.clone()).after.clone_from(&edit.after);
+        }
+        Self(edits)
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
