@@ -164,7 +164,7 @@ def test_sign_shows_and_covers_approvals_rulings_and_a_new_signer(project):
         "changed allowed_signers",
         "added baseline/reply.approved.json",
         "changed baseline/total.approved.json",
-        f"added judge/{ruling.name} (reply)",
+        f"added judge/{ruling.name} (reply) ruled SAME by persona:editor",
         "changed policy.json",
     ]
     assert audit(project, passes=False) == [f"{edit} not signed" for edit in edits]
