@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from .steps import CACHE, DIST, FIX, ROOT, TARGET, StepError, heading, step
@@ -13,26 +14,32 @@ _NODE = CACHE / "node"
 _NODE_BIN = _NODE if os.name == "nt" else _NODE / "bin"
 # What the Vitest of our own tests needs. The package itself runs on Node 20.
 _OLDEST_NODE = (22, 12)
+_GET_NODE = {
+    "darwin": "brew install node",
+    "win32": "winget install OpenJS.NodeJS.LTS",
+}.get(sys.platform, "nvm install 22")
 
 
 def find_node() -> Path | None:
-    """The folder of a Node that is new enough: the machine's, or else the one in the cache."""
-    for node in (shutil.which("node"), shutil.which("node", path=_NODE_BIN)):
-        if node is not None and _version(node) >= _OLDEST_NODE:
+    """The folder of a Node that is new enough and has npm: the machine's, or else the cache's."""
+    for path in (None, _NODE_BIN):
+        node = shutil.which("node", path=path)
+        if node and shutil.which("npm", path=path) and _version(node) >= _OLDEST_NODE:
             return Path(node).parent
     return None
 
 
-def ensure_node() -> Path:
+def ensure_node(otherwise: str = "") -> Path:
     """Put a Node that is new enough on the PATH of this process, and return its folder."""
     if find_node() is None and shutil.which("micromamba"):
         command = ["micromamba", "create", "-y", "-p", str(_NODE), "-c", "conda-forge", "nodejs=22"]
         step("Node", *command, hint=f"delete {_NODE}, check the network and try again")
     folder = find_node()
     if folder is None:
+        hint = f"run `{_GET_NODE}`, or install it from nodejs.org"
         raise StepError(
-            "Node 22.12 or later was not found",
-            "install it from nodejs.org, or install micromamba and try again",
+            "Node 22.12 or later, with npm, was not found",
+            f"{hint}. {otherwise}" if otherwise else hint,
         )
     if folder == _NODE_BIN and shutil.which("node") != shutil.which("node", path=folder):
         os.environ["PATH"] = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
@@ -47,7 +54,9 @@ def install_packages(folder: Path) -> None:
     if stamp.exists() and stamp.read_bytes() == wanted:
         heading(f"{title}: up to date")
         return
-    step(title, "npm", "ci", cwd=folder, hint="check the network and package-lock.json")
+    # With NODE_ENV=production, npm would leave out the build's own tools.
+    install = ["npm", "ci", "--include=dev"]
+    step(title, *install, cwd=folder, hint="check the network and package-lock.json")
     stamp.write_bytes(wanted)
 
 

@@ -10,32 +10,39 @@ from .steps import CACHE, PYTHON, ROOT, VENV, StepError, heading, step
 
 _WASM_TARGET = "wasm32-unknown-unknown"
 _CONDA_RUST = "1.96.0"
+_GET_RUSTUP = (
+    "winget install Rustlang.Rustup" if os.name == "nt" else "curl -sSf https://sh.rustup.rs | sh"
+)
 _REQUIREMENTS = ROOT / "tools" / "requirements.txt"
 
 
 def ensure_wasm_toolchain() -> None:
     """Look where the Rust build script looks, in the same order."""
     if shutil.which("cargo") is None:
-        raise StepError("`cargo` was not found", "install Rust 1.95 or later from rustup.rs")
-    chosen, folder = os.environ.get("NIGHTWARD_WASM_TOOLCHAIN"), _toolchain_folder()
-    title = "WebAssembly toolchain"
-    if _targets_wasm("rustc") or _targets_wasm(str(folder / "bin" / "rustc")):
+        raise StepError("`cargo` was not found", f"install Rust 1.95 or later: `{_GET_RUSTUP}`")
+    folder, title = _toolchain_folder(), "WebAssembly toolchain"
+    if _has_wasm_toolchain():
         heading(f"{title}: up to date")
-    elif chosen:
+        return
+    if os.environ.get("NIGHTWARD_WASM_TOOLCHAIN"):
         raise StepError(
             f"NIGHTWARD_WASM_TOOLCHAIN names {folder}, which has no Rust for {_WASM_TARGET}",
             "unset it, or name a folder with bin/cargo and bin/rustc",
         )
-    elif shutil.which("micromamba"):
+    # On Windows, conda-forge's Rust is not in bin/.
+    if shutil.which("micromamba") and os.name != "nt":
         packages = [f"rust={_CONDA_RUST}", f"rust-std-{_WASM_TARGET}={_CONDA_RUST}"]
         command = ["micromamba", "create", "-y", "-p", str(folder), "-c", "conda-forge", *packages]
         step(title, *command, hint=f"delete {folder}, check the network and try again")
     elif shutil.which("rustup"):
         step(title, "rustup", "target", "add", _WASM_TARGET, hint="check the network and try again")
-    else:
+    if not _has_wasm_toolchain():
+        # rustup adds the target to its own Rust, which need not be the first on the PATH.
         raise StepError(
-            f"this Rust cannot build for {_WASM_TARGET}",
-            "install that target with your package manager, or install rustup or micromamba",
+            f"{shutil.which('rustc') or 'this Rust'} cannot build for {_WASM_TARGET}",
+            "put rustup's Rust first on the PATH"
+            if shutil.which("rustup")
+            else f"add that target with your package manager, or get rustup: `{_GET_RUSTUP}`",
         )
 
 
@@ -46,8 +53,15 @@ def wasm_cargo() -> tuple[str, dict[str, str]]:
     env = {"CARGO_ENCODED_RUSTFLAGS": f"--remap-path-prefix={registry}=cargo"}
     if _targets_wasm("rustc"):
         return "cargo", env
-    programs = _toolchain_folder() / "bin"
-    return str(programs / "cargo"), env | {"RUSTC": str(programs / "rustc")}
+    return _in_toolchain("cargo"), env | {"RUSTC": _in_toolchain("rustc")}
+
+
+def _has_wasm_toolchain() -> bool:
+    return _targets_wasm("rustc") or _targets_wasm(_in_toolchain("rustc"))
+
+
+def _in_toolchain(program: str) -> str:
+    return str(_toolchain_folder() / "bin" / (f"{program}.exe" if os.name == "nt" else program))
 
 
 def _toolchain_folder() -> Path:
@@ -74,5 +88,5 @@ def _targets_wasm(rustc: str) -> bool:
     if shutil.which(rustc) is None:
         return False
     command = [rustc, "--print", "target-libdir", "--target", _WASM_TARGET]
-    answer = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    answer = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
     return answer.returncode == 0 and any(Path(answer.stdout.strip()).glob("libstd-*.rlib"))

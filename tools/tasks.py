@@ -1,15 +1,15 @@
 """The commands of `./x`."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from . import editor, javascript, sandboxes, web, workflows
+from .distributions import BUILD_DASHBOARDS
 from .prerequisites import ensure_virtualenv, ensure_wasm_toolchain
-from .steps import DIST, FIX, PYTHON, TARGET, StepError, step
+from .steps import DIST, FIX, PYTHON, StepError, step
 
 
 def setup() -> None:
@@ -21,11 +21,11 @@ def setup() -> None:
 def build() -> None:
     """build the wheel and install it in the development virtualenv"""
     with tempfile.TemporaryDirectory() as folder:
-        _install(_build_wheel(Path(folder)))
+        _install(_distribute("wheel", Path(folder)))
 
 
 def package() -> None:
-    """leave the wheel, nightward.wasm, the npm package and the VS Code extension in dist/"""
+    """leave the wheel, the sdist, nightward.wasm, the npm package and the .vsix in dist/"""
     _package()
     javascript.package_npm()
     editor.package_vsix()
@@ -94,29 +94,21 @@ def _lint_python() -> None:
     step("mypy", "mypy", hint=FIX)
 
 
-def _build_wheel(folder: Path) -> Path:
-    command = ["-m", "hatchling", "build", "--target", "wheel", "--directory", str(folder)]
-    step("Wheel", PYTHON, *command, hint=FIX)
-    (wheel,) = folder.glob("nightward_gate-*.whl")
-    return wheel
+def _distribute(target: str, folder: Path) -> Path:
+    """Build the wheel or the sdist, with the dashboards as they are."""
+    pattern = {"wheel": "nightward_gate-*.whl", "sdist": "nightward_gate-*.tar.gz"}[target]
+    for old in folder.glob(pattern):
+        old.unlink()
+    command = ["-m", "hatchling", "build", "--target", target, "--directory", str(folder)]
+    step(f"Python {target}", PYTHON, *command, env={BUILD_DASHBOARDS: "0"}, hint=FIX)
+    (built,) = folder.glob(pattern)
+    return built
 
 
 def _package() -> Path:
-    """The dashboards run the component, and the wheel holds the dashboards."""
-    step("Programs and component", "cargo", "build", "--release", "--locked", hint=FIX)
-    component = TARGET / "release" / "nightward.wasm"
-    if not component.is_file():
-        raise StepError(
-            f"the build left no {component}",
-            f"run `cargo clean --release --target-dir {TARGET} -p nightward-runtime` and try again",
-        )
-    DIST.mkdir(exist_ok=True)
-    shutil.copyfile(component, DIST / component.name)
-    sandboxes.build()
-    web.build()
-    for old in DIST.glob("nightward_gate-*.whl"):
-        old.unlink()
-    return _build_wheel(DIST)
+    web.build_from_source()
+    _distribute("sdist", DIST)
+    return _distribute("wheel", DIST)
 
 
 def _install(wheel: Path) -> None:

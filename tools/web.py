@@ -1,9 +1,18 @@
 """Builds, checks and times the dashboards and the edge handler in hosts/web."""
 
-from . import editor, javascript
+from . import editor, javascript, native, sandboxes
 from .steps import DIST, FIX, ROOT, StepError, step
 
 PACKAGE = ROOT / "hosts" / "web"
+
+
+def build_from_source() -> None:
+    """The dashboards run the component and the bundle reader, so cargo builds those first."""
+    # A missing Node is reported before the long part.
+    javascript.ensure_node()
+    native.package_component()
+    sandboxes.build()
+    build()
 
 
 def build() -> None:
