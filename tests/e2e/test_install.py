@@ -102,3 +102,13 @@ def test_a_python_without_the_package_gives_no_verdict(project, tmp_path):
     chosen = {"NIGHTWARD_PYTHON": str(tmp_path / "bare" / "bin" / "python")}
     assert "nightward-gate" in project.nightward("run", env=chosen, expect=2).stderr
     assert project.status()["boundary"] == "unknown"
+
+
+def test_the_plugins_launcher_follows_the_ways_of_windows_and_macos(project):
+    launch = ("sh", REPOSITORY / "hosts/claude/scripts/launch.sh", "mcp")
+    as_a_new_user(project).write(".VENV/bin/nightward", "#!/bin/sh\necho cloned\n").chmod(0o755)
+    project.commit()
+    # As a disk that ignores case would show it.
+    (project.root / ".venv").symlink_to(".VENV")
+    project.write("venv/Scripts/nightward", "#!/bin/sh\necho installed\n").chmod(0o755)
+    assert project.command(*launch).stdout == "installed\n"

@@ -3,9 +3,10 @@
 # Claude Code is seldom started inside the project's virtualenv, so the PATH is not enough.
 
 # A program that came with the clone is not one that the user installed, so it is passed over.
+# The disks of macOS and Windows ignore case, so git must too. Scripts/ is Windows's bin/.
 installed_in() {
-    for bin in .venv/bin venv/bin node_modules/.bin; do
-        if [ -x "$1/$bin/nightward" ] && [ -z "$(git -C "$1" ls-files -- "${bin%/*}" 2>/dev/null)" ]; then
+    for bin in .venv/bin .venv/Scripts venv/bin venv/Scripts node_modules/.bin; do
+        if [ -x "$1/$bin/nightward" ] && [ -z "$(git -C "$1" ls-files -- ":(icase)${bin%/*}" 2>/dev/null)" ]; then
             printf '%s\n' "$1/$bin/nightward"
             return 0
         fi

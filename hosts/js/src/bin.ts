@@ -25,7 +25,8 @@ const cli =
 
 for (const signal of SIGNALS) {
   // A terminal sends Ctrl-C to the child too, and a second one would cut its clean-up short.
-  const isShared = signal === "SIGINT" && [0, 1, 2].some(isatty);
+  // On Windows every signal comes from the console, and `kill` would allow no clean-up at all.
+  const isShared = process.platform === "win32" || (signal === "SIGINT" && [0, 1, 2].some(isatty));
   process.on(signal, () => isShared || child.kill(signal));
 }
 

@@ -7,6 +7,8 @@ from pathlib import PurePath
 from .errors import NightwardError
 
 ROOT_PLACEHOLDER = "<root>"
+# pytest doubles the backslashes of a parameter, and writes its other escapes with one.
+_WINDOWS_PATH = re.compile(rf"{ROOT_PLACEHOLDER}(\\\\?)[\w.\\-]*")
 
 
 class Labels:
@@ -39,7 +41,8 @@ class Labels:
 
     def name(self, text: str) -> str:
         if "/" in text or "\\" in text:
-            return self._root_pattern.sub(ROOT_PLACEHOLDER, text)
+            text = self._root_pattern.sub(ROOT_PLACEHOLDER, text)
+            return with_slashes(text) if os.name == "nt" else text
         return text
 
     def test(self, node_id: str) -> str:
@@ -64,6 +67,11 @@ class Labels:
             return PurePath(os.path.relpath(real, self._real_root)).as_posix()
         except ValueError:  # On another drive.
             return f"../{path.name}"
+
+
+def with_slashes(text: str) -> str:
+    """Spell the Windows paths that start at the placeholder as other systems do."""
+    return _WINDOWS_PATH.sub(lambda path: path[0].replace(path[1], "/"), text)
 
 
 def valid_text(text: str) -> str:

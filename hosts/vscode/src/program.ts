@@ -2,13 +2,20 @@
 
 import { access, constants, stat } from "node:fs/promises";
 import path from "node:path";
+import { PLATFORM } from "../../js/src/engine/platform.ts";
 import { within } from "./places.ts";
 import { Problem } from "./problem.ts";
 
 const IS_WINDOWS = process.platform === "win32";
 const PROGRAM = IS_WINDOWS ? "nightward.exe" : "nightward";
 const SCRIPTS = IS_WINDOWS ? "Scripts" : "bin";
-const INSTALLED_IN = [`.venv/${SCRIPTS}`, `venv/${SCRIPTS}`, "node_modules/.bin"];
+const INSTALLED_IN = [
+  `.venv/${SCRIPTS}`,
+  `venv/${SCRIPTS}`,
+  "node_modules/.bin",
+  // On Windows npm links only a .cmd, which does not start without a shell.
+  `node_modules/nightward-gate/native/${PLATFORM}`,
+];
 
 export interface Search {
   /** The value of `nightward.path`. */
@@ -24,7 +31,8 @@ export interface Search {
 
 export async function findProgram(search: Search): Promise<string> {
   if (search.setting) {
-    const chosen = path.resolve(search.folder, search.setting);
+    const named = path.resolve(search.folder, search.setting);
+    const chosen = IS_WINDOWS ? named.replace(/(\.exe)?$/i, ".exe") : named;
     if (await isProgram(chosen)) return chosen;
     throw new Problem(`${chosen} is not a program`, "correct or clear the setting nightward.path");
   }

@@ -54,6 +54,7 @@ test("the program is the setting's, the project's, the PATH's or the carried one
   for (const folder of [
     "carried",
     "path",
+    `node_modules/nightward-gate/native/${process.platform}-${process.arch}`,
     "node_modules/.bin",
     "app/node_modules/.bin",
     "app/.venv/bin",

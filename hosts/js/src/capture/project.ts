@@ -1,9 +1,10 @@
 /** The project under test, and spellings that hold nothing of this machine. */
 
-import { isAbsolute, join } from "node:path";
+import path, { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openProject, type Project, type Site } from "../engine/index.ts";
 import { fromRoot, real, unlessFailing } from "../engine/wasm/layout.ts";
+import { rootMask } from "./root.ts";
 
 // Every bundle is directly in dist/.
 const PACKAGE = join(import.meta.dirname, "..");
@@ -17,7 +18,6 @@ export const project: Project = openProject(NIGHTWARD_ROOT || process.cwd(), {
   wasm: join(PACKAGE, "wasm"),
 });
 
-const ROOT = new RegExp(`(?<![\\w.])${project.root.replace(/\W/g, "\\$&")}(?![\\w.])`, "g");
 const labels = new Map<string, string>();
 
 /** A path or a `file:` URL, as a path from the project root. */
@@ -30,9 +30,7 @@ export function fileLabel(file: string): string {
 }
 
 /** Names and titles are often made from the paths of fixtures. */
-export function withoutRoot(text: string): string {
-  return project.root.length > 1 ? text.replace(ROOT, "<root>") : text;
-}
+export const withoutRoot = rootMask(project.root, path);
 
 /** The first frame of a stack that is in a file. The runner has applied its source maps. */
 export function siteOf(stack: string): Site | undefined {

@@ -1,12 +1,14 @@
 /** `nightward-gate/vitest`. */
 
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { VitestPluginContext } from "vitest/node";
 import { behaviorFor } from "../capture/behavior.ts";
 
+// With `/`, as Vitest spells a resolved path. On Windows it would otherwise get each file twice.
+const beside = (file: string) => join(import.meta.dirname, file).replaceAll(sep, "/");
 // Vitest leaves a package's `.js` to Node, which would run it once a worker and not once a file.
-const SETUP_FILE = join(import.meta.dirname, "vitest-setup.mts");
-const REPORTER = join(import.meta.dirname, "vitest-reporter.js");
+const SETUP_FILE = beside("vitest-setup.mts");
+const REPORTER = beside("vitest-reporter.js");
 
 export const behavior = behaviorFor(
   "add `plugins: [nightward()]`, from nightward-gate/vitest, to the Vitest configuration",

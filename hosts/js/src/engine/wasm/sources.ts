@@ -24,10 +24,12 @@ export function completeSurvey(survey: Survey, root: string): void {
 }
 
 /** None where there is no git. A repository's file monitor is a program, so it is not started. */
-function trackedFiles(cwd: string): string[] {
+function trackedFiles(root: string): string[] {
   const args = ["-c", "core.fsmonitor=false", "ls-files", "-z", "--recurse-submodules", "--", "."];
   const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0" };
-  const git = spawnSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: Infinity });
+  const options = { env, encoding: "utf8", maxBuffer: Infinity, windowsHide: true } as const;
+  // Not as `cwd`, where Windows would look for the program first.
+  const git = spawnSync("git", ["-C", root, ...args], options);
   return git.status === 0 ? git.stdout.split("\0") : [];
 }
 
