@@ -1,5 +1,6 @@
 """The wheel in dist/, in a new virtualenv outside the checkout."""
 
+import json
 import os
 import re
 import sys
@@ -112,3 +113,9 @@ def test_the_plugins_launcher_follows_the_ways_of_windows_and_macos(project):
     (project.root / ".venv").symlink_to(".VENV")
     project.write("venv/Scripts/nightward", "#!/bin/sh\necho installed\n").chmod(0o755)
     assert project.command(*launch).stdout == "installed\n"
+
+
+@pytest.mark.parametrize("tool", ["Bash", "PowerShell"])
+def test_the_plugin_asks_about_the_shell_of_each_system(tool):
+    hooks = json.loads((REPOSITORY / "hosts/claude/hooks/hooks.json").read_bytes())["hooks"]
+    assert any(re.fullmatch(hook["matcher"], tool) for hook in hooks["PreToolUse"])
