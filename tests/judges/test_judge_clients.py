@@ -257,6 +257,17 @@ def test_a_key_that_the_service_quotes_is_in_no_file_or_output(project, service)
 
 
 @only("openai")
+@pytest.mark.parametrize(("key", "shown"), [("k" * 19, "k" * 19), ("k" * 20, "[key]")])
+def test_a_short_key_is_masked_in_an_error_but_not_in_an_answer(project, service, key, shown):
+    reworded(project, service.spec)
+    project.env["OPENAI_API_KEY"] = key
+    service.script(service.fails(401, f"bad key {key}"), service.says(ruling("SAME", f"by {key}")))
+    assert "bad key [key]" in project.run()["judge"]["unavailable"]
+    project.nightward("report")
+    assert [entry["reason"] for entry in ledger(project)] == [f"by {shown}"]
+
+
+@only("openai")
 def test_a_key_that_cannot_be_a_header_is_not_shown(project, service):
     pairs, broken = write_pairs(project, MANY[:1]), {"OPENAI_API_KEY": "first-half\nsecond-half"}
     _, said = evaluate(project, service.spec, pairs, broken, expect=1)

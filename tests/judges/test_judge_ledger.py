@@ -1,7 +1,9 @@
 """A model's rulings over time: replayed, asked again, rejected, listed and pruned."""
 
+import hashlib
 import json
 import shutil
+import time
 
 import pytest
 from judge_service import (
@@ -53,12 +55,14 @@ def test_a_ruling_is_about_one_pair_of_texts(project, service):
     assert [request.texts for request in service.requests] == [(OLD, NEWER)]
 
 
-def test_a_no_is_remembered_so_that_running_again_is_no_lottery(project, service):
+@pytest.mark.parametrize("options", [[], ["--rejudge"]])
+def test_a_no_is_remembered_so_that_running_again_is_no_lottery(project, service, options):
     reworded(project, service.spec)
     service.script(service.says(ruling("DIFFERENT")), service.says(ruling("SAME")))
-    project.nightward("gate", "--run", expect=1)
-    project.nightward("gate", "--run", expect=1)
+    project.nightward("gate", "--run", *options, expect=1)
+    project.nightward("gate", "--run", *options, expect=1)
     assert len(service.requests) == 1
+    assert [entry["verdict"] for entry in ledger(project)] == ["DIFFERENT"]
 
 
 def test_rejudge_overrules_an_edited_ruling(project, service):
@@ -155,6 +159,44 @@ def test_a_judge_named_by_the_flag_is_asked_but_cannot_open_the_gate(project, se
     status = project.run("--judge", service.spec)
     assert changes(status) == {":policy": "POLICY", "reply": "CHANGED"}
     assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("chosen_by", ["flag", "variable"])
+@pytest.mark.parametrize("kind", ["service", "program"])
+def test_a_judge_chosen_for_one_run_cannot_open_an_unpinned_store(
+    project, service, kind, chosen_by
+):
+    project.write("judge.sh", f"cat > /dev/null; echo '{ruling('SAME')}'\n")
+    spec = {"service": service.spec, "program": "command:sh judge.sh"}[kind]
+    options = ["--judge", spec] if chosen_by == "flag" else []
+    env = {} if options else {"NIGHTWARD_JUDGE": spec}
+    reworded(project, "persona:strict")
+    (project.store / "policy.json").unlink()
+    shutil.rmtree(project.store / "run")
+    assert changes(project.run()) == {"reply": "CHANGED"}
+
+    project.nightward("gate", "--run", *options, env=env, expect=1)
+    assert changes(project.status()) == {":policy": "POLICY", "reply": "CHANGED"}
+    project.nightward("review")
+    project.nightward("approve", "policy")
+    project.nightward("gate", "--run", *options, env=env)
+
+
+def test_no_cache_still_holds_after_the_judge_was_asked(project, service):
+    source = project.write("pricing.py", "TOTAL = 10\n")
+    reworded(project, service.spec)
+    time.sleep(2.1)  # The cache takes in a file only once it is two seconds old.
+    cache, digest = project.store / "run/stat-cache", hashlib.sha256(source.read_bytes()).digest()
+    was_cached = []
+
+    def make_the_cache_lie(_):
+        was_cached.append(digest in cache.read_bytes())
+        cache.write_bytes(cache.read_bytes().replace(digest, bytes(32)))
+        return service.says(ruling("SAME"))
+
+    service.respond = make_the_cache_lie
+    project.nightward("gate", "--run", "--no-cache")
+    assert was_cached == [True]
 
 
 def test_a_password_in_the_url_is_refused_and_not_repeated(project, service):
