@@ -1,12 +1,12 @@
 //! `init`, `validate`, `status` and `what-happened`.
 
+use nightshift_text::queue::Queue;
 use serde_json::json;
 
 use crate::args::{Choices, Init, Place, Template, Validate, WhatHappened};
 use crate::config::Config;
 use crate::error::{Error, Result, say};
 use crate::files;
-use crate::queue::Queue;
 use crate::record::{Phase, State, is_live, report, runs};
 
 macro_rules! template {
@@ -46,7 +46,7 @@ fn counts(queue: &Queue) -> (usize, usize, usize) {
 
 fn load(place: &Place, choices: &Choices) -> Result<(Config, Queue)> {
     let config = Config::load(place, choices)?;
-    Queue::read(&config, &config.root).map(|queue| (config, queue))
+    config.read_queue(&config.root).map(|queue| (config, queue))
 }
 
 pub fn validate(args: &Validate) -> Result<bool> {

@@ -21,10 +21,6 @@ pub fn read_text(path: &Path) -> Result<String> {
         .map_err(|_| Error::new(format!("{} is not UTF-8 text", path.display())).hint("save it as UTF-8"))
 }
 
-pub fn without_bom(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}')
-}
-
 /// Replaces the file in one step, so that a kill leaves the old bytes or the new.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let replace = || -> io::Result<()> {

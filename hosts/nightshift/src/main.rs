@@ -13,7 +13,6 @@ mod git;
 mod guard;
 mod night;
 mod patch;
-mod queue;
 mod record;
 mod repository;
 mod web;

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use nightshift_text::without_bom;
 use nightward_models::{Api, Model};
 use serde_json::{Map, Value};
 
@@ -78,7 +79,7 @@ fn read_one(id: &str, section: &Section, root: &Path) -> Agent {
         id: id.into(),
         backend,
         prompt_file: Some(prompt_file),
-        system_prompt: files::without_bom(&system_prompt).into(),
+        system_prompt: without_bom(&system_prompt).into(),
         is_debugger: section.text("role").is_some_and(|role| role.eq_ignore_ascii_case("debugger")),
         timeout,
         prices: prices(section, ""),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nightshift_text::without_bom;
 use nightward_models::Model;
 use nightward_runtime::Observer;
 
@@ -144,7 +145,7 @@ impl Config {
         }
         let prompt = files::read_text(&self.root.join(self.agents[0].prompt_file.as_deref().unwrap_or_default()));
         let prompt = prompt.map_err(|error| error.hint("name the builder's prompt with --prompt"))?;
-        self.agents[0].system_prompt = files::without_bom(&prompt).into();
+        self.agents[0].system_prompt = without_bom(&prompt).into();
         Ok(self)
     }
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 pub use agents::{Agent, Backend};
 pub use feature_loop::FeatureLoop;
+use nightshift_text::queue::Queue;
 use nightward_runtime::Context;
 pub use stages::{Commands, Limits, Stage, Work};
 use yaml::{Notes, Section};
@@ -108,6 +109,12 @@ fn seconds(section: &Section, key: &str, usual: f64) -> Duration {
 }
 
 impl Config {
+    /// `root` is the checkout or the worktree.
+    pub fn read_queue(&self, root: &Path) -> Result<Queue> {
+        Queue::parse(files::read_text(&root.join(&self.queue_file))?, self.feature_loop.is_none())
+            .map_err(|problem| Error::new(format!("{}: {problem}", self.queue_file)))
+    }
+
     /// Prints the warnings. An error lists every mistake.
     pub fn load(place: &Place, choices: &Choices) -> Result<Self> {
         let file = place.config_file()?;

@@ -6,6 +6,7 @@ use std::ops::RangeBounds;
 use std::rc::Rc;
 use std::str::FromStr;
 
+use nightshift_text::without_bom;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 const MOST_LEVELS: usize = 32;
@@ -34,7 +35,7 @@ pub struct Notes {
 /// None for a file with nothing in it.
 pub fn parse(text: &str) -> Result<Option<Rc<Node>>, String> {
     let (mut open, mut anchors) = (vec![(0, 0, Vec::new())], HashMap::new());
-    for event in Parser::new_from_str(crate::files::without_bom(text)) {
+    for event in Parser::new_from_str(without_bom(text)) {
         let (event, span) = event.map_err(|error| format!("line {}: {}", error.marker().line(), error.info()))?;
         let line = span.start.line();
         let (anchor, node) = match event {

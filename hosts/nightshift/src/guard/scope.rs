@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use nightshift_text::queue::Task;
+use nightshift_text::without_bom;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Backend, Config, Work};
 use crate::files::{self, matches_any};
-use crate::queue::Task;
 
 const TEST_FOLDERS: [&str; 4] = ["tests", "test", "__tests__", "spec"];
 const TEST_NAMES: [&str; 6] =
@@ -115,10 +116,8 @@ impl Scope {
     fn guarded_part(&self, path: &str, bytes: Option<&[u8]>) -> Vec<Option<String>> {
         let text = String::from_utf8_lossy(bytes.unwrap_or_default());
         let (tree, of_gate, of_tests): (Option<serde_json::Value>, &[&str], &[&str]) = match files::name(path) {
-            "pyproject.toml" => {
-                (toml::from_str(files::without_bom(&text)).ok(), &["/tool/nightward"], &["/tool/pytest"])
-            }
-            "package.json" => (serde_json::from_str(files::without_bom(&text)).ok(), &[], &["/scripts/test", "/jest"]),
+            "pyproject.toml" => (toml::from_str(without_bom(&text)).ok(), &["/tool/nightward"], &["/tool/pytest"]),
+            "package.json" => (serde_json::from_str(without_bom(&text)).ok(), &[], &["/scripts/test", "/jest"]),
             "tox.ini" | "setup.cfg" if self.guards_tests_at(path) => {
                 let sections = text.split("\n[").map(|section| section.trim_start_matches('[').trim());
                 let of_pytest =

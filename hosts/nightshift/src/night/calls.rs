@@ -4,12 +4,13 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use nightshift_text::reply::without_thoughts;
 use nightward_models::{Model, Trouble};
 use nightward_process::{Ending, Finished, Job};
 
 use super::routing::Turn;
 use super::{Night, spent};
-use crate::agent::{Prompt, Reply, read_output, without_thoughts};
+use crate::agent::{Prompt, Reply, read_output};
 use crate::config::{Agent, Backend, Work};
 use crate::error::{Error, Result};
 use crate::files;

@@ -1,13 +1,16 @@
 //! The stages of the feature loop that a pipeline does not have.
 
+use nightshift_text::queue::Task;
+use nightshift_text::reply::Review;
+use nightshift_text::reply::evaluation::{self, Evaluation};
+use nightshift_text::without_bom;
+
 use super::routing::{Outcome, Turn};
 use super::{Night, ROUNDS_BETWEEN_PLANS};
-use crate::agent::evaluation::{self, Evaluation};
-use crate::agent::{Prompt, Review};
+use crate::agent::Prompt;
 use crate::config::Agent;
 use crate::error::Result;
 use crate::files;
-use crate::queue::Task;
 use crate::record::{Status, TaskState};
 
 /// Existing prompts tell the builder to read this.
@@ -91,7 +94,10 @@ impl Night<'_> {
                         Some((if answer.escalates { Status::Escalate } else { Status::Pass }, answer, String::new()));
                 }
                 Ok(answer) => {
-                    let fixes = answer.fixes(&self.workspace.root, &changed);
+                    let root = &self.workspace.root;
+                    // A file that the feature deleted may be named too.
+                    let exists = |path: String| root.join(&path).is_file() || changed.contains(&path);
+                    let fixes = answer.fixes(|path| files::within(root, path).is_some_and(exists));
                     let first = fallen_short.take().unwrap_or(answer);
                     match fixes {
                         Ok(fixes) => verdict = Some((Status::Fail, first, fixes)),
@@ -129,7 +135,7 @@ impl Night<'_> {
         self.artifacts.log(format!("looking for gaps, after {rounds} features"));
         let mut turn = self.begin_turn(next)?;
         (turn.task.id, turn.stage_id) = (format!("gaps-{rounds}"), "plan".into());
-        let prompt = Prompt::opening_with(files::without_bom(&files::read_text(&self.config.root.join(path))?));
+        let prompt = Prompt::opening_with(without_bom(&files::read_text(&self.config.root.join(path))?));
         let answer = self.ask(&mut turn, &self.config.agents[0], &prompt)?;
         self.artifacts.write(&file, &answer.unwrap_or_else(|problem| problem))?;
         self.workspace.restore(&self.state.tree).and_then(|()| self.drop_ignored(&turn))

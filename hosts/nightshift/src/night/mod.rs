@@ -14,11 +14,12 @@ use std::time::Instant;
 
 pub use opening::run;
 
+use nightshift_text::queue::{Queue, Task};
+
 use crate::config::Config;
 use crate::error::{Error, Result, say};
 use crate::files;
 use crate::guard::Guard;
-use crate::queue::{Queue, Task};
 use crate::record::{Artifacts, Phase, State, TaskRecord, TaskState, metrics, report};
 use crate::workspace::Workspace;
 
@@ -62,7 +63,7 @@ impl Night<'_> {
     }
 
     fn queue(&self) -> Result<Queue> {
-        Queue::read(self.config, &self.workspace.root)
+        self.config.read_queue(&self.workspace.root)
     }
 
     fn takes_all(&self) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use nightshift_text::queue::Queue;
 use nightward_runtime::Observer;
 
 use super::calls::Launch;
@@ -15,7 +16,6 @@ use crate::files;
 use crate::git::Git;
 use crate::guard::{Breach, Guard};
 use crate::patch::Patch;
-use crate::queue::Queue;
 use crate::record::{Artifacts, Phase, Secrets, State, TaskState, runs, tail};
 use crate::workspace::Workspace;
 
@@ -80,7 +80,7 @@ pub fn run(args: Run) -> Result<bool> {
 
 /// Refuses what cannot work, before anything is written.
 fn begin(config: &Config, choices: Choices) -> Result<State> {
-    let queue = Queue::read(config, &config.root)?;
+    let queue = config.read_queue(&config.root)?;
     if let Some(id) = &choices.task {
         let task = queue.find(id).ok_or_else(|| Error::new(format!("{} has no task {id}", config.queue_file)))?;
         if let awaited @ [_, ..] = &queue.awaited(task)[..] {

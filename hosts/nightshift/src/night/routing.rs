@@ -6,14 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use nightshift_text::pattern;
+use nightshift_text::queue::Task;
 use regex::Regex;
 
 use super::Night;
 use crate::config::{Limits, Stage, Work};
 use crate::error::Result;
 use crate::patch::Patch;
-use crate::queue::Task;
-use crate::record::{Attempt, Carried, StageRecord, Status, TaskState, cut, pattern, tail};
+use crate::record::{Attempt, Carried, StageRecord, Status, TaskState, cut, tail};
 
 /// Times, addresses and temporary folders, which differ between two runs of the same failure.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {

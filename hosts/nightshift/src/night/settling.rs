@@ -2,6 +2,9 @@
 //!
 //! Invariant: the state is saved before a mark or a branch is, so a kill at any point repeats or loses nothing.
 
+use nightshift_text::queue::Task;
+use nightshift_text::without_bom;
+
 use super::Night;
 use super::feature_stages::PROGRESS;
 use super::opening::journal;
@@ -9,7 +12,6 @@ use super::routing::Turn;
 use crate::error::Result;
 use crate::files;
 use crate::guard::Scope;
-use crate::queue::Task;
 use crate::record::{Attempt, TaskRecord, TaskState, Usage, metrics, report};
 
 const SUBJECT_CHARS: usize = 60;
@@ -138,7 +140,7 @@ impl Night<'_> {
                     format!("{}{} {message}\n", earlier(PROGRESS), nightward_runtime::now()),
                 )?;
                 if let Some(path) = &feature_loop.metrics {
-                    let known = serde_json::from_str(files::without_bom(&earlier(path))).unwrap_or_default();
+                    let known = serde_json::from_str(without_bom(&earlier(path))).unwrap_or_default();
                     files::write(&root.join(path), metrics::of(&self.state, &[], &known))?;
                     written.push(path);
                 }

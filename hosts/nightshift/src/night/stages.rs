@@ -1,18 +1,20 @@
 //! What each type of stage does.
 
+use nightshift_text::reply::{Review, requests_in};
+use nightshift_text::without_bom;
 use nightward_process::Ending;
 
 use super::Night;
 use super::calls::{Answer, Launch, program};
 use super::opening::journal;
 use super::routing::{Outcome, Turn, numbered};
-use crate::agent::{Prompt, Review, contracts};
+use crate::agent::{Prompt, contracts};
 use crate::config::{Agent, Commands, Limits, Stage, Work};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::patch::{Patch, Rules};
 use crate::record::{Status, report};
-use crate::repository::{Repository, requests_in};
+use crate::repository::Repository;
 
 type Reader = fn(&str, &Rules) -> std::result::Result<Patch, String>;
 
@@ -68,7 +70,7 @@ impl Night<'_> {
             .whole("Stage", format!("{}, attempt {}", turn.stage_id, turn.retries + 1))
             .whole("Task", &turn.task.text)
             .whole("Acceptance Criteria", turn.task.criteria.iter().map(|it| format!("- {it}\n")).collect::<String>())
-            .shortenable("Project Context", format!("{}\n\n{}", files::without_bom(&notes).trim(), turn.chart).trim())
+            .shortenable("Project Context", format!("{}\n\n{}", without_bom(&notes).trim(), turn.chart).trim())
             .shortenable("Task Context", turn.context_updates.join("\n"))
             .shortenable("Previous Stage Output", outputs.join("\n\n"))
             .shortenable("Retry Notes", turn.retry_notes.join("\n\n"))

@@ -2,23 +2,19 @@
 //!
 //! Invariant: every edit is worked out before any is made, so a patch applies whole or not at all.
 
-mod hunks;
 mod rules;
-mod unified;
-mod whole_files;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use nightshift_text::Outcome;
+use nightshift_text::patch::{hunks, unified, whole_files};
 pub use rules::Rules;
 use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
 use crate::files;
-
-/// An error tells the agent what was wrong with its patch.
-type Outcome<T> = Result<T, String>;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Edit {

@@ -1,9 +1,9 @@
 //! `metrics.json`, in the shape that AgentForge's dashboard reads. What was not reported is null.
 
+use nightshift_text::queue::Task;
 use serde_json::{Value, json};
 
 use super::{Attempt, State, TaskRecord, TaskState};
-use crate::queue::Task;
 
 fn id(text: &str) -> Value {
     text.parse::<u64>().map_or_else(|_| text.into(), Value::from)

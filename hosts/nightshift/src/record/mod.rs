@@ -7,12 +7,9 @@ mod secrets;
 mod state;
 
 pub use artifacts::{Artifacts, is_live, runs};
+pub use nightshift_text::reply::Status;
 pub use secrets::{MASK, SECRET_FILES, Secrets, is_secret_file};
-pub use state::{Attempt, Carried, Phase, StageRecord, State, Status, TaskRecord, TaskState, Usage};
-
-pub fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("a valid pattern")
-}
+pub use state::{Attempt, Carried, Phase, StageRecord, State, TaskRecord, TaskState, Usage};
 
 pub fn cut(text: &str, chars: usize) -> String {
     text.char_indices().nth(chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))

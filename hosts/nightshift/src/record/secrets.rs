@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use nightshift_text::pattern;
 use regex::Regex;
 
-use super::pattern;
 use crate::config::{Backend, Config};
 use crate::files;
 

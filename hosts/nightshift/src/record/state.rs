@@ -3,32 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use nightshift_text::queue::Task;
+use nightshift_text::reply::Status;
 use nightward_models::Tokens;
 use serde::{Deserialize, Serialize};
 
 use crate::args::Choices;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::queue::Task;
 
 pub const FORMAT: u32 = 1;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Pass,
-    Fail,
-    Retry,
-    Escalate,
-}
-
-impl Status {
-    pub const ALL: [Self; 4] = [Self::Pass, Self::Fail, Self::Retry, Self::Escalate];
-
-    pub fn name(self) -> &'static str {
-        ["pass", "fail", "retry", "escalate"][self as usize]
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

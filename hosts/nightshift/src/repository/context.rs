@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use nightshift_text::pattern;
+use nightshift_text::queue::Task;
 use regex::Regex;
 
 use super::{Repository, hit, listed};
 use crate::files;
 use crate::guard::is_test;
-use crate::queue::Task;
-use crate::record::{cut, pattern};
+use crate::record::cut;
 
 const MOST_CHARTED: usize = 200;
 const MOST_SYMBOLS: usize = 30;

@@ -5,8 +5,6 @@ mod lookups;
 
 use std::path::Path;
 
-pub use lookups::requests_in;
-
 use crate::config::Config;
 use crate::files::{self, is_under};
 use crate::record::is_secret_file;

@@ -1,8 +1,7 @@
 //! Places hunks in a file by their content. Everything that they do not change keeps its bytes.
 
-use super::Outcome;
 use super::unified::Hunk;
-use crate::files::without_bom;
+use crate::{Outcome, without_bom};
 
 pub fn apply(before: &str, hunks: &[Hunk]) -> Outcome<String> {
     let text = without_bom(before);

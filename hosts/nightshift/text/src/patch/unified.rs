@@ -1,6 +1,6 @@
 //! Finds a unified diff in a reply. The numbers in hunk headers are never read, since models get them wrong.
 
-use super::Outcome;
+use crate::Outcome;
 
 #[derive(Default)]
 pub struct Hunk<'a> {

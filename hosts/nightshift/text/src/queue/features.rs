@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Task;
-use crate::files::without_bom;
+use crate::without_bom;
 
 const STORIES: &str = "userStories";
 
@@ -15,6 +15,9 @@ pub fn parse(text: &str) -> Result<Vec<Task>, String> {
         |(place, item)| read_one(place, item).map_err(|problem| format!("feature {} of the list {problem}", place + 1));
     let mut tasks = items.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
     if list.is_object() {
+        if let Some(place) = items.iter().position(|item| !matches!(item["priority"], Value::Null | Value::Number(_))) {
+            return Err(format!("feature {} of the list must have a number, with no quotes, in `priority`", place + 1));
+        }
         let priority = |task: &Task| items[task.place]["priority"].as_f64().unwrap_or(f64::MAX);
         tasks.sort_by(|a, b| priority(a).total_cmp(&priority(b)));
     }

@@ -1,6 +1,24 @@
 //! The `key: value` lines of a review. For each key the last line counts.
 
-use crate::record::Status;
+use serde::{Deserialize, Serialize};
+
+/// How a stage ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Fail,
+    Retry,
+    Escalate,
+}
+
+impl Status {
+    pub const ALL: [Self; 4] = [Self::Pass, Self::Fail, Self::Retry, Self::Escalate];
+
+    pub fn name(self) -> &'static str {
+        ["pass", "fail", "retry", "escalate"][self as usize]
+    }
+}
 
 pub struct Review {
     /// None if the last `status` is anything but one of the four words.

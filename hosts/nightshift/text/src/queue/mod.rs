@@ -4,11 +4,8 @@ mod features;
 mod markdown;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::Outcome;
 
 #[derive(Clone, Default)]
 pub struct Task {
@@ -49,16 +46,9 @@ impl Task {
 }
 
 impl Queue {
-    /// `root` is the checkout or the worktree.
-    pub fn read(config: &Config, root: &Path) -> Result<Self> {
-        let (text, is_markdown) = (files::read_text(&root.join(&config.queue_file))?, config.feature_loop.is_none());
-        let tasks = if is_markdown { markdown::parse(&text) } else { features::parse(&text) };
-        let tasks = tasks.and_then(|tasks| check(&tasks).map(|()| tasks));
-        Ok(Self {
-            tasks: tasks.map_err(|problem| Error::new(format!("{}: {problem}", config.queue_file)))?,
-            text,
-            is_markdown,
-        })
+    pub fn parse(text: String, is_markdown: bool) -> Outcome<Self> {
+        let tasks = if is_markdown { markdown::parse(&text) } else { features::parse(&text) }?;
+        check(&tasks).map(|()| Self { tasks, text, is_markdown })
     }
 
     pub fn find(&self, id: &str) -> Option<&Task> {
@@ -86,7 +76,7 @@ impl Queue {
     }
 }
 
-fn check(tasks: &[Task]) -> std::result::Result<(), String> {
+fn check(tasks: &[Task]) -> Outcome<()> {
     let mut waiting = BTreeMap::new();
     for task in tasks {
         // Ids name folders, and some file systems ignore case.

@@ -1,10 +1,6 @@
 //! The evaluator's reply. It gives scores and fixes; the sum and the decision are the runner's.
 
-use std::path::Path;
-
 use serde_json::Value;
-
-use crate::files;
 
 /// With their weights, in tenths.
 const DIMENSIONS: [(&str, f64); 3] = [("completeness", 4.0), ("visual_quality", 3.0), ("no_placeholders", 3.0)];
@@ -62,13 +58,12 @@ impl Evaluation {
         })
     }
 
-    /// The fixes for the builder. An error says why they are too vague to pass on. `changed` may hold deleted files.
-    pub fn fixes(&self, root: &Path, changed: &[String]) -> Result<String, String> {
+    /// The fixes for the builder. An error says why they are too vague to pass on.
+    pub fn fixes(&self, is_file: impl Fn(&str) -> bool) -> Result<String, String> {
         let line = |item: &Value| {
             let field = |key: &str| item[key].as_str().unwrap_or_default().trim();
             let (file, fix) = (field("file"), field("fix"));
-            let path = files::within(root, file.split(':').next().unwrap_or_default());
-            if !path.is_some_and(|path| root.join(&path).is_file() || changed.contains(&path)) {
+            if !is_file(file.split(':').next().unwrap_or_default()) {
                 return Err(format!("the feedback names {file:?}, which is not a file of the project"));
             }
             let words = fix.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

@@ -1,6 +1,6 @@
 //! Finds whole files in a reply: in a fence that names a path, or between `---CONTENT---` and `---END---`.
 
-use super::Outcome;
+use crate::Outcome;
 
 /// Each path with its text.
 pub fn parse(reply: &str) -> Outcome<Vec<(String, String)>> {
