@@ -19,12 +19,24 @@ const KEYS: [&str; 8] = ["judge", "path", "domain", "review", "rule", "suite", "
 #[serde(default)]
 struct Document {
     tool: Tools,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Tools {
     nightward: Section,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
+}
+
+impl Document {
+    /// Our table, and the names of others that were meant to be it.
+    fn split(self) -> (Section, Vec<String>) {
+        let names = self.others.into_keys().chain(self.tool.others.into_keys().map(|name| format!("tool.{name}")));
+        (self.tool.nightward, names.filter(|name| name.to_lowercase().contains("nightward")).collect())
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -47,6 +59,8 @@ struct Section {
 struct Review {
     default: Option<String>,
     groups: BTreeMap<String, String>,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -79,12 +93,16 @@ impl Config {
     fn parse(path: &str, text: &str) -> Result<Self> {
         let is_our_own = path.rsplit('/').next() == Some("nightward.toml");
         let section = if is_our_own {
-            toml::from_str(text)
+            toml::from_str(text).map(|section| (section, Vec::new()))
         } else {
-            toml::from_str(text).map(|document: Document| document.tool.nightward)
+            toml::from_str(text).map(Document::split)
         };
-        let section: Section = section
+        let (section, misnamed) = section
             .map_err(|error| Error::new(ErrorKind::BadConfig, toml_problem(text, &error)).hint("correct that line"))?;
+        if is_our_own && section.unknown.contains_key("tool") {
+            return Err(Error::new(ErrorKind::BadConfig, "its keys go at the top level")
+                .hint("leave out `tool.nightward`, as in [[rule]]"));
+        }
         check_suites(&section.suite)?;
         if section.path.as_ref().is_some_and(|path| path.trim().is_empty()) {
             return Err(
@@ -102,10 +120,12 @@ impl Config {
             })?;
         }
         let domain = section.domain.as_ref().and_then(toml::Value::as_str).filter(|folder| !folder.trim().is_empty());
-        let warnings = section
-            .unknown
-            .keys()
-            .map(|key| visible(&format!("{path}: nightward has no key `{key}`; its keys are {}", KEYS.join(", "))));
+        let no_key = |key| format!("nightward has no key `{key}`; its keys are {}", KEYS.join(", "));
+        let no_review_key = |key| format!("`review` has no key `{key}`; its keys are default, groups");
+        let warnings = (section.unknown.keys().map(no_key))
+            .chain(section.review.unknown.keys().map(no_review_key))
+            .chain(misnamed.iter().map(|name| format!("[{name}] is not read; the table is [tool.nightward]")))
+            .map(|problem| visible(&format!("{path}: {problem}")));
         Ok(Self {
             rule_header: if is_our_own { "[[rule]]" } else { "[[tool.nightward.rule]]" },
             settings: Settings {

@@ -93,6 +93,11 @@ pub fn decode(bytes: &[u8]) -> Result<&str, String> {
     std::str::from_utf8(bytes).map(without_bom).map_err(|error| format!("is not UTF-8 text ({error})"))
 }
 
+/// Whichever way its lines ended.
+pub fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }

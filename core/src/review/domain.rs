@@ -7,12 +7,13 @@ use serde::Deserialize;
 use crate::api::inspect::Document;
 use crate::api::types::Line;
 use crate::rule::Globs;
-use crate::text::{faint, heading, plain, visible, warning, without_bom};
+use crate::text::{faint, heading, plain, visible, warning, with_line_feeds, without_bom};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct FrontMatter {
     rules: BTreeMap<String, DomainRule>,
+    #[serde(alias = "behaviours", alias = "behavior")]
     behaviors: BTreeMap<String, Globs>,
 }
 
@@ -72,9 +73,11 @@ impl DomainMaps {
 
 /// A page with no front matter is not a map, and has no rules.
 fn front_matter(text: &str) -> Result<FrontMatter, String> {
-    let mut lines = without_bom(text).trim_start().lines();
+    let text = with_line_feeds(without_bom(text));
+    let mut lines = text.trim_start().lines();
     if lines.next().map(str::trim) != Some("+++") {
-        return Ok(FrontMatter::default());
+        let is_meant_as_map = text.lines().any(|line| line.trim() == "[behaviors]") && !text.contains("```");
+        return if is_meant_as_map { Err("it must start with +++".into()) } else { Ok(FrontMatter::default()) };
     }
     let length = lines.clone().position(|line| line.trim() == "+++").ok_or("its front matter has no closing +++")?;
     // The empty first line stands for the +++, so that line numbers are the file's.

@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 use super::NAMESPACE;
 use crate::error::{Error, Result};
 use crate::store::Files;
-use crate::text::decode;
+use crate::text::{decode, with_line_feeds};
 
 pub const FILE: &str = "allowed_signers";
 
@@ -24,7 +24,7 @@ pub struct Signers(Vec<Signer>);
 impl Signers {
     pub fn read(files: &Files) -> Result<Option<Self>> {
         let Some(bytes) = files.read(FILE)? else { return Ok(None) };
-        let text = decode(&bytes).map_err(|problem| Error::corrupt_store(FILE, problem))?;
+        let text = decode(&bytes).map(with_line_feeds).map_err(|problem| Error::corrupt_store(FILE, problem))?;
         let mut signers = Vec::new();
         for (index, line) in
             text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
@@ -51,6 +51,16 @@ impl Signers {
 
 fn digits_of(time: &str) -> String {
     format!("{:0<14}", time.chars().filter(char::is_ascii_digit).take(14).collect::<String>())
+}
+
+/// Only as ssh-keygen spells it. A date with the day first would pass for a year far ahead.
+fn parse_time(text: &str) -> std::result::Result<String, String> {
+    let digits = text.trim_end_matches(['Z', 'z']);
+    let is_plain = matches!(digits.len(), 8 | 12 | 14) && digits.bytes().all(|byte| byte.is_ascii_digit());
+    if is_plain && ("01"..="12").contains(&&digits[4..6]) && ("01"..="31").contains(&&digits[6..8]) {
+        return Ok(digits_of(digits));
+    }
+    Err(format!("the time `{text}`, which is not YYYYMMDD or YYYYMMDDHHMM[SS],"))
 }
 
 /// Splits at `is_separator`, except between double quotes.
@@ -82,8 +92,8 @@ fn parse_line(line: &str) -> std::result::Result<Option<Signer>, String> {
         match name.to_ascii_lowercase().as_str() {
             "namespaces" if allows_us(value) => {}
             "namespaces" | "cert-authority" => return Ok(None),
-            "valid-after" => signer.valid_after = Some(digits_of(value)),
-            "valid-before" => signer.valid_before = Some(digits_of(value)),
+            "valid-after" => signer.valid_after = Some(parse_time(value)?),
+            "valid-before" => signer.valid_before = Some(parse_time(value)?),
             _ => return Err(format!("the unknown option `{name}`")),
         }
     }
