@@ -115,7 +115,7 @@ impl Project {
 
     /// For an inspection that is opened at once.
     pub(crate) fn eager_instance(&self) -> Result<Instance> {
-        Instance::new(Disk::open(&self.store, self.use_cache, Some("baseline"))?)
+        Instance::new(Disk::open(&self.store, self.use_cache, Some(("baseline", ".approved.json")))?)
     }
 
     pub fn config(&self) -> Result<Option<ConfigFile>> {

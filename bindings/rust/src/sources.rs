@@ -5,28 +5,32 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
+use std::thread;
 
 use walkdir::{DirEntry, WalkDir};
 use wasmtime::component::ResourceAny;
 
-use crate::disk::{Stamp, StatCache};
+use crate::disk::{SharedCache, Stamp};
 use crate::inspect::{Observation, Walk, Wanted};
 use crate::instance::Instance;
 use crate::project::slashed;
-use crate::{Result, git};
+use crate::{Result, git, sha256};
 
 const HEAD_BYTES: u64 = 256;
+/// Fewer files are not worth another thread.
+const LEAST_SHARE: usize = 1000;
 
 /// Completes a survey, and returns the files that it asked for.
 pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Result<Vec<Wanted>> {
     let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
     let found = walk(root, &api.call_walk(&mut *store, survey)?);
     let wanted = api.call_select(&mut *store, survey, &found)?;
-    let cache = &mut store.data_mut().disk.cache;
+    let cache = &store.data().disk.cache;
     let tracked = LazyCell::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
     let counts = |file: &Wanted| !file.only_if_tracked || tracked.contains(&file.path);
-    let observations: Vec<_> =
-        wanted.iter().map(|file| counts(file).then(|| observe(&root.join(&file.path), file.peek, cache))?).collect();
+    let look =
+        |(file, stamp): (&Wanted, _)| counts(file).then(|| observe(&root.join(&file.path), stamp, file.peek, cache))?;
+    let observations: Vec<_> = wanted.iter().zip(stamps(root, &wanted)).map(look).collect();
     api.call_observe(store, survey, &observations)?;
     Ok(wanted)
 }
@@ -52,11 +56,28 @@ fn walk(root: &Path, rules: &Walk) -> Vec<String> {
         // What cannot be listed, such as a broken link, cannot be imported either.
         found.extend(entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| relative(&entry)));
     }
+    // The engine sorts them, which is quick if they are sorted.
+    found.sort_unstable();
     found
 }
 
-fn observe(path: &Path, peek: bool, cache: &mut StatCache) -> Option<Observation> {
-    let stamp = Stamp::of(&fs::metadata(path).ok().filter(fs::Metadata::is_file)?);
+/// None for what is not a file. In a large tree this is most of the work, so the cores share it.
+fn stamps(root: &Path, wanted: &[Wanted]) -> Vec<Option<Stamp>> {
+    let stamp =
+        |file: &Wanted| Some(Stamp::of(&fs::metadata(root.join(&file.path)).ok().filter(fs::Metadata::is_file)?));
+    let stamp_all = |files: &[Wanted]| files.iter().map(stamp).collect::<Vec<_>>();
+    let share = wanted.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
+    thread::scope(|scope| {
+        let workers = wanted.chunks(share.max(LEAST_SHARE)).map(|files| scope.spawn(move || stamp_all(files)));
+        workers.collect::<Vec<_>>().into_iter().flat_map(|worker| worker.join().expect("it only reads")).collect()
+    })
+}
+
+fn observe(path: &Path, stamp: Option<Stamp>, peek: bool, cache: &SharedCache) -> Option<Observation> {
+    let Some(stamp) = stamp else {
+        let digest = sha256(slashed(&fs::read_link(path).ok()?).as_bytes());
+        return Some(Observation { digest, stamp: String::new(), head: Vec::new() });
+    };
     let mut head = Vec::new();
     if peek {
         File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).ok()?;

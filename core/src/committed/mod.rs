@@ -6,12 +6,13 @@ pub mod file;
 mod record;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 pub use record::{Env, Identity, Record, token};
 use serde::{Deserialize, Serialize};
 
-use crate::api::store::Change;
+use crate::api::store::{Change, Entry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
 use crate::json::{self, Value};
@@ -52,6 +53,9 @@ pub struct Approved {
     pub conflicted: bool,
 }
 
+/// Sorted by name. The seal shares it while no file has moved.
+pub type Baseline = Rc<Vec<Approved>>;
+
 #[derive(Clone)]
 pub struct Rejected {
     pub path: String,
@@ -80,8 +84,7 @@ pub struct Pinned {
 }
 
 pub struct Committed {
-    /// Sorted by name.
-    pub baseline: Vec<Approved>,
+    pub baseline: Baseline,
     pub rejections: BTreeMap<String, Vec<Rejected>>,
     pub pinned: Option<Pinned>,
     pub ledger: Ledger,
@@ -91,7 +94,7 @@ pub struct Committed {
 
 impl Committed {
     /// A baseline file that has the digest of one in `known` is not read again.
-    pub fn load(files: &Files, known: &[Approved]) -> Result<Self> {
+    pub fn load(files: &Files, known: Option<&Baseline>) -> Result<Self> {
         let mut repairs = Vec::new();
         Ok(Self {
             baseline: load_baseline(files, known)?,
@@ -145,12 +148,23 @@ pub fn rejection_meaning(record: &Record) -> Digest {
     Digest::of(record.clone().into_file_text())
 }
 
-fn load_baseline(files: &Files, known: &[Approved]) -> Result<Vec<Approved>> {
+/// `entries` are sorted by path.
+fn is_listed_exactly(known: &[Approved], entries: &[Entry]) -> bool {
+    let mut files: Vec<_> = known.iter().map(|approved| (&approved.path, &approved.file_digest)).collect();
+    files.sort_by_key(|(path, _)| *path);
+    files.into_iter().eq(entries.iter().map(|entry| (&entry.path, &entry.digest)))
+}
+
+fn load_baseline(files: &Files, known: Option<&Baseline>) -> Result<Baseline> {
     let entries = files.list(BASELINE.folder, BASELINE.suffix)?;
     if entries.len() > limits::BEHAVIORS {
         return Err(too_many_behaviors());
     }
-    let known: HashMap<&str, &Approved> = known.iter().map(|approved| (approved.path.as_str(), approved)).collect();
+    if let Some(known) = known.filter(|known| is_listed_exactly(known, &entries)) {
+        return Ok(known.clone());
+    }
+    let known = known.into_iter().flat_map(|known| known.iter());
+    let known: HashMap<&str, &Approved> = known.map(|approved| (approved.path.as_str(), approved)).collect();
     let mut baseline = Vec::with_capacity(entries.len());
     let mut unread = Vec::new();
     for entry in entries {
@@ -189,7 +203,7 @@ fn load_baseline(files: &Files, known: &[Approved]) -> Result<Vec<Approved>> {
             format!("store files {} and {} both hold the behavior `{}`", a.path, b.path, a.name),
         )
         .hint("ask a person which is the approved one, and delete the other")),
-        None => Ok(baseline),
+        None => Ok(baseline.into()),
     }
 }
 

@@ -22,7 +22,8 @@ const MOST_LISTED: usize = 30;
 /// The store as it will be.
 pub struct Draft<'a> {
     run: &'a Inspection,
-    baseline: BTreeMap<String, Approved>,
+    /// The behaviors that it approves anew, or removes.
+    baseline: BTreeMap<String, Option<Approved>>,
     others: BTreeMap<String, Digest>,
     /// Each with the name that it concerns.
     pub edits: Vec<(String, store::Change)>,
@@ -33,7 +34,7 @@ impl<'a> Draft<'a> {
     fn unchanged(run: &'a Inspection) -> Self {
         Self {
             run,
-            baseline: run.committed.baseline.iter().map(|approved| (approved.name.clone(), approved.clone())).collect(),
+            baseline: BTreeMap::new(),
             others: run.committed.other_meanings(),
             edits: Vec::new(),
             lines: Vec::new(),
@@ -58,12 +59,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn make(run: &'a Inspection, mut targets: Targets<'a>, marks: &Marks, by: &str) -> Result<Self> {
+        let unpinned = run.comparison.unpinned.as_ref().filter(|_| targets.has_approval);
+        let is_first_approval = run.committed.baseline.is_empty() && !targets.actions.is_empty();
+        // Where a policy was shown, the one that the first approval pins must be that one.
+        if let Some(policy) = unpinned.filter(|policy| is_first_approval && marks.is_outdated(run, policy)) {
+            targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
+        }
         let mut shown = require_reviewed(run, marks, &targets)?;
-        if let Some(policy) = run.comparison.unpinned.as_ref().filter(|_| targets.has_approval) {
-            let is_first_approval = run.committed.baseline.is_empty() && !targets.actions.is_empty();
-            if is_first_approval || marks.seen(run, policy)?.is_some() {
-                targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
-            }
+        if let Some(policy) = unpinned
+            && (is_first_approval || marks.seen(run, policy)?.is_some())
+        {
+            targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
         }
         let mut draft = Self::unchanged(run);
         let newcomers = run
@@ -126,15 +132,10 @@ impl<'a> Draft<'a> {
         let mut manifest = self.run.run.clone();
         manifest.had_policy |= self.others.contains_key(policy::FILE);
         manifest.finished.iter_mut().for_each(|finished| finished.at = at.to_owned());
-        [
-            Seal::write(
-                &manifest.id,
-                &self.baseline.into_values().collect::<Vec<_>>(),
-                &self.others,
-                &self.run.evidence,
-            ),
-            manifest.update(),
-        ]
+        let kept = self.run.committed.baseline.iter().filter(|old| !self.baseline.contains_key(&old.name));
+        let mut baseline: Vec<_> = kept.chain(self.baseline.values().flatten()).collect();
+        baseline.sort_by_key(|approved| &approved.name);
+        [Seal::write(&manifest.id, baseline, &self.others, &self.run.evidence), manifest.update()]
     }
 
     fn approve(&mut self, change: &Change, new: Option<Record>, stems: &Stems) {
@@ -161,7 +162,7 @@ impl<'a> Draft<'a> {
                 ]
             }
             (None, old) => {
-                self.baseline.remove(&change.name);
+                self.baseline.insert(change.name.clone(), None);
                 self.edits.extend(
                     old.iter().map(|old| (change.name.clone(), replace(&old.path, Some(&old.file_digest), None))),
                 );
@@ -179,8 +180,10 @@ impl<'a> Draft<'a> {
         if old.is_none_or(|old| old.file_digest != file_digest) {
             self.edits.push((name.clone(), replace(&path, old.map(|old| old.file_digest.as_str()), Some(text))));
         }
-        self.baseline
-            .insert(name.clone(), Approved { name, identity, source, path, file_digest, size, conflicted: false });
+        self.baseline.insert(
+            name.clone(),
+            Some(Approved { name, identity, source, path, file_digest, size, conflicted: false }),
+        );
         fingerprint
     }
 

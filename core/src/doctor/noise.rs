@@ -24,7 +24,7 @@ pub fn diagnose_noise(
 ) -> Result<Diagnosis> {
     let config = Config::read(config)?;
     let (rules, suites) = (Rule::compile_all(&config.policy.rules)?, config.suite_names());
-    let baseline = Committed::load(files, &[])?.baseline;
+    let baseline = Committed::load(files, None)?.baseline;
     let [first, second] = folders.map(|folder| {
         let batches: Vec<_> = suites
             .iter()

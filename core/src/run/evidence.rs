@@ -27,6 +27,8 @@ pub struct Captured {
     pub rivals: Vec<Sample>,
     /// The last attempt of its test did not capture it.
     pub is_orphan: bool,
+    /// Its test ended in a way that lets it be relied on.
+    pub is_vouched_for: bool,
     pub is_masked: bool,
 }
 
@@ -45,7 +47,8 @@ pub struct Evidence {
     pub captures: Vec<Captured>,
     /// The path and the environment of each shard.
     pub shards: Vec<(String, Env)>,
-    pub outcomes: BTreeMap<String, Outcome>,
+    /// Sorted by test.
+    pub outcomes: Vec<(String, Outcome)>,
     pub(super) whole: BTreeSet<String>,
     /// Suites that failed or recorded nothing.
     pub(super) troubled: BTreeSet<String>,
@@ -67,7 +70,7 @@ impl Evidence {
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {
-        self.outcomes.values().filter(|&&other| other == outcome).count()
+        self.outcomes.iter().filter(|(_, other)| *other == outcome).count()
     }
 
     pub fn is_whole_project(&self) -> bool {
@@ -75,11 +78,12 @@ impl Evidence {
     }
 
     fn outcome(&self, test: &str) -> Option<Outcome> {
-        enclosing_ids(test).find_map(|id| self.outcomes.get(id)).copied()
+        let place = |id| self.outcomes.binary_search_by(|(known, _)| known.as_str().cmp(id)).ok();
+        enclosing_ids(test).find_map(place).map(|index| self.outcomes[index].1)
     }
 
     /// Whether what this test captured may be relied on.
-    pub fn vouches_for(&self, test: Option<&str>) -> bool {
+    pub(super) fn vouches_for(&self, test: Option<&str>) -> bool {
         test.is_none_or(|test| match self.outcome(test) {
             Some(outcome) => matches!(outcome, Outcome::Passed | Outcome::Skipped | Outcome::Xfailed),
             // A suite's own captures have an outcome only if it failed.
@@ -89,7 +93,7 @@ impl Evidence {
 
     /// Explains the missing behaviors of a test. None means that they are really gone.
     pub fn absences(&self) -> impl Fn(Option<&str>) -> Option<Absence> {
-        let any = |wanted| self.outcomes.values().any(|&outcome| absence_of(outcome) == Some(wanted));
+        let any = |wanted| self.outcomes.iter().any(|&(_, outcome)| absence_of(outcome) == Some(wanted));
         let troubled = !self.problems.is_empty() || any(Absence::Failed);
         let unattributed = [Absence::Skipped, Absence::Deselected].into_iter().find(|&absence| any(absence));
         move |test| match test.and_then(|test| self.outcome(test)) {

@@ -35,6 +35,7 @@ struct Gatherer<'a> {
     thorough: bool,
     evidence: Evidence,
     drafts: Vec<Draft>,
+    outcomes: BTreeMap<String, Outcome>,
     /// Only for tests that were retried.
     last_attempts: HashMap<String, u32>,
     /// With the first line that registers each.
@@ -55,6 +56,7 @@ impl Evidence {
         for (batch, shards) in listing {
             gatherer.read_batch(files, batch, shards)?;
         }
+        gatherer.evidence.outcomes = std::mem::take(&mut gatherer.outcomes).into_iter().collect();
         // Each job of a matrix leaves tests out, and together they may leave out none.
         if listing.iter().any(|(batch, _)| batch.is_merged) && gatherer.evidence.count(Outcome::Deselected) == 0 {
             gatherer.evidence.narrowed = false;
@@ -105,7 +107,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn note_outcome(&mut self, id: String, outcome: Outcome) {
-        self.evidence.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+        self.outcomes.entry(id).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
     }
 
     fn read(&mut self, files: &Files, entry: &Entry) -> Result<()> {
@@ -198,6 +200,7 @@ impl<'a> Gatherer<'a> {
                 sample,
                 rivals: Vec::new(),
                 is_orphan: false,
+                is_vouched_for: false,
                 is_masked: tally.masked_values > 0,
             },
             alternatives: line.alternatives,
@@ -247,6 +250,7 @@ impl<'a> Gatherer<'a> {
             captured.is_orphan = last_attempts
                 .get(captured.test.as_deref().unwrap_or_default())
                 .is_some_and(|&last| last > first.attempt);
+            captured.is_vouched_for = evidence.vouches_for(captured.test.as_deref());
             let mut occasions = BTreeSet::new();
             for Draft { captured: other, attempt, .. } in same_name {
                 if other.test != captured.test

@@ -10,6 +10,7 @@ mod merge;
 mod recorder;
 mod seal;
 pub(crate) mod shard;
+mod sources;
 mod survey;
 mod watch;
 
@@ -102,7 +103,7 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
         }
         finished.batches.push(batch);
     }
-    merge::take_in(files, &end.parts, &settled, &mut finished)?;
+    merge::take_in(files, &end.parts, &settled, &run.policy, &mut finished)?;
     finished.shards = manifest::digests(&list(files, &finished.batches)?);
     if finished.shards.is_empty() && run.suites.is_empty() {
         return Err(Error::new(ErrorKind::NoRun, "the test command recorded nothing")
@@ -141,10 +142,10 @@ fn bind(files: &Files, mut run: Manifest, sources: Option<Change>, replies: &Rep
         .listing(files)?
         .ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
     // The old seal is not consulted: a branch could have committed a forged one.
-    let mut committed = Committed::load(files, &[])?;
+    let mut committed = Committed::load(files, None)?;
     if !committed.repairs.is_empty() {
         files.commit(&committed.repairs)?;
-        committed = Committed::load(files, &committed.baseline)?;
+        committed = Committed::load(files, Some(&committed.baseline))?;
     }
     run.had_policy |= committed.pinned.is_some();
     let rules = Rule::compile_all(&run.policy.rules)?;
@@ -168,6 +169,6 @@ fn bind(files: &Files, mut run: Manifest, sources: Option<Change>, replies: &Rep
         );
     }
     changes.extend(sources);
-    changes.extend([Seal::write(&run.id, &committed.baseline, &others, &evidence), run.update()]);
+    changes.extend([Seal::write(&run.id, committed.baseline.iter().collect(), &others, &evidence), run.update()]);
     files.commit(&changes)
 }

@@ -3,12 +3,13 @@
 //! It names what has moved since, and spares parsing what has not. It holds no verdict.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Evidence;
 use crate::api::store::Change;
-use crate::committed::{self, Approved, Committed};
+use crate::committed::{self, Approved, Baseline, Committed};
 use crate::error::Result;
 use crate::hash::Digest;
 use crate::store::{Files, overwrite};
@@ -20,7 +21,7 @@ const PREFIX: &str = concat!("nightward seal 1 ", env!("CARGO_PKG_VERSION"), "\n
 #[derive(Default, Serialize, Deserialize)]
 pub struct Seal {
     pub run_id: String,
-    pub baseline: Vec<Approved>,
+    pub baseline: Baseline,
     pub others: BTreeMap<String, Digest>,
     pub evidence: Evidence,
 }
@@ -32,7 +33,7 @@ impl Seal {
 
     pub fn write(
         run_id: &str,
-        baseline: &[Approved],
+        baseline: Vec<&Approved>,
         others: &BTreeMap<String, Digest>,
         evidence: &Evidence,
     ) -> Change {
@@ -46,9 +47,7 @@ impl Seal {
             a.name == b.name && a.identity == b.identity && a.source == b.source && a.conflicted == b.conflicted
         };
         let mut moved = Vec::new();
-        if self.baseline.len() != now.baseline.len()
-            || !self.baseline.iter().zip(&now.baseline).all(|(a, b)| agrees(a, b))
-        {
+        if !Rc::ptr_eq(&self.baseline, &now.baseline) {
             for (from, to) in [(&self.baseline, &now.baseline), (&now.baseline, &self.baseline)] {
                 let unmatched = from.iter().filter(|a| committed::find(to, &a.name).is_none_or(|b| !agrees(a, b)));
                 moved.extend(unmatched.map(|approved| approved.path.clone()));

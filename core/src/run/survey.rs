@@ -1,81 +1,15 @@
 //! Records the source files that a run depends on, and later tells which of them have moved.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
+use super::sources::{Role, Source, Sources};
 use super::watch::{FileType, WatchRules, file_type, is_report};
 use crate::api::inspect::{GitFiles, Observation, Walk, Wanted};
-use crate::api::store::Change;
 use crate::api::types::ConfigFile;
 use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::json;
-use crate::store::{Files, overwrite};
-
-const FILE_NAME: &str = "nightward-sources.json";
-
-/// Why a file is in the record.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Role {
-    /// Even a write that is undone counts while the tests run, because they may have seen it.
-    Code,
-    /// Other files that every checkout has.
-    Shared,
-    /// Untracked data and generated code, which tests may well rewrite.
-    Local,
-    /// Untracked data that was empty. If the run fills it, it is the run's own output.
-    Blank,
-    /// Not watched. It is recorded only so that it does not count as new.
-    Output,
-}
-
-/// The role, the digest (empty for a missing file) and the stamp.
-#[derive(Clone, Serialize, Deserialize)]
-struct Source(Role, String, String);
-
-impl Source {
-    fn unwatched() -> Self {
-        Self(Role::Output, String::new(), String::new())
-    }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Sources {
-    #[serde(rename = "nightward_sources")]
-    files: BTreeMap<String, Source>,
-}
-
-impl Sources {
-    pub fn read(files: &Files, folder: &str) -> Result<Self> {
-        let path = format!("{folder}/{FILE_NAME}");
-        serde_json::from_slice(&files.read(&path)?.unwrap_or_default())
-            .map_err(|error| Error::corrupt_capture(&path, error))
-    }
-
-    pub fn write(&self) -> Change {
-        overwrite(&format!("{}/{FILE_NAME}", super::FOLDER), json::compact(self))
-    }
-
-    /// The files in which two checkouts differ. What is local to one of them does not count.
-    pub fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
-        let one_way = |from: &'a Self, to: &'a Self| {
-            from.files.iter().filter_map(move |(path, Source(role, digest, _))| {
-                let differs = match to.files.get(path) {
-                    Some(Source(theirs, other, _)) => {
-                        other != digest && *role != Role::Output && *theirs != Role::Output
-                    }
-                    None => matches!(role, Role::Code | Role::Shared),
-                };
-                differs.then_some(path.as_str())
-            })
-        };
-        one_way(self, other).chain(one_way(other, self)).collect()
-    }
-}
+use crate::error::Result;
+use crate::store::Files;
 
 #[derive(Default)]
 pub struct Survey {
@@ -156,7 +90,9 @@ impl Survey {
 
     fn select_again(&self, mut found: Vec<String>) -> Vec<(Wanted, Role)> {
         let watched = || self.recorded.files.iter().filter(|(_, source)| source.0 != Role::Output);
-        found.retain(|path| !self.recorded.files.contains_key(path) && !self.rules.is_excluded(path));
+        let mut recorded = self.recorded.cursor();
+        found.sort();
+        found.retain(|path| recorded(path).is_none() && !self.rules.is_excluded(path));
         // A new data file counts where it joins watched ones of its kind, as a new fixture does.
         let kinds: HashSet<_> =
             watched().take_while(|_| !found.is_empty()).filter_map(|(path, _)| folder_and_extension(path)).collect();
@@ -223,18 +159,19 @@ impl Survey {
 
     /// `strictly` also counts code that was merely written.
     fn moved_from(&self, recorded: &Sources, strictly: bool) -> Vec<String> {
+        let (mut seen, mut known) = (self.seen.cursor(), recorded.cursor());
         let edited = recorded.files.iter().filter(|(path, Source(role, digest, stamp))| {
             let differs = |now: &Source| {
                 now.0 != Role::Output && (now.1 != *digest || (strictly && *role == Role::Code && now.2 != *stamp))
             };
-            *role != Role::Output && self.seen.files.get(*path).is_none_or(differs)
+            *role != Role::Output && seen(path).is_none_or(differs)
         });
         // An empty newcomer is output that is being redirected at this moment.
         let new = self
             .seen
             .files
             .iter()
-            .filter(|(path, now)| !now.1.is_empty() && now.0 != Role::Blank && !recorded.files.contains_key(*path));
+            .filter(|(path, now)| !now.1.is_empty() && now.0 != Role::Blank && known(path).is_none());
         edited.chain(new).map(|(path, _)| path.clone()).collect()
     }
 }

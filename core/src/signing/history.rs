@@ -14,7 +14,7 @@ use crate::store::Files;
 use crate::text::{faint, plain, span, warning};
 
 pub fn signed_history(files: &Files, name: &str) -> Result<History> {
-    let (chain, signers, committed) = (Chain::read(&[files])?, Signers::read(files)?, Committed::load(files, &[])?);
+    let (chain, signers, committed) = (Chain::read(&[files])?, Signers::read(files)?, Committed::load(files, None)?);
     let project = super::project_id(files)?;
     let name = if name == "policy" && committed.approved(name).is_none() { policy::NAME } else { name };
     let mut steps: Vec<_> = chain

@@ -128,10 +128,14 @@ impl Comparison {
                 ..Self::default()
             },
         };
+        // Both are sorted by name.
+        let (mut baseline, mut missing) = (committed.baseline.iter().peekable(), Vec::new());
         for captured in &reader.evidence.captures {
-            comparer.compare(committed.approved(&captured.name), captured)?;
+            missing.extend(std::iter::from_fn(|| baseline.next_if(|old| old.name < captured.name)));
+            comparer.compare(baseline.next_if(|old| old.name == captured.name), captured)?;
         }
-        comparer.account_for_missing();
+        missing.extend(baseline);
+        comparer.account_for(&missing);
         comparer.compare_policy(run, in_force.is_none());
         let mut result = comparer.result;
         result.proceedings.ledger_mismatch.extend(asked.overturned.iter().cloned());
@@ -156,7 +160,7 @@ pub fn policy_record(policy: &Policy) -> Record {
 impl Comparer<'_> {
     fn compare(&mut self, old: Option<&Approved>, new: &Captured) -> Result<()> {
         let identity = &new.sample.identity;
-        let withheld = if self.reader.evidence.vouches_for(new.test.as_deref()) {
+        let withheld = if new.is_vouched_for {
             self.is_unstable(old, new)?.then_some(Absence::Unstable)
         } else {
             Some(Absence::Failed)
@@ -277,10 +281,9 @@ impl Comparer<'_> {
             .collect()
     }
 
-    fn account_for_missing(&mut self) {
-        let evidence = self.reader.evidence;
-        let absence = evidence.absences();
-        for old in self.committed.baseline.iter().filter(|old| evidence.captured(&old.name).is_none()) {
+    fn account_for(&mut self, missing: &[&Approved]) {
+        let absence = self.reader.evidence.absences();
+        for old in missing {
             let rejections = self.exact_rejections(&old.name, &old.identity);
             match absence(old.source.as_deref()) {
                 // A waiver must not let through a baseline that is itself a rejected value.

@@ -70,7 +70,7 @@ impl Inspection {
         let config = Config::read(config_file)?;
         let run = Manifest::read(&files, run::FOLDER)?.unwrap_or_default();
         let seal = Seal::read(&files)?.filter(|seal| seal.run_id == run.id);
-        let known = seal.as_ref().filter(|_| !thorough).map_or(&[][..], |seal| &seal.baseline);
+        let known = seal.as_ref().filter(|_| !thorough).map(|seal| &seal.baseline);
         let mut this = Self {
             committed: Committed::load(&files, known)?,
             capture_rules: Rule::compile_all(&run.policy.rules)?,
@@ -167,7 +167,7 @@ impl Inspection {
             [(Outcome::Failed, "failed"), (Outcome::Error, "had an error"), (Outcome::Unreached, "never ran")]
         {
             let tests: Vec<_> =
-                self.evidence.outcomes.iter().filter(|(_, other)| **other == outcome).map(|(id, _)| id).collect();
+                self.evidence.outcomes.iter().filter(|(_, other)| *other == outcome).map(|(id, _)| id).collect();
             if !tests.is_empty() {
                 reasons.push(format!("{} {words}: {}", counted(tests.len(), "test"), some_of(tests, 3)));
             }

@@ -13,12 +13,14 @@ use std::path::{Component, Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
 pub use lock::Lock;
-pub use stat_cache::{Stamp, StatCache};
+pub use stat_cache::{SharedCache, Stamp};
 
 use crate::instance::nightward::engine::store::{Change, Entry, Expectation, Extent, Failure, Request};
 use crate::sha256;
 
 type Result<T> = std::result::Result<T, Failure>;
+/// A folder, and how the names of the wanted files end.
+type Shelf<'a> = (&'a str, &'a str);
 
 /// It lists itself, so that git sees none of the per-run files whatever the project ignores.
 const GITIGNORE: &str = "# Per-run files of nightward.\n/.gitignore\n/report.json\n/run/\n";
@@ -26,8 +28,8 @@ const GITIGNORE: &str = "# Per-run files of nightward.\n/.gitignore\n/report.jso
 pub struct Disk {
     root: PathBuf,
     real_folders: HashSet<PathBuf>,
-    pub cache: StatCache,
-    ahead: Option<(String, JoinHandle<Scan>)>,
+    pub cache: SharedCache,
+    ahead: Option<(Shelf<'static>, JoinHandle<Result<Vec<Entry>>>)>,
 }
 
 fn failed(action: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Failure {
@@ -48,15 +50,15 @@ fn not_plain(path: &Path) -> Failure {
 impl Disk {
     /// For work that never looks at the files.
     pub fn unopened(root: &Path) -> Self {
-        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: StatCache::default(), ahead: None }
+        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: SharedCache::default(), ahead: None }
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
-    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<&str>) -> Result<Self> {
+    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<Shelf<'static>>) -> Result<Self> {
         let mut disk = Self::unopened(root);
         journal::recover(&mut disk)?;
-        listed_soon.map_or(Ok(()), |folder| disk.look_ahead(folder))?;
-        disk.cache = StatCache::open(disk.resolve("run/stat-cache")?, use_cache);
+        disk.cache = SharedCache::open(disk.resolve("run/stat-cache")?, use_cache);
+        listed_soon.map_or(Ok(()), |shelf| disk.look_ahead(shelf))?;
         Ok(disk)
     }
 
@@ -102,28 +104,17 @@ impl Disk {
         fs::write(&gitignore, GITIGNORE).map_err(failed("write", &gitignore))
     }
 
-    /// Starts on a folder that the engine is about to list, while it is busy with other things.
-    fn look_ahead(&mut self, folder: &str) -> Result<()> {
-        let full = self.resolve(folder)?;
-        self.ahead = thread::Builder::new().spawn(move || scan(&full, "")).ok().map(|scan| (folder.to_owned(), scan));
+    /// Starts on a listing that the engine is about to ask for, while it is busy with other things.
+    fn look_ahead(&mut self, shelf: Shelf<'static>) -> Result<()> {
+        let (full, cache) = (self.resolve(shelf.0)?, self.cache.clone());
+        self.ahead = thread::Builder::new().spawn(move || list(&full, shelf, &cache)).ok().map(|work| (shelf, work));
         Ok(())
     }
 
     pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
-        let full = self.resolve(folder)?;
-        let early = self.ahead.take_if(|(scanned, _)| scanned == folder).and_then(|(_, scan)| scan.join().ok());
-        let found = early.unwrap_or_else(|| scan(&full, suffix)).map_err(failed("list", &full))?;
-        let describe = |(name, stamp): (String, Option<Stamp>)| {
-            let file = full.join(&name);
-            let stamp = stamp.ok_or_else(|| not_plain(&file))?;
-            let digest = self.cache.digest(&file, &stamp).map_err(failed("read", &file))?;
-            Ok(Entry {
-                path: if folder.is_empty() { name } else { [folder, "/", &name].concat() },
-                size: stamp.size(),
-                digest,
-            })
-        };
-        found.into_iter().filter(|(name, _)| name.ends_with(suffix)).map(describe).collect()
+        let (full, shelf) = (self.resolve(folder)?, (folder, suffix));
+        let early = self.ahead.take_if(|(listed, _)| *listed == shelf).and_then(|(_, work)| work.join().ok());
+        early.unwrap_or_else(|| list(&full, shelf, &self.cache))
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {
@@ -167,10 +158,19 @@ impl Disk {
     }
 }
 
-/// By name. What is not a regular file has no stamp.
-type Scan = io::Result<Vec<(String, Option<Stamp>)>>;
+fn list(full: &Path, (folder, suffix): Shelf, cache: &SharedCache) -> Result<Vec<Entry>> {
+    let describe = |(name, stamp): (String, Option<Stamp>)| {
+        let file = full.join(&name);
+        let stamp = stamp.ok_or_else(|| not_plain(&file))?;
+        let digest = cache.digest(&file, &stamp).map_err(failed("read", &file))?;
+        let path = if folder.is_empty() { name } else { [folder, "/", &name].concat() };
+        Ok(Entry { path, size: stamp.size(), digest })
+    };
+    scan(full, suffix).map_err(failed("list", full))?.into_iter().map(describe).collect()
+}
 
-fn scan(folder: &Path, suffix: &str) -> Scan {
+/// By name. What is not a regular file has no stamp.
+fn scan(folder: &Path, suffix: &str) -> io::Result<Vec<(String, Option<Stamp>)>> {
     let mut found = Vec::new();
     for item in unless_missing(fs::read_dir(folder))?.into_iter().flatten() {
         let item = item?;

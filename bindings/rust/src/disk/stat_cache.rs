@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -72,7 +73,7 @@ struct Known {
 
 /// Paths are absolute and stamps hold inodes, so a copy in another checkout matches nothing.
 #[derive(Default)]
-pub struct StatCache {
+struct StatCache {
     file: Option<PathBuf>,
     known: HashMap<String, Known>,
     opened: Duration,
@@ -91,9 +92,27 @@ pub fn hash_file(path: &Path) -> io::Result<String> {
     hash(path).map(hex::encode)
 }
 
-impl StatCache {
+#[derive(Clone, Default)]
+pub struct SharedCache(Arc<Mutex<StatCache>>);
+
+impl SharedCache {
     /// A cache that is missing, damaged or not trusted is an empty one.
     pub fn open(file: PathBuf, trusted: bool) -> Self {
+        Self(Arc::new(StatCache::open(file, trusted).into()))
+    }
+
+    /// `stamp` must have been taken before this call.
+    pub fn digest(&self, path: &Path, stamp: &Stamp) -> io::Result<String> {
+        let digest = self.0.lock().unwrap_or_else(PoisonError::into_inner).digest(path, stamp)?;
+        // This takes a fraction of the time of `hex::encode`, and there is one for every file.
+        let mut text = vec![0; 2 * digest.len()];
+        hex::encode_to_slice(digest, &mut text).expect("two digits for each byte");
+        String::from_utf8(text).map_err(io::Error::other)
+    }
+}
+
+impl StatCache {
+    fn open(file: PathBuf, trusted: bool) -> Self {
         let known = trusted.then(|| postcard::from_bytes(&fs::read(&file).ok()?).ok()).flatten();
         Self {
             file: Some(file),
@@ -103,19 +122,18 @@ impl StatCache {
         }
     }
 
-    /// `stamp` must have been taken before this call.
-    pub fn digest(&mut self, path: &Path, stamp: &Stamp) -> io::Result<String> {
+    fn digest(&mut self, path: &Path, stamp: &Stamp) -> io::Result<[u8; 32]> {
         let key = path.to_string_lossy();
         if let Some(known) = self.known.get_mut(key.as_ref()).filter(|known| known.stamp == *stamp) {
             known.used = true;
-            return Ok(hex::encode(known.digest));
+            return Ok(known.digest);
         }
         let digest = hash(path)?;
         if is_older(stamp, self.opened) {
             self.known.insert(key.into_owned(), Known { stamp: stamp.clone(), digest, used: true });
             self.has_news = true;
         }
-        Ok(hex::encode(digest))
+        Ok(digest)
     }
 
     fn save(&mut self, path: &Path) -> io::Result<()> {

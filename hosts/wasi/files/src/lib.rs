@@ -157,6 +157,7 @@ impl project::Guest for Files {
     }
 
     fn digest(path: String) -> Option<String> {
-        size_and_digest(&path).ok().map(|(_, digest)| digest)
+        let of_link = || Some(hex::encode(Sha256::digest(granted().ok()?.readlink_at(&path).ok()?)));
+        size_and_digest(&path).ok().map(|(_, digest)| digest).or_else(of_link)
     }
 }
