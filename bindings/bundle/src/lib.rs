@@ -31,6 +31,15 @@ impl FromIterator<(String, Vec<u8>)> for Snapshot {
     }
 }
 
+impl IntoIterator for Snapshot {
+    type Item = (String, Vec<u8>);
+    type IntoIter = std::collections::btree_map::IntoIter<String, Vec<u8>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
 fn over(limit: u64, state: &str) -> String {
     let size = if limit < 1 << 20 { format!("{limit} bytes") } else { format!("{} MiB", limit >> 20) };
     format!("{TOO_LARGE}: the limit is {size} {state}")

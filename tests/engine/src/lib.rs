@@ -1,0 +1,10 @@
+//! A host with no disk and no WebAssembly, fast enough for fuzzing and mutation testing.
+
+pub mod fuzz;
+mod memory;
+mod project;
+mod shard;
+
+pub use memory::Memory;
+pub use project::{EVERYTHING, Project, decider, review_options, text_of};
+pub use shard::Shard;

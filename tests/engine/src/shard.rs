@@ -1,0 +1,48 @@
+//! Writes a shard in which each behavior has a test of its own name.
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Default)]
+pub struct Shard {
+    records: Vec<Value>,
+    is_narrowed: bool,
+}
+
+impl Shard {
+    /// From an object of values by name.
+    pub fn of(values: Value) -> Self {
+        let values = values.as_object().into_iter().flatten();
+        values.fold(Self::default(), |shard, (name, value)| shard.capture(name, json!({ "value": value })))
+    }
+
+    /// `fields` are those of the capture record. Its test passes.
+    pub fn capture(self, name: &str, mut fields: Value) -> Self {
+        let test = fields["test"].as_str().map_or(format!("t.py::{name}"), str::to_owned);
+        let attempt = fields["attempt"].as_u64().unwrap_or_default();
+        (fields["type"], fields["name"], fields["test"]) = ("capture".into(), name.into(), test.as_str().into());
+        self.record(fields).record(json!({ "type": "test", "id": test, "outcome": "passed", "attempt": attempt }))
+    }
+
+    pub fn outcome(self, name: &str, outcome: &str) -> Self {
+        self.record(json!({ "type": "test", "id": format!("t.py::{name}"), "outcome": outcome }))
+    }
+
+    pub fn record(mut self, record: Value) -> Self {
+        self.records.push(record);
+        self
+    }
+
+    /// The run was of chosen tests only.
+    pub fn narrowed(self) -> Self {
+        Self { is_narrowed: true, ..self }
+    }
+}
+
+impl From<Shard> for Vec<u8> {
+    fn from(Shard { records, is_narrowed }: Shard) -> Self {
+        let whole: &[&str] = if is_narrowed { &[] } else { &[""] };
+        let end = json!({ "type": "end", "whole": whole, "narrowed": is_narrowed });
+        let records = [json!({ "type": "header", "format": 1 })].into_iter().chain(records).chain([end]);
+        records.map(|record| format!("{record}\n")).collect::<String>().into()
+    }
+}
