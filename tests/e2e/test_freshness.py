@@ -201,6 +201,19 @@ def test_code_behind_a_link_is_watched(shop, tmp_path):
     assert stale_because(shop) == ["shared/rates.py"]
 
 
+def test_a_tracked_link_that_is_led_to_another_folder_closes_the_gate(project):
+    approved(project, True)
+    for version in ("v1", "v2"):
+        project.write(f"rates/{version}/table.bin", version)
+    link = project.root / "current"
+    link.symlink_to("rates/v1")
+    project.commit()
+    assert rerun(project) == INTACT
+    link.unlink()
+    link.symlink_to("rates/v2")
+    assert "current" in stale_because(project)
+
+
 def test_watch_adds_files_and_unwatch_drops_them_once_approved(shop):
     configure(shop, 'watch = ["models/*.bin", "../outside/**"]\nunwatch = ["docs", "*.gen.py"]')
     paths = ["../outside/a.dat", "models/a.bin", "docs/conf.py", "src/api.gen.py", "other.bin"]

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { renameSync, symlinkSync } from "node:fs";
+import { renameSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { PLATFORM } from "../src/engine/index.ts";
@@ -94,6 +94,20 @@ for (const backend of BACKENDS) {
       const { boundary, staleBecause } = await verdictOf(project);
       assert.equal(boundary, "stale");
       assert.deepEqual(staleBecause.sort(), ["a.js", "linked/b.js", "new.ts", "rates.csv"]);
+    });
+
+    test("a tracked link to a folder is watched by its text", async (t) => {
+      const project = await approved(t, backend, { a: 1 }, { "v1/a.bin": "1", "v2/a.bin": "2" });
+      const link = join(project.root, "current");
+      symlinkSync("v1", link);
+      execFileSync("git", ["init", "--quiet"], { cwd: project.root });
+      execFileSync("git", ["add", "current"], { cwd: project.root });
+      await runCapturing(project, { a: 1 });
+      assert.equal((await verdictOf(project)).boundary, "intact");
+
+      unlinkSync(link);
+      symlinkSync("v2", link);
+      assert.deepEqual((await verdictOf(project)).staleBecause, ["current"]);
     });
 
     test("a link in the store is refused", async (t) => {

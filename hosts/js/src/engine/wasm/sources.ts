@@ -1,8 +1,9 @@
 /** Shows the engine the project's files, as `bindings/rust/src/sources.rs` does. */
 
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+import { createHash } from "node:crypto";
+import { existsSync, readlinkSync, statSync } from "node:fs";
+import { join, posix, sep } from "node:path";
 import type {
   Observation,
   Survey,
@@ -60,7 +61,7 @@ function walk(root: string, rules: Walk): string[] {
 function observe(path: string, peek: boolean): Observation | undefined {
   const stats = statOf(path);
   if (!stats?.isFile()) {
-    return undefined;
+    return unlessFailing(() => observeLink(path));
   }
   const changed = process.platform === "win32" ? stats.birthtimeNs : stats.ctimeNs;
   const stamp = [stats.mtimeNs, changed]
@@ -69,6 +70,12 @@ function observe(path: string, peek: boolean): Observation | undefined {
   const head = peek ? unlessFailing(() => readRange(path, 0n, HEAD_BYTES)) : new Uint8Array();
   const digest = unlessFailing(() => hashFile(path).digest) ?? `unreadable ${stamp}`;
   return head && { digest, stamp, head };
+}
+
+function observeLink(path: string): Observation {
+  const target = readlinkSync(path).replaceAll(sep, "/");
+  const digest = createHash("sha256").update(target).digest("hex");
+  return { digest, stamp: "", head: new Uint8Array() };
 }
 
 function statOf(path: string) {
