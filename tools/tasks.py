@@ -6,10 +6,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import editor, javascript, sandboxes, web, workflows
+from . import editor, hardening, javascript, sandboxes, web, workflows
 from .distributions import BUILD_DASHBOARDS
 from .prerequisites import ensure_virtualenv, ensure_wasm_toolchain
 from .steps import DIST, FIX, PYTHON, StepError, step
+
+_ENGINE = ("--package=nightward-core", "--package=nightward-engine-tests")
 
 
 def setup() -> None:
@@ -40,7 +42,7 @@ def lint() -> None:
 def test() -> None:
     """run every linter and every test"""
     _lint_rust()
-    step("Engine tests", "cargo", "test", "--locked", "-p", "nightward-core", hint=FIX)
+    step("Engine tests", "cargo", "test", "--locked", *_ENGINE, hint=FIX)
     step("Rust host tests", "cargo", "test", "--release", "--locked", hint=FIX)
     _install(_package())
     javascript.package_npm()
@@ -65,6 +67,7 @@ def bench(*arguments: str) -> None:
     }
     others = [argument for argument in arguments if argument not in apart]
     if others or not arguments:
+        _build_engine_timers()
         step("Benchmark", PYTHON, "tests/bench/bench.py", *others, hint=FIX)
     for name, section in apart.items():
         if name in arguments or not arguments:
@@ -77,11 +80,18 @@ def demo() -> None:
     step("Demo", PYTHON, "docs/examples/shop/demo.py", hint="run `./x test` to find what is broken")
 
 
+def _build_engine_timers() -> None:
+    cargo = ["cargo", "build", "--release", "--locked"]
+    step("Timer of the component", *cargo, "--example=engine_times", hint=FIX)
+    native = ["--package=nightward-engine-tests", "--bin=native_times"]
+    step("Timer of the native engine", *cargo, *native, hint=FIX)
+
+
 def _lint_rust() -> None:
     step("rustfmt", "cargo", "fmt", "--check", hint="run `cargo fmt`")
     strict = ["--locked", "--all-targets", "--", "-D", "warnings"]
     step("clippy: hosts", "cargo", "clippy", "--release", *strict, hint=FIX)
-    engine = ["-p", "nightward-core", "-p", "nightward-component"]
+    engine = [*_ENGINE, "--package=nightward-component", "--features=fuzzer"]
     step("clippy: engine", "cargo", "clippy", *engine, *strict, hint=FIX)
     others = [f"--package={crate}" for crate in (*sandboxes.CRATES, "nightward-link")]
     step("clippy: sandboxes", "cargo", "clippy", *others, *strict, hint=FIX)
@@ -118,7 +128,8 @@ def _install(wheel: Path) -> None:
 
 def main() -> int:
     tasks: dict[str, Callable[..., None]] = {
-        task.__name__: task for task in (setup, build, package, lint, test, bench, demo)
+        task.__name__: task
+        for task in (setup, build, package, lint, test, bench, hardening.fuzz, demo)
     }
     parser = argparse.ArgumentParser(prog="./x", description="Every command runs `setup` first.")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -126,7 +137,7 @@ def main() -> int:
         commands.add_parser(name, help=task.__doc__)
     options, arguments = parser.parse_known_args()
     chosen = tasks[options.command]
-    if arguments and chosen is not bench:
+    if arguments and chosen not in (bench, hardening.fuzz):
         parser.error(f"{options.command} takes no arguments")
     try:
         setup()

@@ -1,13 +1,18 @@
 """Measures nightward beside its peers, and prints a Markdown table of costs and targets."""
 
 import argparse
+import json
 import os
 import platform
+import runpy
 import shutil
+import statistics
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 import measure
 from measure import BenchError, Command, Cost, progress
@@ -212,11 +217,36 @@ def review(plan: Plan) -> Iterator[Row]:
         yield Row(f"`review` of {what}", OURS, cost, "", target, cost.seconds <= ABOUT_A_SECOND)
 
 
+def engine(plan: Plan) -> Iterator[Row]:
+    """normalize and diff in the component, against the same engine compiled natively"""
+    project = many(OURS, plan.size).capture(changed=True)
+    values, bundle = PROJECTS / "values.jsonl", PROJECTS / "bundle.zip"
+    payload = runpy.run_path(str(project.folder / "payload.py"))["payload"]
+    values.write_text("".join(f"{json.dumps(payload(n))}\n" for n in range(plan.size)))
+    project.do(f"nightward bundle --output ../{bundle.name}")
+    changed = len(range(0, plan.size, 10))
+
+    def seconds(timer: str) -> list[float]:
+        program = Path(os.environ["CARGO_TARGET_DIR"], "release", timer)
+        said = subprocess.check_output([program, values, bundle], cwd=project.folder).split()
+        if int(said[2]) != changed:
+            raise BenchError(f"{timer} should find one cause of {changed} changes")
+        return [float(figure) for figure in said[:2]]
+
+    turns = [(seconds("native_times"), seconds("examples/engine_times")) for _ in range(11)]
+    for index, work in enumerate((f"Normalize {plan.size:,}", f"Diff {changed:,} changes")):
+        native, component = (
+            Cost(statistics.median(turn[side][index] for turn in turns), 0) for side in (0, 1)
+        )
+        yield Row(work, "native `core`", native)
+        yield times(work, "the component", component, native, "native", 1.5)
+
+
 SECTIONS: dict[str, Callable[[Plan], Iterator[Row]]] = {
     section.__name__.replace("_", "-"): section
     for section in (
         *(run, gate, no_cache, changes, approve),
-        *(big_value, small_store, plugin, scale, tree, review),
+        *(big_value, small_store, plugin, scale, tree, review, engine),
     )
 }
 

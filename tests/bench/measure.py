@@ -24,12 +24,14 @@ class BenchError(Exception):
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    #: The peak of the largest process.
+    #: The peak of the largest process. 0 where the time is that of a part of one.
     megabytes: float
 
     @property
     def memory(self) -> str:
         """The kernel starts a child's count at the size of this process, so less cannot be seen."""
+        if not self.megabytes:
+            return ""
         own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_BYTES / 1e6
         return f"{'≤ ' if self.megabytes <= own else ''}{self.megabytes:.0f}"
 
