@@ -6,7 +6,7 @@ from .steps import CACHE, FIX, ROOT, TARGET, step
 
 _INPUTS = ROOT / "tests" / "engine" / "inputs"
 _SECONDS_EACH = 600
-# What cargo-fuzz passes, less the sanitizers: they need nightly Rust, and the parsers are safe code.
+# What cargo-fuzz passes, less the sanitizers: they need nightly Rust, and the code is safe.
 _COVERAGE = ("level=4", "inline-8bit-counters", "pc-table", "trace-compares")
 _FLAGS = ["-Cpasses=sancov-module", "-Cdebug-assertions", "-Copt-level=2"]
 _FLAGS += [f"-Cllvm-args=-sanitizer-coverage-{option}" for option in _COVERAGE]
