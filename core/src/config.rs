@@ -114,6 +114,11 @@ impl Config {
             Rule::compile(spec).map_err(|error| error.about(&format!("rule {}", index + 1)))?;
         }
         for glob in section.watch.iter().chain(&section.unwatch) {
+            // It would match every other path, so one exception would unwatch the whole project.
+            if glob.trim().trim_start_matches(['.', '/']).starts_with('!') {
+                return Err(Error::new(ErrorKind::BadConfig, format!("{glob} is a negated glob"))
+                    .hint("list only what is meant; write \\! for a name that starts with !"));
+            }
             fast_glob::validate(glob).map_err(|error| {
                 Error::new(ErrorKind::BadConfig, format!("{glob} is not a glob ({error})"))
                     .hint("globs look like data/**/*.csv")

@@ -233,3 +233,12 @@ fn a_bundle_gives_the_verdict_that_held_when_it_was_packed() {
         );
     }
 }
+
+#[test]
+fn a_negated_glob_is_refused() {
+    for config in ["unwatch = ['docs', '!docs/conf.py']", "unwatch = ['/!keep.py']", "watch = ['!*.log']"] {
+        let mut project = Project::default();
+        project.write("nightward.toml", config);
+        assert_refused(project.begin(None), ErrorKind::BadConfig, "is a negated glob");
+    }
+}
