@@ -158,7 +158,10 @@ fn tidy(glob: &str) -> &str {
 /// As in `.gitignore`: a glob with no slash matches at any depth, and a folder brings its contents.
 fn covers(glob: &str, path: &str) -> bool {
     if !glob.trim_end_matches('/').contains('/') {
-        return path.split('/').any(|part| fast_glob::glob_match(tidy(glob), part));
+        // `..` is a way up and not a name, so a glob for dotfiles must not match it.
+        let is_match =
+            |part: &str| if part == ".." { tidy(glob) == part } else { fast_glob::glob_match(tidy(glob), part) };
+        return path.split('/').any(is_match);
     }
     let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
     ends.into_iter().any(|end| fast_glob::glob_match(tidy(glob), &path[..end]))

@@ -242,3 +242,11 @@ fn a_negated_glob_is_refused() {
         assert_refused(project.begin(None), ErrorKind::BadConfig, "is a negated glob");
     }
 }
+
+#[test]
+fn unwatching_dotfiles_leaves_the_files_above_the_root_watched() {
+    let mut project = approved("unwatch = ['.*']", Shard::of(json!({ "a": 1 })));
+    project.write("../shared/prices.py", "edited");
+    project.write(".scratch.py", "edited");
+    assert_eq!(project.inspect().unwrap().verdict().stale_because, ["../shared/prices.py"]);
+}
