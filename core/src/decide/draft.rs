@@ -66,8 +66,10 @@ impl<'a> Draft<'a> {
             targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
         }
         let mut shown = require_reviewed(run, marks, &targets)?;
+        // Left unpinned, a policy that loosens the gate becomes a change, and so is reviewed.
+        let may_pin_unseen = is_first_approval && !run.comparison.policy.needs_pinning();
         if let Some(policy) = unpinned
-            && (is_first_approval || marks.seen(run, policy)?.is_some())
+            && (may_pin_unseen || marks.seen(run, policy)?.is_some())
         {
             targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
         }

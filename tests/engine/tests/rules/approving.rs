@@ -145,6 +145,21 @@ fn the_first_approval_pins_the_policy_unseen_and_a_first_rejection_does_not() {
 }
 
 #[test]
+fn the_first_approval_does_not_pin_a_tolerance_that_nobody_saw() {
+    let mut project = Project::default();
+    project.write("nightward.toml", TOLERANT);
+    let run = ran(&mut project, Shard::of(json!({ "a": 1 }))).inspect().unwrap();
+    let mut options = nightward_engine_tests::review_options();
+    options.selection.names = names(&["a"]);
+    nightward_core::mark(&run, run.review(&options).unwrap().receipts).unwrap();
+    project.decide(&approve("a")).unwrap();
+    assert_eq!(changes(&project), [":policy"]);
+    project.review().unwrap();
+    project.decide(&[Decision::ApproveAll]).unwrap();
+    assert_eq!(boundary(&project), Boundary::Intact);
+}
+
+#[test]
 fn an_old_store_pins_its_policy_only_after_a_review() {
     let mut project = Project::default();
     project.write(".nightward/baseline/a.approved.json", r#"{"name": "a", "payload": 1, "source": "t.py::a"}"#);
