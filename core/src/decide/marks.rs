@@ -57,7 +57,9 @@ impl Marks {
     pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
         let Some(mark) = self.0.get(&change.name) else { return Ok(None) };
         // The token knows only one side of a merge conflict.
-        if change.is_conflicted() && mark.against != against(run, change) {
+        let policy_has_rival = run.committed.pinned.as_ref().is_some_and(|pinned| pinned.rival.is_some());
+        let is_conflicted = change.is_conflicted() || (change.kind == ChangeKind::Policy && policy_has_rival);
+        if is_conflicted && mark.against != against(run, change) {
             return Ok(None);
         }
         if mark.token == change.token.to_string() {

@@ -66,6 +66,17 @@ fn a_mark_on_a_conflict_covers_both_of_its_sides() {
 }
 
 #[test]
+fn a_mark_on_the_policy_does_not_cover_a_later_conflict() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    project.write("nightward.toml", TOLERANT);
+    reviewed(&mut project, Shard::of(json!({ "a": 1 })));
+    let (ours, theirs) = (stored(&project, "policy.json"), json!({ "format": 1, "watch": ["data"] }));
+    project.write(".nightward/policy.json", format!("<<<<<<< a\n{ours}\n=======\n{theirs}\n>>>>>>> b\n"));
+    let outcome = ran(&mut project, Shard::of(json!({ "a": 1 }))).decide(&approve("policy"));
+    assert_refused(outcome, ErrorKind::NotReviewed, "has not been reviewed");
+}
+
+#[test]
 fn within_tolerance_of_what_was_shown_it_is_the_shown_value_that_is_stored() {
     let mut project = approved(TOLERANT, Shard::of(json!({ "a": 1.0 })));
     reviewed(&mut project, Shard::of(json!({ "a": 5.0 })));
