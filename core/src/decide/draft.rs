@@ -197,7 +197,9 @@ impl<'a> Draft<'a> {
                 token(change.old.as_ref().map(|old| &old.identity), Some(&identity))
             }
         };
-        let standing = change.rejections.first();
+        // A rejected removal must not take the file of a rejected value.
+        let is_removal = change.kind == ChangeKind::Removed;
+        let standing = change.rejections.iter().find(|rejected| rejected.is_of_removal() == is_removal);
         let reason = reason.or_else(|| standing?.record.extra_text("reason"));
         record.extra = [("rejected_by", Some(by)), ("token", Some(&token.to_string())), ("reason", reason)]
             .into_iter()

@@ -132,3 +132,12 @@ fn a_cause_is_rejected_in_every_behavior_that_has_it() {
     let said = project.decide(&[Decision::RejectCauses((vec![cause], None))]).unwrap();
     assert_eq!(said.matches("rejected ").count(), 3);
 }
+
+#[test]
+fn rejecting_a_removal_keeps_the_rejection_of_the_value() {
+    let mut project = with_rejected("", 1.0, 2.0);
+    // Another branch approved the value that this one rejected.
+    project.write(".nightward/baseline/a.approved.json", r#"{"name": "a", "payload": 2.0, "source": "t.py::a"}"#);
+    reviewed(&mut project, Shard::default()).decide(&reject("a")).unwrap();
+    assert!(is_rejected(ran(&mut project, Shard::of(json!({ "a": 2.0 })))));
+}
