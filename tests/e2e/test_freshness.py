@@ -191,6 +191,15 @@ def test_a_project_inside_a_repository_watches_its_tracked_neighbours(project):
     assert stale_because(service) == ["../library/rates.py"]
 
 
+def test_a_run_from_a_git_hook_watches_the_tracked_files_of_a_subfolder(project):
+    service = approved(Project(project.root / "service"), False)
+    service.write("model.bin", "1")
+    project.commit()
+    assert rerun(service, env={"GIT_DIR": str(project.root / ".git")}) == INTACT
+    service.write("model.bin", "2")
+    assert stale_because(service) == ["model.bin"]
+
+
 def test_code_behind_a_link_is_watched(shop, tmp_path):
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared/rates.py").write_text("RATE = 1\n")

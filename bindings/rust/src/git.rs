@@ -35,6 +35,10 @@ pub fn output_of(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
+    // A hook in a linked worktree gets GIT_DIR alone, which makes git take `folder` for the top.
+    if std::env::var_os("GIT_WORK_TREE").is_none() && folder.ancestors().any(|above| above.join(".git").exists()) {
+        command.env_remove("GIT_DIR");
+    }
     command
 }
 
