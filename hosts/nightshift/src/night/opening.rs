@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use nightshift_text::queue::Queue;
 use nightward_runtime::Observer;
 
 use super::calls::Launch;
