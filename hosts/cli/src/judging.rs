@@ -102,8 +102,9 @@ fn program(project: &Project, judge: &str) -> Option<Command> {
         return Some(command);
     }
     let words = shlex::split(judge.strip_prefix("command:")?)?;
-    let mut command = Command::new(words.first()?);
-    command.args(&words[1..]).env("PATH", crate::suites::search_path(project));
+    let search_path = crate::suites::search_path(project);
+    let mut command = nightward_process::program(words.first()?, &project.root, Some(search_path.as_os_str()));
+    command.args(&words[1..]);
     Some(command)
 }
 

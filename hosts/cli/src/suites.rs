@@ -44,9 +44,10 @@ impl Tests<'_> {
         let mut ended = Ended::default();
         for Suite { name, command: words } in suites {
             output::say(Style::Heading, format!("Suite {name}"));
-            let mut command = Command::new(&words[0]);
+            let mut command =
+                nightward_process::program(&words[0], &project.root, Some(search_path(project).as_os_str()));
             prepare(&mut command, &suite_folder(shard_folder, &name)?);
-            command.args(&words[1..]).args(self.arguments).env("PATH", search_path(project));
+            command.args(&words[1..]).args(self.arguments);
             command
                 .env("NIGHTWARD_SUITE", &name)
                 .env("NIGHTWARD_STORE", &project.store)

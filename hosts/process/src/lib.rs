@@ -1,5 +1,6 @@
 //! Runs a child so that nothing that it starts outlives its time.
 
+mod program;
 mod tree;
 
 use std::io::{self, Read, Write};
@@ -8,6 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+pub use program::program;
 pub use tree::{Signal, end_tagged, new_tag, signal_group, tie_to_us};
 
 /// How long a child gets to clean up. It is longer than `nightward run` gives its own tests.

@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 
 use nightward_runtime::capture::Behavior;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
@@ -49,7 +50,7 @@ pub fn capture(project: &Project, args: &args::Capture) -> Result<Exit> {
 
 fn value(args: &args::Capture) -> Result<String> {
     if let Some((program, arguments)) = args.command.split_first() {
-        let output = Command::new(program)
+        let output = nightward_process::program(program, Path::new("."), None)
             .args(arguments)
             .stdin(Stdio::inherit())
             .output()

@@ -1,5 +1,6 @@
 //! Starts programs and asks agents: under the guard, within the budget, and through outages.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -37,8 +38,8 @@ impl Launch {
     }
 }
 
-pub fn program(words: &[String]) -> Command {
-    let mut command = Command::new(words.first().map_or("", String::as_str));
+pub fn program(words: &[String], folder: &Path) -> Command {
+    let mut command = nightward_process::program(words.first().map_or("", String::as_str), folder, None);
     command.args(words.iter().skip(1));
     command
 }
@@ -184,6 +185,7 @@ impl Night<'_> {
         let stem = format!("tasks/{}/calls/{:02}-{}", turn.task.id, turn.calls, turn.stage_id);
         self.artifacts.write(&format!("{stem}.prompt.md"), prompt)?;
         let started = Instant::now();
+        let root = self.workspace.root.clone();
         let mut run = |command| {
             let finished = self.run(turn, Launch { input: prompt.into(), ..Launch::new(command, agent.timeout) })?;
             let Finished { ending, stdout, stderr, .. } = &finished;
@@ -191,7 +193,7 @@ impl Night<'_> {
         };
         let (reply, transcript) = match &agent.backend {
             Backend::Shell(line) => run(nightward_process::shell(line))?,
-            Backend::Program(words) => run(program(words))?,
+            Backend::Program(words) => run(program(words, &root))?,
             Backend::Model(model) => {
                 let reply = self.ask_model(model, prompt)?;
                 let transcript = format!("answered\n\n{}", reply.text.as_deref().unwrap_or_else(Trouble::text));

@@ -163,17 +163,17 @@ impl Night<'_> {
             let Some(folder) = files::within(&self.workspace.root, &commands.working_dir) else {
                 return Ok(Outcome::fail("`working_dir` leads out of the project"));
             };
-            let line = turn.task.expand(template);
+            let (line, folder) = (turn.task.expand(template), self.workspace.root.join(folder));
             let mut command = if commands.use_shell {
                 nightward_process::shell(&line)
             } else {
-                program(&shlex::split(&line).unwrap_or_default())
+                program(&shlex::split(&line).unwrap_or_default(), &folder)
             };
             if !safety.allowed_env.is_empty() {
                 let kept = safety.allowed_env.iter().map(String::as_str).chain(["PATH", "SYSTEMROOT"]);
                 command.env_clear().envs(kept.filter_map(|name| Some((name, std::env::var_os(name)?))));
             }
-            command.current_dir(self.workspace.root.join(folder));
+            command.current_dir(folder);
             let finished = self.run(turn, Launch { runs_tests: true, ..Launch::new(command, commands.timeout) })?;
             outcome.output.extend(["$ ", &line, "\n", &finished.stdout, &finished.stderr]);
             if finished.ending != Ending::Exited(0) {
