@@ -44,7 +44,9 @@ impl Artifacts {
         if !folder.join(".gitignore").exists() {
             files::write(&folder.join(".gitignore"), GITIGNORE)?;
         }
-        let file = File::options().create(true).append(true).open(folder.join(LOCK)).could_not("open the lock")?;
+        // Windows cannot lock a file that is open only for appending.
+        let file =
+            File::options().create(true).read(true).append(true).open(folder.join(LOCK)).could_not("open the lock")?;
         // The dashboard takes it for a moment, to see whether a run is alive.
         for _ in 0..20 {
             if file.try_lock().is_ok() {
