@@ -41,6 +41,10 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 pub fn remove(path: &Path) -> Result<()> {
     let removed = match fs::symlink_metadata(path) {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        // To Windows, a link to a folder is a folder.
+        Ok(metadata) if cfg!(windows) && metadata.is_symlink() => {
+            fs::remove_file(path).or_else(|_| fs::remove_dir(path))
+        }
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     };
@@ -59,7 +63,7 @@ pub fn link(target: &Path, path: &Path) -> Result<()> {
     Ok(folder.and(made).could_not(format!("make the link {}", path.display()))?)
 }
 
-/// Follows links and `..`, also where the end does not exist yet. None for a link that leads nowhere.
+/// Follows the links and `..` of an absolute path, also where its end does not exist yet. None for a link that leads nowhere.
 pub fn resolve(path: &Path) -> Option<PathBuf> {
     path.components().try_fold(PathBuf::new(), |mut so_far, part| {
         match part {
@@ -67,7 +71,9 @@ pub fn resolve(path: &Path) -> Option<PathBuf> {
             Component::CurDir => {}
             _ => so_far.push(part),
         }
-        if so_far.is_symlink() { dunce::canonicalize(so_far).ok() } else { Some(so_far) }
+        // Where the disk ignores case, a protected file must not pass under another spelling.
+        let real = so_far.has_root().then(|| dunce::canonicalize(&so_far).ok()).flatten();
+        if so_far.is_symlink() { real } else { real.or(Some(so_far)) }
     })
 }
 
