@@ -39,7 +39,8 @@ pub fn span(style: Style, text: impl std::fmt::Display) -> Span {
 /// False if not all of it could be written, as when the pipe is closed.
 pub fn print(lines: &[Line]) -> bool {
     // Stripping colour splits the text into many small writes, so it is done in memory.
-    let mut text = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
+    // Opening the real stream is what makes a Windows console read colour codes.
+    let mut text = anstream::AutoStream::new(Vec::new(), anstream::stdout().current_choice());
     let mut out = std::io::stdout();
     text.write_all(rendered(lines).as_bytes())
         .and_then(|()| out.write_all(&text.into_inner()))
