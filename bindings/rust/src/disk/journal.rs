@@ -135,6 +135,15 @@ fn sync_files(folder: &Path, files: &[PathBuf]) -> io::Result<()> {
     if files.len() > 16 {
         return Ok(rustix::fs::syncfs(File::open(folder)?)?);
     }
+    // On macOS `sync_all` also empties the drive's cache, which is slow and needs doing only once.
+    #[cfg(target_os = "macos")]
+    let files = {
+        let (most, last) = files.split_at(files.len().saturating_sub(1));
+        for file in most {
+            rustix::fs::fsync(File::open(file)?)?;
+        }
+        last
+    };
     files.iter().try_for_each(|file| File::options().write(true).open(file)?.sync_all())?;
     sync_folder(folder);
     Ok(())
