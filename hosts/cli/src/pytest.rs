@@ -28,7 +28,7 @@ pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
     let path = path.map_err(|path| {
         refuse(format!("the test path {} does not exist", path.display())).hint("name a folder, a file or a node id")
     })?;
-    let is_at_root = env::current_dir().is_ok_and(|cwd| project.relative(&cwd).is_empty());
+    let is_at_root = dunce::canonicalize(".").is_ok_and(|cwd| project.relative(&cwd).is_empty());
     // pytest runs in the root, so files that were named from elsewhere need other paths.
     let rebased = |argument: &OsString| {
         let is_path = !is_at_root && (argument.to_string_lossy().contains(['/', '.']));
@@ -52,7 +52,9 @@ pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
 fn from_root(project: &Project, argument: &OsString) -> Option<OsString> {
     let text = argument.to_string_lossy();
     let (file, test) = text.split_at(text.find("::").unwrap_or(text.len()));
-    let file = std::path::absolute(file).ok().filter(|file| file.exists())?;
+    // Windows may spell the working folder with short names, and the root has none.
+    let cwd = dunce::canonicalize(".").ok().filter(|_| !file.is_empty())?;
+    let file = std::path::absolute(cwd.join(file)).ok().filter(|file| file.exists())?;
     let relative = project.relative(&file);
     let prefix = if relative.is_empty() {
         "."
