@@ -13,7 +13,6 @@ use super::decide::decide;
 use crate::args::{self, Unit};
 use crate::{Exit, output};
 
-const EVERYTHING: Page = Page { start: 0, count: u32::MAX };
 /// More new behaviors than this in one group share a card.
 const MOST_SINGLE_ARRIVALS: usize = 10;
 
@@ -64,7 +63,7 @@ pub fn review(
 /// What no cause explains comes first, then the causes, then crowds of new behaviors.
 fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) -> Result<Vec<Card>> {
     let selected: BTreeSet<_> = selected.iter().map(|receipt| &receipt.name).collect();
-    let mut changes = inspection.changes(EVERYTHING)?;
+    let mut changes = inspection.changes(Page::EVERYTHING)?;
     // A cause is approved for the whole run, so it cannot be offered for a part of it.
     let by_cause = args.by == Unit::Cause && changes.iter().all(|change| selected.contains(&change.name));
     changes.retain(|change| selected.contains(&change.name));
@@ -92,7 +91,7 @@ fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) 
     };
     let mut cards: Vec<_> =
         changes.iter().filter(|change| !shares(change) && !is_old_half(change)).map(single).collect();
-    for cause in inspection.causes(EVERYTHING)? {
+    for cause in inspection.causes(Page::EVERYTHING)? {
         let names: Vec<_> = changes
             .iter()
             .filter(|change| shares(change) && change.causes.contains(&cause.id))
