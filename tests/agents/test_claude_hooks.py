@@ -190,3 +190,10 @@ def test_a_store_of_another_name_is_guarded_too(project, claude):
     for command in (["run"], ["review"], ["approve", "--all"]):
         project.nightward(*command, "--dir", "golden")
     assert claude.use("Write", file_path=str(project.root / "golden/baseline/total.approved.json"))
+
+
+def test_powershell_lines_are_read_with_their_backslashes(project, claude):
+    approved(project)
+    assert claude.use("PowerShell", command=r".venv\Scripts\nightward.exe approve --all")
+    assert claude.use("PowerShell", command=r"Remove-Item .nightward\baseline\total.approved.json")
+    assert claude.use("PowerShell", command=r"Get-Content .nightward\policy.json") is None

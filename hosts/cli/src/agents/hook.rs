@@ -96,10 +96,11 @@ fn is_forbidden(event: &Value, cwd: &Path, store: Option<&Path>) -> bool {
             || path.iter().any(|part| part.eq_ignore_ascii_case(".nightward"))
     };
     let input = &event["tool_input"];
+    let line = input["command"].as_str().unwrap_or_default();
     match event["tool_name"].as_str() {
-        Some("Bash" | "PowerShell") => {
-            shell::decides_or_writes(input["command"].as_str().unwrap_or_default(), cwd, &is_in_store)
-        }
+        Some("Bash") => shell::decides_or_writes(line, cwd, &is_in_store),
+        // A backslash separates folders there, and escapes nothing.
+        Some("PowerShell") => shell::decides_or_writes(&line.replace('\\', "/"), cwd, &is_in_store),
         Some("Edit" | "Write" | "MultiEdit" | "NotebookEdit") => {
             input["file_path"].as_str().or(input["notebook_path"].as_str()).is_some_and(|path| is_in_store(cwd, path))
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 const DECISIONS: [&str; 4] = ["approve", "reject", "sign", "mark"];
 /// Their arguments are only read, or are only text.
 const READERS: &str = "cat head tail less more grep egrep rg ls tree stat file wc diff cmp jq du echo printf test [ \
-    realpath sha256sum md5sum cd pushd nightshift";
+    realpath sha256sum md5sum cd pushd nightshift dir type Get-ChildItem Get-Content Select-String Test-Path";
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "eval"];
 const READING_GIT: [&str; 10] =
     ["status", "diff", "log", "show", "blame", "grep", "ls-files", "add", "commit", "check-ignore"];
