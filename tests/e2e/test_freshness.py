@@ -200,6 +200,13 @@ def test_a_run_from_a_git_hook_watches_the_tracked_files_of_a_subfolder(project)
     assert stale_because(service) == ["model.bin"]
 
 
+def test_a_run_warns_when_git_cannot_read_its_index(project):
+    approved(project, True)
+    assert "as if there were no git" not in said(project.nightward("run"))
+    project.write(".git/index", "damaged")
+    assert "as if there were no git" in said(project.nightward("run"))
+
+
 def test_code_behind_a_link_is_watched(shop, tmp_path):
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared/rates.py").write_text("RATE = 1\n")

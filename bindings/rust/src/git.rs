@@ -73,7 +73,8 @@ pub(crate) fn tracked_in(root: &Path, folder: &str) -> Vec<String> {
 /// Why git cannot be asked about a project that is in a repository.
 pub fn trouble(root: &Path) -> Option<String> {
     root.ancestors().find(|folder| folder.join(".git").exists())?;
-    ask(root, &["rev-parse", "--git-dir"]).err().map(|error| error.message)
+    // This lists nothing, but reads the index as a run does.
+    ask(root, &["ls-files", "--recurse-submodules", "--", ".git"]).err().map(|error| error.message)
 }
 
 pub(crate) fn commit_of(root: &Path, reference: &str) -> Result<String> {
