@@ -148,6 +148,17 @@ def test_unsigned_edits_of_the_policy_rulings_and_rejections_fail(project):
     ]
 
 
+def test_deleting_a_rejection_that_was_signed_on_the_same_branch_fails(project):
+    decide(guarded(project), "reject", "total", "--sign", total=99)
+    shutil.rmtree(project.store / "rejected")
+    assert audit(project, passes=False) == [
+        "deleted rejected/total.rejected.json edited after it was signed"
+    ]
+
+    assert "lifts a rejection" in project.nightward("sign", "--base", "main").stdout
+    assert audit(project, passes=True) == []
+
+
 def test_signing_one_decision_does_not_cover_an_edit_made_beside_it(project):
     replace_in(guarded(project), TAX, '"payload": 20', '"payload": 99')
     approve_signed(project, total=11, tax=99)

@@ -11,6 +11,7 @@ use super::{PROJECT_ID, project_id};
 use crate::api::inspect::{Audit, BaseFacts, Edit, StoreEdit};
 use crate::api::store::Tree;
 use crate::api::types::{Line, Style};
+use crate::committed::REJECTED;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Files;
 use crate::text::{counted, faint, heading, indented, plain, span};
@@ -39,6 +40,21 @@ impl<'a> Auditor<'a> {
             signers,
             project: project.or_else(|| facts.derived_project_id.clone()),
         })
+    }
+
+    /// The branch's edits. A rejection that was signed on it and then deleted is one, though no tree has the file.
+    pub fn edits(&self, files: &Files) -> Result<Vec<FileEdit>> {
+        let mut edits = branch_edits(files)?;
+        for path in self.chain.paths().filter(|path| REJECTED.stem(path).is_some()) {
+            let latest = self.chain.heads(path, |link| !self.is_spent(link) && self.vouch(link).is_ok());
+            let stands =
+                self.chain.about(path).any(|(link, step)| step.new.is_some() && latest.contains(link.id.as_str()));
+            if stands && edits.iter().all(|edit| edit.path != path) && files.read(path)?.is_none() {
+                edits.push(FileEdit { path: path.to_owned(), old: None, new: None });
+            }
+        }
+        edits.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(edits)
     }
 
     /// The signer who covers the edit, or why nobody does. Signature files and the id need no signer.
@@ -125,7 +141,7 @@ pub fn edit_span(edit: Edit) -> crate::api::types::Span {
 pub fn audit_branch(files: &Files, facts: &BaseFacts) -> Result<Audit> {
     let auditor = Auditor::new(files, facts)?;
     let enforced = auditor.signers.is_some();
-    let found = branch_edits(files)?;
+    let found = auditor.edits(files)?;
     if enforced && auditor.project.is_none() && !found.is_empty() {
         return Err(Error::new(
             ErrorKind::BadSignature,

@@ -37,8 +37,8 @@ pub struct FileEdit {
 impl FileEdit {
     pub fn kind(&self) -> Edit {
         match (&self.old, &self.new) {
-            (None, _) => Edit::Added,
             (_, None) => Edit::Deleted,
+            (None, _) => Edit::Added,
             _ => Edit::Changed,
         }
     }

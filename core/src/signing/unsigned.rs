@@ -2,7 +2,7 @@
 
 use super::audit::{Auditor, edit_span};
 use super::chain::{SIGNATURES, Statement, Transition};
-use super::snapshot::{FileEdit, branch_edits, significant_lines};
+use super::snapshot::{FileEdit, significant_lines};
 use super::{PROJECT_ID, project_id};
 use crate::api::decide::Decider;
 use crate::api::inspect::BaseFacts;
@@ -30,7 +30,7 @@ pub fn state_unsigned(files: &Files, facts: &BaseFacts, by: &Decider) -> Result<
     let mut unsigned = Unsigned { statement: None, changes: Vec::new(), lines: Vec::new() };
     let mut transitions = Vec::new();
     let mut has_wrong_id = false;
-    for edit in branch_edits(files)?.into_iter().filter(|edit| auditor.check(edit).is_err()) {
+    for edit in auditor.edits(files)?.into_iter().filter(|edit| auditor.check(edit).is_err()) {
         if edit.path == PROJECT_ID {
             has_wrong_id = true;
         } else if SIGNATURES.stem(&edit.path).is_some() {
@@ -62,6 +62,9 @@ pub fn state_unsigned(files: &Files, facts: &BaseFacts, by: &Decider) -> Result<
 }
 
 fn show(edit: &FileEdit) -> Result<Vec<Line>> {
+    if edit.old.is_none() && edit.new.is_none() {
+        return Ok(vec![vec![plain("this lifts a rejection that was signed on this branch")]]);
+    }
     if edit.path == super::signers::FILE {
         let [old, new] =
             [&edit.old, &edit.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
