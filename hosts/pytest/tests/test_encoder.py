@@ -135,6 +135,17 @@ def test_a_mapping_with_repeated_keys_keeps_them_all():
     assert encoded(Query(tag="a")) == {"!type": "MultiDict", "items": {"tag": ["b", "a"]}}
 
 
+def test_repeated_keys_of_a_text_subclass_keep_the_order_of_their_values():
+    class Name(str):
+        pass
+
+    class Headers(collections.UserDict):
+        def items(self):
+            return [(Name("Via"), "b"), (Name("Via"), "a")]
+
+    assert encoded(Headers()) == {"!type": "MultiDict", "items": {"Via": ["b", "a"]}}
+
+
 @pytest.mark.parametrize(
     ("value", "why"),
     [

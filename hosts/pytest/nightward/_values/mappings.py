@@ -15,7 +15,7 @@ def convert_dict(value: dict[Any, object]) -> Members:
 def convert_mapping(value: Mapping[Any, object]) -> Members:
     # The query strings and headers of web frameworks show a repeated key only in `multi_items`.
     pairs = list(value.multi_items() if hasattr(value, "multi_items") else value.items())
-    if all(type(key) is str for key, _ in pairs) and len(dict(pairs)) < len(pairs):
+    if all(isinstance(key, str) for key, _ in pairs) and len(dict(pairs)) < len(pairs):
         return _with_repeated_keys(pairs)
     return _from_pairs(pairs)
 
