@@ -76,9 +76,9 @@ fn look_up(table: &'static str, word: &str) -> Option<&'static str> {
 }
 
 fn unit(word: &str) -> Option<&'static str> {
-    // Only the case tells these from bytes.
-    if let Some(bits) = look_up("Kb Mb Gb Tb", word) {
-        return Some(bits);
+    // Only the case tells these from bytes and metres.
+    if let Some(cased) = look_up("Kb Mb Gb Tb M", word) {
+        return Some(cased);
     }
     look_up_singular(UNITS, &word.to_lowercase())
 }
@@ -96,6 +96,10 @@ fn words(text: &str) -> Vec<(&str, bool)> {
         for raw in line.split(|c: char| c.is_whitespace() || c == '—').filter(|raw| !raw.is_empty()) {
             let word =
                 raw.trim_start_matches(|c| c != '!' && is_wrapping(c)).trim_end_matches(|c| c == '.' || is_wrapping(c));
+            // To an accountant, `(40)` is negative.
+            let bracketed = raw.trim_end_matches(['.', ',', ';', ':', '!', '?']);
+            let is_debit = bracketed.starts_with('(') && bracketed.ends_with(')') && word.contains(char::is_numeric);
+            let word = if is_debit { bracketed } else { word };
             let is_word = word.contains(|c: char| !LAYOUT.contains(c));
             // `30-day` and `twenty-five` say what `30 days` and `twenty five` do.
             match word.split_once('-').filter(|(head, tail)| is_quantity(head) && tail.chars().all(char::is_alphabetic))
@@ -126,7 +130,9 @@ fn number(word: &str) -> Option<(String, String)> {
     }
     let is_part = |c: char| c.is_numeric() || "+-−–.,:/".contains(c);
     let (digits, rest): (String, String) = word.chars().partition(|&c| is_part(c));
-    let is_plain = rest.is_empty() || (unit(&rest).is_some() && !word.starts_with(char::is_alphabetic));
+    // A unit amid the digits, as in `1h30`, makes the word an identifier.
+    let is_plain =
+        rest.is_empty() || (unit(&rest).is_some() && !word.starts_with(char::is_alphabetic) && word.contains(&digits));
     (digits.contains(char::is_numeric) && is_plain).then(|| (digits, unit(&rest).unwrap_or_default().to_owned()))
 }
 
