@@ -1,6 +1,8 @@
 //! A project with no git, and the steps that a host takes in it.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use nightward_core::api::capture::{RunEnd, RunStart};
 use nightward_core::api::decide::{Decider, Decision};
@@ -37,6 +39,12 @@ pub fn text_of(lines: &[Line]) -> String {
 }
 
 impl Project {
+    /// A project of its own, with the same files.
+    pub fn copy(&self) -> Self {
+        let store = Memory { working: Rc::new(RefCell::clone(&self.store.working)), base: self.store.base.clone() };
+        Self { store, sources: self.sources.clone(), runs: self.runs, judge: self.judge.clone() }
+    }
+
     /// `path` is from the project root, and the store is `.nightward`.
     pub fn write(&mut self, path: &str, bytes: impl Into<Vec<u8>>) {
         match path.strip_prefix(".nightward/") {

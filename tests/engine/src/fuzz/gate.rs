@@ -25,7 +25,16 @@ fn usual_shard() -> Shard {
         .capture("reply", json!({ "value": "It is paid.", "semantic": true }))
 }
 
+thread_local! {
+    // Making it takes longer than trying most inputs.
+    static APPROVED: Project = approve_usual_shard();
+}
+
 fn approved_project() -> Project {
+    APPROVED.with(Project::copy)
+}
+
+fn approve_usual_shard() -> Project {
     let mut project = Project::default();
     project.write("nightward.toml", RULES);
     project.run([usual_shard()], 0).and_then(|()| project.review()).unwrap();
