@@ -25,8 +25,11 @@ def fuzz(*targets: str) -> None:
         options = [f"-max_total_time={_SECONDS_EACH}", "-timeout=10", "-max_len=8192"]
         step(
             f"Fuzz {target}",
-            *(TARGET / host / "debug" / "fuzz", *options, corpus, _INPUTS / target),
+            TARGET / host / "debug" / "fuzz",
+            *options,
             f"-artifact_prefix={_INPUTS / target}/",
+            corpus,
+            _INPUTS / target,
             env={"FUZZ_TARGET": target},
             hint=f"the input is now a test in {_INPUTS / target}; mend the fault, and name it",
         )

@@ -5,6 +5,6 @@ mod memory;
 mod project;
 mod shard;
 
-pub use memory::Memory;
+pub use memory::{Memory, sha256};
 pub use project::{EVERYTHING, Project, decider, review_options, text_of};
 pub use shard::Shard;

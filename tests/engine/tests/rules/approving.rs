@@ -213,3 +213,26 @@ fn a_plan_changes_nothing_if_one_of_its_files_has_moved() {
     assert_refused(plan.commit(None), ErrorKind::Stale, "baseline/b.approved.json");
     assert_eq!(stored(&project, "baseline/a.approved.json")["payload"], 1);
 }
+
+#[test]
+fn a_baseline_keeps_the_environment_and_whether_masks_were_off() {
+    let header = json!({ "type": "header", "format": 1, "env": { "os": "Linux" } });
+    let shard = Shard::of(json!({ "b": 1 })).capture("a", json!({ "value": 1, "scrub": false }));
+    let shard = String::from_utf8(shard.into()).unwrap();
+    let mut project = Project::default();
+    project.run([format!("{header}\n{}", shard.split_once('\n').unwrap().1)], 0).unwrap();
+    project.review().unwrap();
+    project.decide(&[Decision::ApproveAll]).unwrap();
+    let [a, b] = ["a", "b"].map(|name| stored(&project, &format!("baseline/{name}.approved.json")));
+    assert_eq!([&a["scrub"], &b["scrub"], &a["env"]], [&json!(false), &json!(null), &header["env"]]);
+}
+
+#[test]
+fn the_policy_has_a_group_of_its_own() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    project.write("nightward.toml", TOLERANT);
+    let run = reviewed(&mut project, Shard::of(json!({ "a": 5 }))).inspect().unwrap();
+    let policy = run.changes(EVERYTHING).unwrap().into_iter().find(|change| change.name == ":policy").unwrap();
+    project.decide(&[Decision::ApproveGroups(vec![policy.group.unwrap()])]).unwrap();
+    assert_eq!(changes(&project), ["a"]);
+}

@@ -1,5 +1,6 @@
 use nightward_core::Inspection;
 use nightward_core::api::inspect::{Counts, Waivers};
+use nightward_engine_tests::{sha256, text_of};
 use serde_json::json;
 
 use super::*;
@@ -249,4 +250,45 @@ fn unwatching_dotfiles_leaves_the_files_above_the_root_watched() {
     project.write("../shared/prices.py", "edited");
     project.write(".scratch.py", "edited");
     assert_eq!(project.inspect().unwrap().verdict().stale_because, ["../shared/prices.py"]);
+}
+
+#[test]
+fn only_a_thorough_look_catches_a_forged_seal() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    let before = String::from_utf8(project.committed()["baseline/a.approved.json"].clone()).unwrap();
+    let after = before.replace("\"payload\": 1", "\"payload\": 2");
+    let [old, new] = [&before, &after].map(|text| sha256(text.as_bytes()).into_bytes());
+    let mut seal = project.store.working.borrow()["run/seal"].clone();
+    let at = seal.windows(old.len()).position(|window| window == old).unwrap();
+    seal[at..at + new.len()].copy_from_slice(&new);
+    project.write(".nightward/run/seal", seal);
+    project.write(".nightward/baseline/a.approved.json", after);
+    assert_eq!(project.inspect_with(true).unwrap().verdict().boundary, Boundary::Stale);
+}
+
+#[test]
+fn only_a_suite_itself_may_capture_with_no_outcome() {
+    for (test, expected) in [("s::", Boundary::Intact), ("t.py::Class::", Boundary::Incomplete)] {
+        let mut project = approved("", Shard::of(json!({ "a": 1 })));
+        let capture = json!({ "type": "capture", "name": "a", "value": 1, "test": test });
+        assert_eq!(boundary(ran(&mut project, Shard::default().record(capture))), expected, "{test}");
+    }
+}
+
+#[test]
+fn what_passed_only_by_tolerance_is_counted() {
+    let mut project = approved(TOLERANT, Shard::of(json!({ "a": 1.0, "b": 1.0 })));
+    let run = ran(&mut project, Shard::of(json!({ "a": 1.25, "b": 1.0 }))).inspect().unwrap();
+    let summary = text_of(&run.summary());
+    assert!(summary.contains("within tolerance: 1"), "{summary}");
+}
+
+#[test]
+fn a_run_of_one_file_keeps_the_pinned_rules_of_other_files() {
+    let rule =
+        json!({ "type": "rule", "file": "conftest.py", "line": 1, "rule": { "field": { "key": "id", "json": "0" } } });
+    let mut project = approved("", Shard::of(json!({ "a": 1 })).record(rule));
+    let shard = String::from_utf8(Shard::of(json!({ "a": 1 })).into()).unwrap();
+    project.run([shard.replace(r#""whole":[""]"#, r#""whole":["t.py"]"#)], 0).unwrap();
+    assert_eq!(boundary(&project), Boundary::Intact);
 }

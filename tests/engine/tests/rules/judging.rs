@@ -108,3 +108,18 @@ fn pruning_drops_only_the_rulings_that_no_run_of_this_code_can_use() {
     project.write("shop.py", "edited");
     assert_refused(prune(&project), ErrorKind::Stale, "shop.py");
 }
+
+#[test]
+fn a_ruling_is_shown_with_the_change_that_it_is_about() {
+    let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    let report = ran(&mut project, saying("glad to help!")).inspect().unwrap().report_json().unwrap();
+    assert!(report.replace(' ', "").contains(r#""judge_model":"persona:editor""#), "{report}");
+}
+
+#[test]
+fn one_models_answer_does_not_speak_for_the_pinned_one() {
+    let mut project = approved(MODEL, saying("glad to help"));
+    project.judge = Some("ollama:large".into());
+    answer(ran(&mut project, saying("happy to help")), "SAME");
+    assert_eq!(changes(&project).len(), 2);
+}

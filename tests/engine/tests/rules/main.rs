@@ -1,6 +1,7 @@
 //! The rules of verdicts and decisions. A mutant of either must fail here or in the corpus.
 
 mod approving;
+mod asking;
 mod closing;
 mod judging;
 mod marking;

@@ -138,3 +138,21 @@ fn an_edited_source_only_warns_but_a_moved_store_or_run_refuses() {
     assert_refused(project.decide(&approve("b")), ErrorKind::Stale, "did not finish");
     assert_refused(Project::default().review(), ErrorKind::NoRun, "there has been no run yet");
 }
+
+#[test]
+fn a_mark_on_the_policy_survives_a_new_layout_of_its_file() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    project.write("nightward.toml", TOLERANT);
+    reviewed(&mut project, Shard::of(json!({ "a": 1 })));
+    project.write(".nightward/policy.json", stored(&project, "policy.json").to_string());
+    project.decide(&approve("policy")).unwrap();
+    assert_eq!(boundary(&project), Boundary::Intact);
+}
+
+#[test]
+fn a_conflict_that_a_decision_leaves_is_not_called_resolved() {
+    let mut project = Project::default();
+    project.write(".nightward/baseline/a.approved.json", conflicted(2));
+    let said = reviewed(&mut project, Shard::of(json!({ "a": 1, "b": 1 }))).decide(&approve("b")).unwrap();
+    assert!(said.contains("approved b") && !said.contains("resolved"), "{said}");
+}
