@@ -42,4 +42,6 @@ fn a_trial_tells_what_a_rule_would_hide_and_what_it_would_lessen() {
     assert_eq!((trial.hidden, trial.lessened, trial.differences), (names(&["all"]), names(&["part", "moved"]), 3));
     let trial = run.try_rule("behaviors = 'part'\ntolerance = { abs = 5 }").unwrap();
     assert_eq!((trial.hidden, trial.lessened, trial.differences), (names(&["part"]), Vec::new(), 2));
+    let trial = run.try_rule("behaviors = 'all'\npath = '$.n'\nmask = true").unwrap();
+    assert_eq!((trial.hidden, trial.lessened), (names(&["all"]), Vec::new()));
 }

@@ -97,8 +97,11 @@ fn a_retry_must_agree_with_every_attempt_within_the_tolerance() {
 fn a_capture_that_the_last_attempt_did_not_repeat_is_unstable() {
     for config in ["", TOLERANT] {
         let mut project = approved(config, Shard::of(json!({ "a": 1 })));
-        let retry = json!({ "type": "test", "id": "t.py::a", "outcome": "passed", "attempt": 1 });
-        assert_eq!(boundary(ran(&mut project, Shard::of(json!({ "a": 1 })).record(retry))), Boundary::Incomplete);
+        let retry = json!({ "type": "test", "id": "t.py::a", "outcome": "passed", "attempt": 2 });
+        let once = Shard::of(json!({ "a": 1 }));
+        for shard in [once.clone(), once.capture("a", json!({ "value": 1.25, "attempt": 1 }))] {
+            assert_eq!(boundary(ran(&mut project, shard.record(retry.clone()))), Boundary::Incomplete);
+        }
     }
 }
 

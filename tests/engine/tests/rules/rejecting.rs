@@ -143,9 +143,11 @@ fn rejecting_a_removal_keeps_the_rejection_of_the_value() {
 }
 
 #[test]
-fn a_first_rejection_has_the_plain_file_name_and_a_second_does_not_take_it() {
+fn a_first_rejection_has_the_plain_file_name_and_each_later_one_has_its_own() {
     let mut project = with_rejected("", 1.0, 2.0);
-    reviewed(&mut project, Shard::of(json!({ "a": 3.0 }))).decide(&reject("a")).unwrap();
+    for value in [3.0, 4.0] {
+        reviewed(&mut project, Shard::of(json!({ "a": value }))).decide(&reject("a")).unwrap();
+    }
     assert_eq!(stored(&project, "rejected/a.rejected.json")["payload"], 2.0);
-    assert_eq!(project.committed().keys().filter(|path| path.starts_with("rejected/")).count(), 2);
+    assert_eq!(project.committed().keys().filter(|path| path.starts_with("rejected/")).count(), 3);
 }
