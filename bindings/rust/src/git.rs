@@ -27,7 +27,10 @@ pub fn output_of(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
         output if output.status.success() => Ok(output.stdout),
         output => Err(Error::new(
             ErrorKind::Io,
-            format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim().replace(['\r', '\n'], " ")),
+            format!(
+                "{program} failed: {}",
+                String::from_utf8_lossy(&output.stderr).trim().replace(['\r', '\n', '\t'], " ")
+            ),
         )),
     }
 }

@@ -128,7 +128,8 @@ impl Inspection {
             Style::Faint,
             format!("within tolerance: {}", counted(comparison.tolerated as usize, "behavior")),
         );
-        for unused in evidence.rule_uses.iter().filter(|rule| rule.values == 0 && evidence.is_whole_project()) {
+        let ran_everything = evidence.is_whole_project() && comparison.not_run.is_empty();
+        for unused in evidence.rule_uses.iter().filter(|rule| rule.values == 0 && ran_everything) {
             note(true, Style::Warning, format!("a rule matched nothing: {}", unused.rule));
         }
         let notes_only = some_of(

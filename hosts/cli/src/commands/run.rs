@@ -29,7 +29,7 @@ pub fn capture(
     project.settings()?.warnings.iter().for_each(|text| output::warn(text));
     warn_about_ignored_files(project);
     if let Some(trouble) = git::trouble(&project.root) {
-        output::warn(&format!("{trouble}; files are watched by their type alone, as if there were no git"));
+        output::warn(&format!("files are watched by their type alone, as if there were no git, because {trouble}"));
     }
     // An interrupted run is left unfinished, and so stale.
     let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), &[]))?.ok_or_else(interrupted)?;

@@ -1,4 +1,5 @@
 use nightward_core::api::inspect::{Absence, Depth};
+use nightward_engine_tests::text_of;
 use serde_json::json;
 
 use super::*;
@@ -44,4 +45,14 @@ fn a_trial_tells_what_a_rule_would_hide_and_what_it_would_lessen() {
     assert_eq!((trial.hidden, trial.lessened, trial.differences), (names(&["part"]), Vec::new(), 2));
     let trial = run.try_rule("behaviors = 'all'\npath = '$.n'\nmask = true").unwrap();
     assert_eq!((trial.hidden, trial.lessened), (names(&["all"]), Vec::new()));
+}
+
+#[test]
+fn a_rule_is_called_idle_only_when_every_behavior_ran() {
+    let config = "rule = [{ path = '$.id', mask = true }]";
+    let mut project = approved(config, Shard::of(json!({ "a": { "id": 1 }, "b": 1 })));
+    for (outcome, is_idle) in [("skipped", false), ("passed", true)] {
+        let run = ran(&mut project, Shard::of(json!({ "b": 1 })).outcome("a", outcome)).inspect().unwrap();
+        assert_eq!(text_of(&run.summary()).contains("a rule matched nothing"), is_idle, "{outcome}");
+    }
 }
