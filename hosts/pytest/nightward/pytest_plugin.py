@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _CONTEXT = pytest.StashKey[_context.Context]()
 _ATTEMPTS = pytest.StashKey[dict[str, int]]()
+_REQUEST = ContextVar[pytest.FixtureRequest]("nightward_request")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -83,10 +85,16 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         report_strays(report, root, os.environ.get("NIGHTWARD_CHECKOUT") or root)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(request: pytest.FixtureRequest) -> None:
+    # As an argument of `behavior`, `request` would cost each test more than the engine does.
+    _REQUEST.set(request)
+
+
 @pytest.fixture
-def behavior(request: pytest.FixtureRequest) -> Behavior:
+def behavior() -> Behavior:
     """Capture a named value: `behavior(name, value, *, group=None, semantic=False, scrub=True)`."""
-    item = request.node
+    item = _REQUEST.get().node
     attempt = _attempt(item)
 
     def capture(
