@@ -3,12 +3,12 @@
 //! Invariant: a page of another origin can neither read an answer nor cause an effect.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
-use tiny_http::{Header, Method};
+use tiny_http::{HTTPVersion, Header, Method};
 
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; style-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -152,7 +152,10 @@ impl Server {
         ] {
             Header::from_bytes(name, value).into_iter().for_each(|header| response.add_header(header));
         }
-        let _ = inner.respond(response.with_chunked_threshold(usize::MAX));
+        // In a burst the library can queue a connection behind idle ones. After HTTP/1.0, clients leave none idle.
+        let is_head = *inner.method() == Method::Head;
+        let mut writer = inner.into_writer();
+        let _ = response.raw_print(&mut writer, HTTPVersion(1, 0), &[], is_head, None).and_then(|()| writer.flush());
     }
 
     /// Any other name could be a stranger's, whose DNS points here. The port may be a forwarded one.
