@@ -72,7 +72,16 @@ impl Rejected {
 
     /// A rejected removal stores the approved value, which only the token tells from a rejected value.
     pub fn is_of_removal(&self) -> bool {
-        self.record.extra_text("token").and_then(Digest::from_hex) == Some(token(Some(&self.identity), None))
+        self.has_token(token(Some(&self.identity), None))
+    }
+
+    /// Whether a judge had ruled this value the same as `approved`.
+    pub fn overrules_judge(&self, approved: &Identity) -> bool {
+        self.record.extra.contains_key("overrules") && self.has_token(token(Some(approved), Some(&self.identity)))
+    }
+
+    fn has_token(&self, token: Digest) -> bool {
+        self.record.extra_text("token").and_then(Digest::from_hex) == Some(token)
     }
 }
 

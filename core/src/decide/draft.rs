@@ -7,7 +7,9 @@ use super::targets::{Action, Passed, Targets};
 use crate::api::inspect::ChangeKind;
 use crate::api::store;
 use crate::api::types::{Line, Style};
-use crate::committed::{Approved, BASELINE, REJECTED, Record, further_rejection_path, rejection_meaning, token};
+use crate::committed::{
+    Approved, BASELINE, REJECTED, Record, Rejected, further_rejection_path, rejection_meaning, token,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Digest;
 use crate::names::Stems;
@@ -15,7 +17,7 @@ use crate::run::Seal;
 use crate::store::replace;
 use crate::text::{argument, counted, faint, plain, some_of, span, warning};
 use crate::verdict::{Change, Inspection};
-use crate::{json, policy};
+use crate::{json, policy, report};
 
 const MOST_LISTED: usize = 30;
 
@@ -66,6 +68,7 @@ impl<'a> Draft<'a> {
             targets.actions.entry(policy::NAME).or_insert((policy, Action::Approve));
         }
         let mut shown = require_reviewed(run, marks, &targets)?;
+        require_rejections_seen(marks, &targets, by)?;
         // Left unpinned, a policy that loosens the gate becomes a change, and so is reviewed.
         let may_pin_unseen = is_first_approval && !run.comparison.policy.needs_pinning();
         if let Some(policy) = unpinned
@@ -201,10 +204,17 @@ impl<'a> Draft<'a> {
         let is_removal = change.kind == ChangeKind::Removed;
         let standing = change.rejections.iter().find(|rejected| rejected.is_of_removal() == is_removal);
         let reason = reason.or_else(|| standing?.record.extra_text("reason"));
-        record.extra = [("rejected_by", Some(by)), ("token", Some(&token.to_string())), ("reason", reason)]
-            .into_iter()
-            .filter_map(|(key, text)| Some((key.to_owned(), text?.into())))
-            .collect();
+        let judge = change.ruling.as_ref().filter(|ruling| ruling.same).map(|ruling| ruling.model.as_str());
+        let overrules = judge.or_else(|| standing?.record.extra_text("overrules"));
+        record.extra = [
+            ("rejected_by", Some(by)),
+            ("token", Some(&token.to_string())),
+            ("reason", reason),
+            ("overrules", overrules),
+        ]
+        .into_iter()
+        .filter_map(|(key, text)| Some((key.to_owned(), text?.into())))
+        .collect();
         let path = match standing {
             Some(standing) => standing.path.clone(),
             None if self.run.committed.rejections_of(&change.name).is_empty() => REJECTED.path(&stems.of(&change.name)),
@@ -282,4 +292,18 @@ fn require_reviewed<'a>(run: &Inspection, marks: &Marks, targets: &Targets<'a>) 
     let selection = if unseen.len() == 1 { format!(" {}", argument(first)) } else { String::new() };
     Err(Error::new(ErrorKind::NotReviewed, format!("{names} {problem}, so nothing was decided"))
         .hint(format!("a person must first see what differs, with `nightward review{selection}`")))
+}
+
+/// An approval lifts a rejection, and one can arrive with a merge between the review and the approval.
+fn require_rejections_seen(marks: &Marks, targets: &Targets, by: &str) -> Result<()> {
+    for (change, _) in targets.actions.values().filter(|(_, action)| matches!(action, Action::Approve)) {
+        let is_news = |rejected: &&Rejected| report::rejection(rejected).by != by && !marks.has_shown(change, rejected);
+        if let Some(rejected) = change.rejections.iter().find(is_news) {
+            let (name, rejecter) = (&change.name, report::rejection(rejected).by);
+            let problem = format!("`{name}` was rejected by {rejecter} after the review, so nothing was decided");
+            return Err(Error::new(ErrorKind::NotReviewed, problem)
+                .hint(format!("a person must first see why, with `nightward review {}`", argument(name))));
+        }
+    }
+    Ok(())
 }

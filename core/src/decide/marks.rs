@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::inspect::ChangeKind;
 use crate::api::types::Receipt;
-use crate::committed::{Record, token};
+use crate::committed::{Record, Rejected, token};
 use crate::equality::has_tolerance;
 use crate::error::Result;
 use crate::json;
@@ -23,6 +23,16 @@ struct Mark {
     /// The payload that was shown, where a later run may give one that is only within tolerance of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shown: Option<String>,
+    /// The digests of the rejection files that stood against it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rejections: Vec<String>,
+}
+
+impl Mark {
+    fn of(run: &Inspection, change: &Change, token: String) -> Self {
+        let rejections = change.rejections.iter().map(|rejected| rejected.file_digest.clone()).collect();
+        Self { token, against: against(run, change), shown: None, rejections }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -43,8 +53,8 @@ impl Marks {
     pub fn of(run: &Inspection, receipts: Vec<Receipt>) -> Self {
         let decidable = run.decidable();
         let mark = |Receipt { name, token }| {
-            let against = against(run, decidable.get(name.as_str())?);
-            Some((name, Mark { token, against, shown: None }))
+            let mark = Mark::of(run, decidable.get(name.as_str())?, token);
+            Some((name, mark))
         };
         Self(receipts.into_iter().filter_map(mark).collect())
     }
@@ -52,6 +62,10 @@ impl Marks {
     /// Whether another value was shown against this same baseline.
     pub fn is_outdated(&self, run: &Inspection, change: &Change) -> bool {
         self.0.get(&change.name).is_some_and(|mark| mark.against == against(run, change))
+    }
+
+    pub fn has_shown(&self, change: &Change, rejected: &Rejected) -> bool {
+        self.0.get(&change.name).is_some_and(|mark| mark.rejections.contains(&rejected.file_digest))
     }
 
     pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
@@ -98,10 +112,8 @@ pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
         let tolerant =
             change.new.as_ref().filter(|_| has_tolerance(&run.comparison.rules, &name, change.group.as_deref()));
         let shown = tolerant.map(|new| run.reader().received(new, &new.sample)).transpose()?;
-        marks.0.insert(
-            name,
-            Mark { token, against: against(run, change), shown: shown.map(|record| json::compact(&record.payload)) },
-        );
+        let shown = shown.map(|record| json::compact(&record.payload));
+        marks.0.insert(name, Mark { shown, ..Mark::of(run, change, token) });
     }
     run.files.commit(&[overwrite(PATH, json::compact(&marks))])
 }

@@ -138,6 +138,10 @@ impl Comparison {
         comparer.account_for(&missing);
         comparer.compare_policy(run, in_force.is_none());
         let mut result = comparer.result;
+        // Last, so that it hides no trouble that the judge had with another behavior.
+        if !result.proceedings.compared_exactly.is_empty() {
+            result.proceedings.unavailable.get_or_insert_with(|| "a rejection overruled the judge".into());
+        }
         result.proceedings.ledger_mismatch.extend(asked.overturned.iter().cloned());
         result.proceedings.questions.retain(|_, _| may_ask);
         result.not_run.sort_by(|a, b| a.name.cmp(&b.name));
@@ -221,15 +225,20 @@ impl Comparer<'_> {
         if !tolerant && !identity.semantic {
             return Ok(Likeness::Different);
         }
-        let (old, new) = (self.reader.approved(old)?, self.reader.received(new, &new.sample)?);
-        if tolerant && self.result.tolerates(&old, &new) {
+        let (approved, received) = (self.reader.approved(old)?, self.reader.received(new, &new.sample)?);
+        if tolerant && self.result.tolerates(&approved, &received) {
             return Ok(Likeness::Tolerated);
         }
-        Ok(if identity.semantic {
-            self.ask_judge(&old, &new).map_or(Likeness::Different, Likeness::Judged)
-        } else {
-            Likeness::Different
-        })
+        if !identity.semantic {
+            return Ok(Likeness::Different);
+        }
+        // A judge that missed what a person rejected would miss it in other words too.
+        let overrules = |rejected: &Rejected| rejected.identity != *identity && rejected.overrules_judge(&old.identity);
+        if self.committed.rejections_of(&new.name).iter().any(overrules) {
+            self.result.proceedings.compared_exactly.push(new.name.clone());
+            return Ok(Likeness::Different);
+        }
+        Ok(self.ask_judge(&approved, &received).map_or(Likeness::Different, Likeness::Judged))
     }
 
     fn ask_judge(&mut self, old: &Record, new: &Record) -> Option<Ruling> {

@@ -51,6 +51,26 @@ fn a_value_that_was_judged_the_same_can_still_be_rejected() {
 }
 
 #[test]
+fn an_overruled_judge_forgives_nothing_in_that_behavior_until_the_next_approval() {
+    let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    reviewed(&mut project, saying("glad to help!")).decide(&reject("a")).unwrap();
+    project.decide(&[Decision::Reject((names(&["a"]), Some("too loud".into())))]).unwrap();
+    assert_eq!(boundary(ran(&mut project, saying("Glad to help"))), Boundary::Intact);
+    assert_eq!(changes(reviewed(&mut project, saying("GLAD to help!"))), ["a"]);
+    let status: serde_json::Value = serde_json::from_str(&project.inspect().unwrap().status_json().unwrap()).unwrap();
+    assert_eq!(status["judge"]["unavailable"], "a rejection overruled the judge");
+    project.decide(&approve("a")).unwrap();
+    assert_eq!(boundary(ran(&mut project, saying("Glad to help."))), Boundary::Intact);
+}
+
+#[test]
+fn rejecting_what_the_judge_found_different_leaves_it_in_force() {
+    let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    reviewed(&mut project, saying("Go away")).decide(&reject("a")).unwrap();
+    assert_eq!(boundary(ran(&mut project, saying("glad to help!"))), Boundary::Intact);
+}
+
+#[test]
 fn a_judge_that_was_only_configured_is_neither_asked_nor_trusted() {
     let mut project = approved(MODEL, saying("glad to help"));
     project.write("nightward.toml", "judge = 'command:anything'");

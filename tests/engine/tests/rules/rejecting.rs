@@ -24,6 +24,20 @@ fn only_naming_it_alone_lifts_a_rejection() {
 }
 
 #[test]
+fn a_colleagues_rejection_is_lifted_only_after_a_review_that_showed_it() {
+    let mut rejection = stored(&with_rejected("", 1.0, 2.0), "rejected/a.rejected.json");
+    rejection["rejected_by"] = "a colleague".into();
+    let mut project = approved("", Shard::of(json!({ "a": 1.0 })));
+    reviewed(&mut project, Shard::of(json!({ "a": 2.0 })));
+    project.write(".nightward/rejected/a.rejected.json", rejection.to_string());
+    ran(&mut project, Shard::of(json!({ "a": 2.0 })));
+    assert_refused(project.decide(&approve("a")), ErrorKind::NotReviewed, "rejected by a colleague after the review");
+    project.copy().decide(&reject("a")).unwrap();
+    project.review().unwrap();
+    assert!(project.decide(&approve("a")).unwrap().starts_with("approved a, lifting its rejection"));
+}
+
+#[test]
 fn a_rejection_wins_over_an_approval_in_either_order() {
     for decisions in [[approve("a"), reject("a")], [reject("a"), approve("a")]] {
         let mut project = approved("", Shard::of(json!({ "a": 1 })));
