@@ -102,6 +102,13 @@ def test_an_unfinished_reply_passes_nothing_and_is_still_paid_for(tmp_path, name
     assert shift.state["usage"]["input_tokens"] == 100 * len(requests)
 
 
+def test_a_reply_that_was_cut_off_is_kept_for_the_morning(tmp_path):
+    with answering(openai("The patch looks", stop="length")) as (url, _):
+        shift = reviewed_by(tmp_path, backend("openai_compatible", url))
+        shift.go(expect=1)
+    assert "failed: the reply was cut off (length)\n\nThe patch looks" in shift.all_artifacts()
+
+
 @pytest.mark.parametrize("outage", [error(429), error(503), error(529), None])
 def test_an_outage_is_waited_out_and_uses_no_attempt(tmp_path, outage):
     times = 5 if outage else 1
@@ -181,9 +188,9 @@ OUTAGES = {
 }
 
 
-def built_by(folder, name, *steps, **settings):
+def built_by(folder, name, *steps, count=1, **settings):
     """With a stand-in for the program `name` first on the PATH."""
-    shift = Features(folder, feature_loop={"builder": name} | settings)
+    shift = Features(folder, count, feature_loop={"builder": name} | settings)
     shift.set(pipeline={"outage_wait_seconds": 0})
     program = shift.outside / name
     program.write_text(f'#!/bin/sh\necho "$@" > {program}.arguments\n{shift.script(name, *steps)}')
@@ -208,6 +215,16 @@ def test_a_named_builder_gets_its_flags_and_its_usage_is_read(tmp_path, name, fl
     assert "Feature number 1" in shift.prompts(name)[0]
     assert shift.metrics["features"][0]["attempts"][0]["tokens_coder"] == 1000
     assert shift.task()["attempts"][0]["builder"]["cost_usd"] == cost
+
+
+def test_the_round_that_looks_for_gaps_is_in_the_totals(tmp_path):
+    shift = built_by(tmp_path, "claude", f"{Features.HONEST}; {claude_says('Built.')}", count=11)
+    shift.write("PROMPT_plan.md", "Look for gaps.\n")
+    shift.commit()
+    shift.go()
+    (planning,) = shift.metrics["planning"].values()
+    assert (planning["tokens_coder"], planning["cost_usd"]) == (1000, 0.25)
+    assert shift.metrics["totals"]["tokens_coder"] == 12 * 1000
 
 
 @pytest.mark.parametrize("name", SAYS)

@@ -52,6 +52,8 @@ pub type Tokens = Option<(u64, u64)>;
 pub struct Answer {
     pub text: Result<String, Trouble>,
     pub tokens: Tokens,
+    /// What the model wrote, even if it is of no use. It is for logs alone.
+    pub written: String,
 }
 
 impl Trouble {
@@ -107,7 +109,7 @@ impl Model {
             Err(Trouble::Unusable(text)) if self.schema.is_some() && text.contains("response_format") => {
                 Self { schema: None, ..self.clone() }.ask(system, message)
             }
-            Err(trouble) => Answer { text: Err(trouble), tokens: None },
+            Err(trouble) => Answer { text: Err(trouble), tokens: None, written: String::new() },
         }
     }
 }

@@ -74,7 +74,7 @@ fn context_size(model: &Model, prompt_bytes: usize) -> u64 {
 
 pub fn read(model: &Model, prompt_bytes: usize, reply: &Value) -> Answer {
     let usage = |key: &str| reply["usage"][key].as_u64();
-    let (text, stop, tokens) = match model.api {
+    let (written, stop, tokens) = match model.api {
         Api::Anthropic => {
             let blocks = reply["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "text");
             let cached: u64 =
@@ -96,8 +96,8 @@ pub fn read(model: &Model, prompt_bytes: usize, reply: &Value) -> Answer {
             (text.to_owned(), stop, sent.or(got).map(|_| (sent.unwrap_or(0), got.unwrap_or(0))))
         }
     };
-    let thought = text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    let text = thought.map_or(text.as_str(), |(_, answer)| answer);
+    let thought = written.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let text = thought.map_or(written.as_str(), |(_, answer)| answer);
     let text = match stop {
         Some("end_turn" | "stop_sequence" | "stop") if text.trim().is_empty() => Err("the reply is empty".into()),
         Some("end_turn" | "stop_sequence" | "stop") => Ok(text.to_owned()),
@@ -108,5 +108,5 @@ pub fn read(model: &Model, prompt_bytes: usize, reply: &Value) -> Answer {
         Some(stop) => Err(format!("the reply is not finished ({stop})")),
         None => Err("the reply is unreadable: it does not say that it is finished".into()),
     };
-    Answer { text: text.map_err(Trouble::Unusable), tokens }
+    Answer { text: text.map_err(Trouble::Unusable), tokens, written }
 }

@@ -195,9 +195,10 @@ impl Night<'_> {
             Backend::Shell(line) => run(nightward_process::shell(line))?,
             Backend::Program(words) => run(program(words, &root))?,
             Backend::Model(model) => {
-                let reply = self.ask_model(model, prompt)?;
-                let transcript = format!("answered\n\n{}", reply.text.as_deref().unwrap_or_else(Trouble::text));
-                (reply, transcript)
+                let nightward_models::Answer { text, tokens, written } = self.ask_model(model, prompt)?;
+                let ending =
+                    text.as_ref().map_or_else(|trouble| format!("failed: {}", trouble.text()), |_| "answered".into());
+                (Reply { text, tokens, cost: None }, format!("{ending}\n\n{written}"))
             }
         };
         self.artifacts.write(
@@ -209,13 +210,13 @@ impl Night<'_> {
     }
 
     /// In a thread of its own, since a request cannot be interrupted.
-    fn ask_model(&self, model: &Model, prompt: &str) -> Result<Reply> {
+    fn ask_model(&self, model: &Model, prompt: &str) -> Result<nightward_models::Answer> {
         let (model, prompt, (sender, answer)) = (model.clone(), prompt.to_owned(), mpsc::channel());
         self.may_go_on()?;
         std::thread::spawn(move || sender.send(model.ask(None, &prompt)).is_ok());
         loop {
             match answer.recv_timeout(POLL) {
-                Ok(answer) => return Ok(Reply { text: answer.text, tokens: answer.tokens, cost: None }),
+                Ok(answer) => return Ok(answer),
                 Err(mpsc::RecvTimeoutError::Timeout) => self.may_go_on()?,
                 Err(error) => return Err(Error::new(error)),
             }
@@ -245,9 +246,12 @@ impl Night<'_> {
         self.state.usage.add_call(reply.tokens, cost);
         let stage = self.config.stages.iter().find(|stage| stage.id == turn.stage_id);
         let judges = stage.is_some_and(|stage| matches!(stage.work, Work::Review | Work::Evaluate));
-        if let Some(attempt) = self.attempt() {
-            if judges { &mut attempt.evaluator } else { &mut attempt.builder }.add_call(reply.tokens, cost);
+        match self.attempt() {
+            Some(attempt) if judges => &mut attempt.evaluator,
+            Some(attempt) => &mut attempt.builder,
+            None => &mut self.state.planning.builder,
         }
+        .add_call(reply.tokens, cost);
         self.save()
     }
 }

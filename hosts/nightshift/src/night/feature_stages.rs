@@ -1,5 +1,7 @@
 //! The stages of the feature loop that a pipeline does not have.
 
+use std::time::Instant;
+
 use nightshift_text::queue::Task;
 use nightshift_text::reply::Review;
 use nightshift_text::reply::evaluation::{self, Evaluation};
@@ -136,7 +138,9 @@ impl Night<'_> {
         let mut turn = self.begin_turn(next)?;
         (turn.task.id, turn.stage_id) = (format!("gaps-{rounds}"), "plan".into());
         let prompt = Prompt::opening_with(without_bom(&files::read_text(&self.config.root.join(path))?));
+        let started = Instant::now();
         let answer = self.ask(&mut turn, &self.config.agents[0], &prompt)?;
+        self.state.planning.seconds += started.elapsed().as_secs_f64();
         self.artifacts.write(&file, &answer.unwrap_or_else(|problem| problem))?;
         self.workspace.restore(&self.state.tree).and_then(|()| self.drop_ignored(&turn))
     }

@@ -10,10 +10,15 @@ fn id(text: &str) -> Value {
 }
 
 fn attempt((index, attempt): (usize, &Attempt)) -> Value {
+    let mut entry = spending(attempt);
+    entry["iteration"] = json!(index + 1);
+    entry["score"] = json!(attempt.score);
+    entry["feedback"] = json!(attempt.feedback);
+    entry
+}
+
+fn spending(attempt: &Attempt) -> Value {
     json!({
-        "iteration": index + 1,
-        "score": attempt.score,
-        "feedback": attempt.feedback,
         "tokens_coder": attempt.builder.tokens(),
         "tokens_evaluator": attempt.evaluator.tokens(),
         "cost_usd": attempt.builder.cost().zip(attempt.evaluator.cost()).map(|(builder, evaluator)| builder + evaluator),
@@ -56,8 +61,13 @@ pub fn of(state: &State, waiting: &[&Task], earlier: &Value) -> String {
             None => features.push(entry),
         }
     }
+    let mut planning = earlier["planning"].as_object().cloned().unwrap_or_default();
+    if state.planning.builder.calls > 0 {
+        planning.insert(state.id.clone(), spending(&state.planning));
+    }
     let values = |key: &'static str| {
-        features.iter().filter_map(|it| it["attempts"].as_array()).flatten().map(move |it| &it[key])
+        let attempts = features.iter().filter_map(|it| it["attempts"].as_array()).flatten();
+        attempts.chain(planning.values()).map(move |it| &it[key])
     };
     let totals = json!({
         "tokens_coder": values("tokens_coder").map(Value::as_u64).sum::<Option<u64>>(),
@@ -66,8 +76,13 @@ pub fn of(state: &State, waiting: &[&Task], earlier: &Value) -> String {
         "elapsed_sec": values("duration_sec").filter_map(Value::as_f64).sum::<f64>(),
     });
     let started_at = earlier["started_at"].as_str().unwrap_or(&state.started_at);
-    format!(
-        "{:#}\n",
-        json!({ "project": state.project, "run": state.id, "started_at": started_at, "features": features, "totals": totals })
-    )
+    let metrics = json!({
+        "project": state.project,
+        "run": state.id,
+        "started_at": started_at,
+        "features": features,
+        "planning": planning,
+        "totals": totals,
+    });
+    format!("{metrics:#}\n")
 }

@@ -164,6 +164,9 @@ pub struct State {
     pub seconds: f64,
     pub usage: Usage,
     pub tasks: Vec<TaskRecord>,
+    /// All the rounds that looked for gaps, which belong to no task.
+    #[serde(default)]
+    pub planning: Attempt,
     pub awaiting_review: Vec<Carried>,
     /// Behaviors that were skipped before the night. None until the gate has been read.
     pub skipped_before: Option<BTreeSet<String>>,
