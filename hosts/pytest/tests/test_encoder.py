@@ -16,6 +16,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pytest
+from werkzeug.datastructures import ImmutableMultiDict
 
 import nightward
 from nightward._values import encode
@@ -133,6 +134,14 @@ def test_a_mapping_with_repeated_keys_keeps_them_all():
             return [("tag", "b"), ("tag", "a")]
 
     assert encoded(Query(tag="a")) == {"!type": "MultiDict", "items": {"tag": ["b", "a"]}}
+
+
+def test_a_flask_query_is_a_plain_object_until_a_key_repeats():
+    assert encoded(ImmutableMultiDict([("tag", "b"), ("n", "1")])) == {"tag": "b", "n": "1"}
+    assert encoded(ImmutableMultiDict([("tag", "b"), ("n", "1"), ("tag", "a")])) == {
+        "!type": "MultiDict",
+        "items": {"tag": ["b", "a"], "n": ["1"]},
+    }
 
 
 def test_repeated_keys_of_a_text_subclass_keep_the_order_of_their_values():

@@ -8,7 +8,12 @@ from typing import Any
 from .nodes import Members, key_text
 
 
-def convert_dict(value: dict[Any, object]) -> Members:
+def convert_dict(value: Any) -> Members:
+    # Flask's and Django's query strings are dicts that show one value of a repeated key.
+    if hasattr(type(value), "getlist") and hasattr(type(value), "lists"):
+        lists = list(value.lists())
+        if any(len(values) > 1 for _, values in lists):
+            return _with_repeated_keys([(key, item) for key, values in lists for item in values])
     return _from_pairs(list(value.items()) if value else [])
 
 
