@@ -75,9 +75,10 @@ export function activate(context: vscode.ExtensionContext): void {
 }
 
 function register(name: string, command: Command): vscode.Disposable {
-  return vscode.commands.registerCommand(`nightward.${name}`, async (argument: unknown) => {
+  return vscode.commands.registerCommand(`nightward.${name}`, async (...given: unknown[]) => {
     try {
-      await command(argument);
+      // A row that was redrawn under the click arrives as nothing, and is not the editor in front.
+      await command(given.length > 0 ? (given[0] ?? {}) : undefined);
     } catch (error) {
       vscode.window.showErrorMessage(inert(`Nightward: ${Problem.from(error).sentence}`));
     }

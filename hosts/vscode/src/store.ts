@@ -1,6 +1,7 @@
 /** One store: its latest inspection, and the turns that callers take with it. */
 
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import {
   type Decision,
   type Inspection,
@@ -26,19 +27,19 @@ export class Store implements Place {
   /** Undefined until the first inspection ends. */
   reading: Reading | undefined;
 
-  readonly #onRead: () => void;
+  readonly #onChange: () => void;
   #inspection: Inspection | undefined;
   #turns: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #lastReadMs = 0;
   #disposed = false;
 
-  constructor(place: Place, folder: string, label: string, onRead: () => void) {
+  constructor(place: Place, folder: string, label: string, onChange: () => void) {
     this.root = place.root;
     this.store = place.store;
     this.folder = folder;
     this.label = label;
-    this.#onRead = onRead;
+    this.#onChange = onChange;
   }
 
   get snapshot(): Snapshot | undefined {
@@ -115,6 +116,7 @@ export class Store implements Place {
     this.#inspection?.close();
     this.#inspection = undefined;
     if (this.#disposed) return;
+    const before = this.reading;
     const started = performance.now();
     try {
       this.#inspection = await (await this.#project()).inspect();
@@ -123,6 +125,7 @@ export class Store implements Place {
       this.reading = Problem.from(error);
     }
     this.#lastReadMs = performance.now() - started;
-    this.#onRead();
+    // VS Code drops a click that falls into a redraw, and most file events change nothing.
+    if (!isDeepStrictEqual(this.reading, before)) this.#onChange();
   }
 }

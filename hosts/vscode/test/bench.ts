@@ -87,7 +87,7 @@ try {
   await step("expand the tree, open a diff", async () => {
     await window.row("$.currency").click();
     await window.row("1 to 200").click();
-    await window.row("order_0").click();
+    await window.openRow("order_0");
     await window.row("reviewed").waitFor();
   });
   await step("show the lens", async () => {

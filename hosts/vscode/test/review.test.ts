@@ -48,6 +48,10 @@ function change(before: string, after: string): void {
   shop.nightward("run");
 }
 
+function clickLens(title: string): Promise<void> {
+  return window.page.locator(LENSES, { hasText: title }).click();
+}
+
 before(async () => {
   shop.withVirtualenv().approved();
   shop.write("shop.py", 'CURRENCY = "USD"\nSHIPPING = 599\nGREETING = "Thanks"\n');
@@ -99,7 +103,7 @@ step("the lines that captured what moved have lenses and diagnostics", async () 
 });
 
 step("opening a diff shows both values, and marks that change alone as reviewed", async () => {
-  await window.page.locator(LENSES, { hasText: "checkout changed" }).click();
+  await window.clickUntil(window.activeTab("checkout"), () => clickLens("checkout changed"));
   await window.showsDiff(
     ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
     ["{", '"goods": 2400,', '"shipping": 599,', '"total": 2999', "}"],
@@ -126,8 +130,7 @@ step("no argument skips the confirmation, and neither Cancel nor Enter decides",
 });
 
 step("a value that moved after its diff was opened is refused", async () => {
-  await window.row("checkout").click();
-  await window.page.locator(".tab.active", { hasText: "checkout" }).waitFor();
+  await window.openRow("checkout");
   change("599", "699");
   await window.clickInEditorTitle("Approve Change");
   await window.showsNotification(/checkout changed after you reviewed it, so nothing was decided/);
@@ -155,7 +158,7 @@ step(
 
 step("a rejection is committed with its reason", async () => {
   await window.clickOnRow("receipt", "Reject Change");
-  await window.page.getByPlaceholder("Why is it wrong?").fill("too curt");
+  await window.reasonBox.fill("too curt");
   await window.page.keyboard.press("Enter");
   await window.answer("Reject receipt?", "Reject");
   await window.row("changed, rejected").waitFor();
@@ -176,7 +179,7 @@ step("a run in a terminal is followed, and approving the last change opens the g
   change("Thanks", "Thank you");
   await window.showsStatus("breached (1 unapproved)");
   assert.equal(shop.exitCode("gate"), 1);
-  await window.row("checkout").click();
+  await window.openRow("checkout");
   await window.showsDiff(
     ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
     ["{", '"goods": 2400,', '"shipping": 799,', '"total": 3199', "}"],
@@ -237,7 +240,7 @@ step("the tree has what failed and what was not run, and a name is never markup"
   assert.match((await window.rows()).slice(0, 2).join("\n"), /^Why it is incomplete.*\n.*failed/);
   await window.openFile("test_odd.py");
   await window.shows(LENSES, [`${MARKUP} is new`, "Approve", "Reject"]);
-  await window.page.locator(LENSES, { hasText: "Approve" }).click();
+  await window.clickUntil(window.dialog, () => clickLens("Approve"));
   await window.answer(`Approve ${MARKUP}?`, "Approve");
   await window.showsNotification(/approved \$\(bug\)\[go\]\(command:nightward\.run\)\*\*b\*\*/);
   await window.showsStatus("incomplete (2 not run)");
@@ -246,7 +249,7 @@ step("the tree has what failed and what was not run, and a name is never markup"
 step("what differs outside the two values is shown with the diff", async () => {
   shop.replace("test_shop.py", 'group="carts"', 'group="baskets"');
   assert.equal(shop.exitCode("run"), 1);
-  await window.row("cart_1").click();
+  await window.openRow("cart_1");
   await eventually(async () => {
     assert.match(
       (await window.texts(".editor.modified .view-line"))[0] ?? "",

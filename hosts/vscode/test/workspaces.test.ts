@@ -1,7 +1,7 @@
 /** Workspaces that are not one trusted folder with one sound store. */
 
 import assert from "node:assert/strict";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 import { Project, tiny } from "./support/project.ts";
@@ -72,6 +72,16 @@ describe("several folders, on the WebAssembly backend", () => {
     },
   );
 
+  step("a slow click on a row's button holds through file events that change no verdict", async () => {
+    const touching = setInterval(() => utimesSync(at("api/app.py"), new Date(), new Date()), 100);
+    try {
+      await window.clickOnRow("value", "Approve Change", 1500);
+      await window.answer("Approve value?", "Cancel");
+    } finally {
+      clearInterval(touching);
+    }
+  });
+
   step("a decision touches only its own store", async () => {
     await window.clickOnRow("value", "Approve Change");
     await window.answer("Approve value?", "Approve");
@@ -123,7 +133,7 @@ describe("a folder that is not trusted", () => {
     await window.showsStatus("breached (1 unapproved)");
     await window.statusItem.click();
     await window.showsTree(["Outliers | 1", "  value | changed"]);
-    await window.row("value").click();
+    await window.openRow("value");
     await window.showsDiff(["1"], ["22"]);
     for (const key of ["Control+Alt+1", "Control+Alt+2"]) {
       await window.page.keyboard.press(key);

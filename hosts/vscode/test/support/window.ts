@@ -6,6 +6,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 
 export const PATIENCE_MS = 120_000;
+const EFFECT_MS = 20_000;
 const POLL_MS = 100;
 
 /** Repeats `check` until it passes, and fails as its last attempt did. */
@@ -40,6 +41,14 @@ export class Window {
 
   get dialog(): Locator {
     return this.page.locator(".monaco-dialog-box");
+  }
+
+  get reasonBox(): Locator {
+    return this.page.getByPlaceholder("Why is it wrong?").filter({ visible: true });
+  }
+
+  activeTab(title: string): Locator {
+    return this.page.locator(".tab.active", { hasText: title });
   }
 
   get sidebar(): Locator {
@@ -104,11 +113,24 @@ export class Window {
     return this.sidebar.locator(".monaco-list-rows > .monaco-list-row", { hasText: label }).first();
   }
 
-  async clickOnRow(label: string, action: string): Promise<void> {
+  /** VS Code drops a click that falls into a redraw, and a person would then click again. */
+  async clickUntil(effect: Locator, click: () => Promise<void>): Promise<void> {
     await eventually(async () => {
-      // A redraw of the tree can take the hover away.
+      if (await effect.isVisible()) return;
+      await click();
+      await effect.waitFor({ timeout: EFFECT_MS });
+    });
+  }
+
+  openRow(label: string): Promise<void> {
+    return this.clickUntil(this.activeTab(label), () => this.row(label).click());
+  }
+
+  /** Presses a row's button, for `delay` milliseconds, until the window asks something. */
+  clickOnRow(label: string, action: string, delay = 0): Promise<void> {
+    return this.clickUntil(this.dialog.or(this.reasonBox), async () => {
       await this.row(label).hover();
-      await this.row(label).getByRole("button", { name: action }).click({ timeout: 5000 });
+      await this.row(label).getByRole("button", { name: action }).click({ delay, timeout: 5000 });
     });
   }
 
@@ -129,7 +151,7 @@ export class Window {
 
   async openFile(name: string): Promise<void> {
     await this.#pick(name, name);
-    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+    await this.activeTab(name).waitFor();
   }
 
   async #pick(typed: string, label: string): Promise<void> {
