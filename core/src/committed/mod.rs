@@ -77,7 +77,9 @@ impl Rejected {
 
     /// Whether a judge had ruled this value the same as `approved`.
     pub fn overrules_judge(&self, approved: &Identity) -> bool {
-        self.record.extra.contains_key("overrules") && self.has_token(token(Some(approved), Some(&self.identity)))
+        // A judge sees only equal flags, and approving a new group approves no other text.
+        let judged = Identity { fingerprint: approved.fingerprint, ..self.identity.clone() };
+        self.record.extra.contains_key("overrules") && self.has_token(token(Some(&judged), Some(&self.identity)))
     }
 
     fn has_token(&self, token: Digest) -> bool {

@@ -205,7 +205,8 @@ impl<'a> Draft<'a> {
         let standing = change.rejections.iter().find(|rejected| rejected.is_of_removal() == is_removal);
         let reason = reason.or_else(|| standing?.record.extra_text("reason"));
         let judge = change.ruling.as_ref().filter(|ruling| ruling.same).map(|ruling| ruling.model.as_str());
-        let overrules = judge.or_else(|| standing?.record.extra_text("overrules"));
+        let overrules =
+            judge.or(change.overruled_judge.as_deref()).or_else(|| standing?.record.extra_text("overrules"));
         record.extra = [
             ("rejected_by", Some(by)),
             ("token", Some(&token.to_string())),

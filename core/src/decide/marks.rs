@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::inspect::ChangeKind;
 use crate::api::types::Receipt;
-use crate::committed::{Record, Rejected, token};
+use crate::committed::{Record, Rejected, rejection_meaning, token};
 use crate::equality::has_tolerance;
 use crate::error::Result;
 use crate::json;
@@ -23,15 +23,16 @@ struct Mark {
     /// The payload that was shown, where a later run may give one that is only within tolerance of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shown: Option<String>,
-    /// The digests of the rejection files that stood against it.
+    /// The digests of the rejections that were shown with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rejections: Vec<String>,
 }
 
 impl Mark {
-    fn of(run: &Inspection, change: &Change, token: String) -> Self {
-        let rejections = change.rejections.iter().map(|rejected| rejected.file_digest.clone()).collect();
-        Self { token, against: against(run, change), shown: None, rejections }
+    fn of(run: &Inspection, change: &Change, receipt_token: &str) -> Self {
+        let mut parts = receipt_token.split('+').map(str::to_owned);
+        let token = parts.next().unwrap_or_default();
+        Self { token, against: against(run, change), shown: None, rejections: parts.collect() }
     }
 }
 
@@ -53,7 +54,7 @@ impl Marks {
     pub fn of(run: &Inspection, receipts: Vec<Receipt>) -> Self {
         let decidable = run.decidable();
         let mark = |Receipt { name, token }| {
-            let mark = Mark::of(run, decidable.get(name.as_str())?, token);
+            let mark = Mark::of(run, decidable.get(name.as_str())?, &token);
             Some((name, mark))
         };
         Self(receipts.into_iter().filter_map(mark).collect())
@@ -65,7 +66,8 @@ impl Marks {
     }
 
     pub fn has_shown(&self, change: &Change, rejected: &Rejected) -> bool {
-        self.0.get(&change.name).is_some_and(|mark| mark.rejections.contains(&rejected.file_digest))
+        let digest = rejection_meaning(&rejected.record).to_string();
+        self.0.get(&change.name).is_some_and(|mark| mark.rejections.contains(&digest))
     }
 
     pub fn seen(&self, run: &Inspection, change: &Change) -> Result<Option<Seen>> {
@@ -106,14 +108,16 @@ pub fn mark(run: &Inspection, receipts: Vec<Receipt>) -> Result<()> {
         marks.0.retain(|name, _| decidable.contains_key(name.as_str()));
     }
     for Receipt { name, token } in receipts {
-        let Some(change) = decidable.get(name.as_str()).filter(|change| change.token.to_string() == token) else {
+        let Some(change) = decidable.get(name.as_str()) else { continue };
+        let mark = Mark::of(run, change, &token);
+        if mark.token != change.token.to_string() {
             continue;
-        };
+        }
         let tolerant =
             change.new.as_ref().filter(|_| has_tolerance(&run.comparison.rules, &name, change.group.as_deref()));
         let shown = tolerant.map(|new| run.reader().received(new, &new.sample)).transpose()?;
         let shown = shown.map(|record| json::compact(&record.payload));
-        marks.0.insert(name, Mark { shown, ..Mark::of(run, change, token) });
+        marks.0.insert(name, Mark { shown, ..mark });
     }
     run.files.commit(&[overwrite(PATH, json::compact(&marks))])
 }

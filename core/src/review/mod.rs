@@ -137,7 +137,7 @@ impl Inspection {
         warnings.extend(self.edited_sources_warning());
         let receipts = selected
             .iter()
-            .map(|change| Receipt { name: change.name.clone(), token: change.token.to_string() })
+            .map(|change| Receipt { name: change.name.clone(), token: change.receipt_token() })
             .collect();
         Ok(Display { lines, warnings, receipts })
     }

@@ -4,7 +4,7 @@
 
 use super::Reader;
 use crate::api::inspect::{Absence, ChangeKind, NotRun};
-use crate::committed::{Approved, Committed, Identity, Record, Rejected, token};
+use crate::committed::{Approved, Committed, Identity, Record, Rejected, rejection_meaning, token};
 use crate::equality::{Lens, has_tolerance};
 use crate::error::Result;
 use crate::hash::Digest;
@@ -25,6 +25,8 @@ pub struct Change {
     /// The rejections that stand against it.
     pub rejections: Vec<Rejected>,
     pub ruling: Option<Ruling>,
+    /// The judge that ruled it the same, where a rejection stands against that.
+    pub overruled_judge: Option<String>,
 }
 
 impl Change {
@@ -43,7 +45,14 @@ impl Change {
             token: token(identities.0, identities.1),
             rejections: Vec::new(),
             ruling: None,
+            overruled_judge: None,
         }
+    }
+
+    /// What a host hands back to say that it showed this: the token, and each rejection after a `+`.
+    pub fn receipt_token(&self) -> String {
+        let rejections = self.rejections.iter().map(|rejected| format!("+{}", rejection_meaning(&rejected.record)));
+        std::iter::once(self.token.to_string()).chain(rejections).collect()
     }
 
     pub fn label(&self) -> &str {
@@ -182,6 +191,9 @@ impl Comparer<'_> {
         match likeness {
             Likeness::Judged(ruling) if !ruling.same => self.result.changes.push(record(Some(ruling))),
             Likeness::Different => self.result.changes.push(record(None)),
+            Likeness::Judged(ruling) if !rejections.is_empty() => {
+                self.result.changes.push(Change { overruled_judge: Some(ruling.model), ..record(None) });
+            }
             _ if !rejections.is_empty() => self.result.changes.push(record(None)),
             same => {
                 self.result.unchanged += 1;

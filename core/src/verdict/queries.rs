@@ -23,7 +23,7 @@ impl Inspection {
                 name: change.name.clone(),
                 kind: change.kind,
                 group: change.group.clone(),
-                token: change.token.to_string(),
+                token: change.receipt_token(),
                 depth: self.depth(change),
                 test: change.new.as_ref().map_or_else(|| change.old.as_ref()?.source.clone(), |new| new.test.clone()),
                 site: change.new.as_ref().map(|new| self.reader().site(&new.sample)).transpose()?.flatten(),

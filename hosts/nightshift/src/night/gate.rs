@@ -40,7 +40,12 @@ fn carry(change: &Change, task: Option<String>) -> Carried {
         ChangeKind::Removed => "REMOVED",
         ChangeKind::Policy => "POLICY",
     };
-    Carried { name: change.name.clone(), kind: kind.into(), task, token: change.token.clone() }
+    Carried { name: change.name.clone(), kind: kind.into(), task, token: values_token(change).into() }
+}
+
+/// A rejection lengthens the token, and is no task's doing.
+fn values_token(change: &Change) -> &str {
+    change.token.split('+').next().unwrap_or_default()
 }
 
 fn some_of<'n>(names: impl ExactSizeIterator<Item = &'n String>) -> String {
@@ -104,8 +109,9 @@ impl Night<'_> {
         let last = (earlier.iter().filter_map(|folder| State::read(folder).ok()))
             .find(|last| last.branch.is_none() && last.skipped_before.is_some())
             .filter(|last| last.tasks.iter().any(|task| !task.state.is_success()));
-        let was_there =
-            |change: &&Change| last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == change.token));
+        let was_there = |change: &&Change| {
+            last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == values_token(change)))
+        };
         let was_skipped =
             |name: &String| last.iter().flat_map(|last| &last.skipped_before).all(|names| names.contains(name));
         self.state.awaiting_review =
@@ -161,7 +167,7 @@ impl Night<'_> {
             let known = earlier.remove(&change.name);
             let is_allowed = is_named(&change.name) || (change.kind == ChangeKind::New && known.is_none());
             match known {
-                Some(known) if known.token == change.token => carried.push(known.clone()),
+                Some(known) if known.token == values_token(change) => carried.push(known.clone()),
                 _ if is_allowed && change.kind != ChangeKind::Policy && change.rejection.is_none() => {
                     carried.push(carry(change, Some(turn.task.id.clone())));
                 }

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::*;
 
 const MODEL: &str = "judge = 'ollama:small'";
+const REWORDED: &str = "Glad to help!";
 
 fn saying(text: &str) -> Shard {
     Shard::default().capture("a", json!({ "value": text, "semantic": true }))
@@ -53,14 +54,35 @@ fn a_value_that_was_judged_the_same_can_still_be_rejected() {
 #[test]
 fn an_overruled_judge_forgives_nothing_in_that_behavior_until_the_next_approval() {
     let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    assert_eq!(boundary(ran(&mut project, saying(REWORDED))), Boundary::Intact);
     reviewed(&mut project, saying("glad to help!")).decide(&reject("a")).unwrap();
     project.decide(&[Decision::Reject((names(&["a"]), Some("too loud".into())))]).unwrap();
     assert_eq!(boundary(ran(&mut project, saying("Glad to help"))), Boundary::Intact);
-    assert_eq!(changes(reviewed(&mut project, saying("GLAD to help!"))), ["a"]);
+    assert_eq!(changes(reviewed(&mut project, saying(REWORDED))), ["a"]);
     let status: serde_json::Value = serde_json::from_str(&project.inspect().unwrap().status_json().unwrap()).unwrap();
     assert_eq!(status["judge"]["unavailable"], "a rejection overruled the judge");
     project.decide(&approve("a")).unwrap();
     assert_eq!(boundary(ran(&mut project, saying("Glad to help."))), Boundary::Intact);
+}
+
+#[test]
+fn a_new_group_does_not_restore_an_overruled_judge() {
+    let grouped = |text| Shard::default().capture("a", json!({ "value": text, "semantic": true, "group": "g" }));
+    let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    reviewed(&mut project, saying("glad to help!")).decide(&reject("a")).unwrap();
+    reviewed(&mut project, grouped("Glad to help")).decide(&approve("a")).unwrap();
+    assert_eq!(changes(ran(&mut project, grouped(REWORDED))), ["a"]);
+}
+
+#[test]
+fn an_old_rejection_overrules_the_judge_once_it_is_made_again() {
+    let mut project = approved("judge = 'persona:editor'", saying("Glad to help"));
+    reviewed(&mut project, saying("glad to help!")).decide(&reject("a")).unwrap();
+    let mut rejection = stored(&project, "rejected/a.rejected.json");
+    rejection.as_object_mut().unwrap().remove("overrules").unwrap();
+    project.write(".nightward/rejected/a.rejected.json", rejection.to_string());
+    reviewed(&mut project, saying("glad to help!")).decide(&reject("a")).unwrap();
+    assert_eq!(changes(ran(&mut project, saying(REWORDED))), ["a"]);
 }
 
 #[test]

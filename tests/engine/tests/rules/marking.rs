@@ -116,6 +116,23 @@ fn a_hosts_own_receipts_count_in_place_of_the_marks() {
 }
 
 #[test]
+fn a_receipt_from_before_a_colleagues_rejection_does_not_lift_it() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    let before = receipts(reviewed(&mut project, Shard::of(json!({ "a": 2 }))));
+    project.decide(&reject("a")).unwrap();
+    let mut rejection = stored(&project, "rejected/a.rejected.json");
+    rejection["rejected_by"] = "a colleague".into();
+    project.write(".nightward/rejected/a.rejected.json", rejection.to_string());
+    let run = ran(&mut project, Shard::of(json!({ "a": 2 }))).inspect().unwrap();
+    let plan = |shown| Plan::for_decisions(&run, &approve("a"), shown, &decider()).map(drop);
+    assert_refused(plan(Some(before.clone())), ErrorKind::NotReviewed, "rejected by a colleague");
+    mark(&run, before).unwrap();
+    assert_refused(plan(None), ErrorKind::NotReviewed, "rejected by a colleague");
+    let listed = run.changes(EVERYTHING).unwrap().into_iter().map(|it| Receipt { name: it.name, token: it.token });
+    plan(Some(listed.collect())).unwrap();
+}
+
+#[test]
 fn only_the_review_of_a_whole_run_drops_marks_that_it_has_no_use_for() {
     for (between, is_kept) in
         [(Shard::of(json!({ "b": 2 })).narrowed(), true), (Shard::of(json!({ "a": 1, "b": 2 })), false)]
