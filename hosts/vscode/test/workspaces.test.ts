@@ -72,15 +72,18 @@ describe("several folders, on the WebAssembly backend", () => {
     },
   );
 
-  step("a slow click on a row's button holds through file events that change no verdict", async () => {
-    const touching = setInterval(() => utimesSync(at("api/app.py"), new Date(), new Date()), 100);
-    try {
-      await window.clickOnRow("value", "Approve Change", 1500);
-      await window.answer("Approve value?", "Cancel");
-    } finally {
-      clearInterval(touching);
-    }
-  });
+  step(
+    "a slow click on a row's button holds through file events that change no verdict",
+    async () => {
+      const touching = setInterval(() => utimesSync(at("api/app.py"), new Date(), new Date()), 100);
+      try {
+        await window.clickOnRow("value", "Approve Change", 1500);
+        await window.answer("Approve value?", "Cancel");
+      } finally {
+        clearInterval(touching);
+      }
+    },
+  );
 
   step("a decision touches only its own store", async () => {
     await window.clickOnRow("value", "Approve Change");
