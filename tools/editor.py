@@ -3,10 +3,11 @@
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import javascript
-from .steps import CACHE, DIST, FIX, ROOT, StepError, step
+from . import javascript, stamps
+from .steps import CACHE, DIST, ROOT, StepError, step
 
 EXTENSION = ROOT / "hosts" / "vscode"
 _CODE_SERVER = CACHE / "code-server"
@@ -15,28 +16,40 @@ _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
 def package_vsix() -> Path:
-    """Leave the .vsix in dist/, from Cargo's release build and dist/nightward.wasm."""
-    # The extension carries the same native/ and wasm/ folders as the npm package.
+    """Leave the .vsix in dist/."""
     javascript.build()
-    javascript.install_packages(EXTENSION)
-    for old in DIST.glob("nightward-gate-*.vsix"):
-        old.unlink()
-    step("VS Code extension", "npm", "run", "package", "--", str(DIST), cwd=EXTENSION, hint=FIX)
-    (archive,) = DIST.glob("nightward-gate-*.vsix")
+    archive = DIST / f"nightward-gate-{javascript.version_of(EXTENSION)}.vsix"
+
+    def pack(title: str) -> None:
+        for old in DIST.glob("nightward-gate-*.vsix"):
+            old.unlink()
+        javascript.run_script(title, EXTENSION, "package", "--", str(DIST))
+
+    own = ("src", "media", "syntaxes", "build.js", "package.json", "README.md", ".vscodeignore")
+    # The extension has the npm package's engine, with the same native/ and wasm/ folders.
+    shared = ("src/engine", "native", "wasm", "LICENSE")
+    inputs = [
+        *javascript.BUNDLED,
+        *(EXTENSION / name for name in own),
+        *(javascript.PACKAGE / name for name in shared),
+    ]
+    stamps.unless_current("VS Code extension", inputs, [archive], pack)
     return archive
 
 
-def check_vsix() -> None:
-    """Run biome, tsc and the tests. They need nightward installed in the virtualenv."""
-    env = _prepare_editor()
-    step("biome and tsc", "npm", "run", "lint", cwd=EXTENSION, hint=FIX)
-    step("Tests of the extension", "npm", "test", cwd=EXTENSION, env=env, hint=FIX)
+def test_files() -> list[Path]:
+    return sorted(EXTENSION.glob("test/*.test.ts"))
+
+
+def check_vsix(names: Sequence[str] = ()) -> None:
+    """Run all tests, or those whose path has one of `names`. They need nightward installed."""
+    if files := javascript.matching(test_files(), names):
+        javascript.run_tests("Tests of the extension", files, _prepare_editor())
 
 
 def bench_editor() -> None:
     """Print how long the extension host is blocked, with 10,000 behaviors and 1,000 changes."""
-    env = _prepare_editor()
-    step("Benchmark of the extension", "npm", "run", "bench", cwd=EXTENSION, env=env, hint=FIX)
+    javascript.run_script("Benchmark of the extension", EXTENSION, "bench", env=_prepare_editor())
 
 
 def _prepare_editor() -> dict[str, str]:

@@ -1,15 +1,34 @@
-"""Installs Node, and builds and checks the npm package in hosts/js."""
+"""Installs Node and the npm workspace, and builds and checks the npm package in hosts/js."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .steps import CACHE, DIST, FIX, ROOT, TARGET, StepError, heading, step
+from . import stamps
+from .steps import CACHE, DIST, FIX, ROOT, TARGET, StepError, step
 
 PACKAGE = ROOT / "hosts" / "js"
 WEB = ROOT / "bindings" / "web"
+MODULES = ROOT / "node_modules"
+LOCK = ROOT / "package-lock.json"
+GENERATED = WEB / "generated"
+# What every bundle is made from, besides its own sources.
+BUNDLED = (
+    LOCK,
+    ROOT / "tsconfig.json",
+    WEB / "package.json",
+    WEB / "files.js",
+    WEB / "src",
+    GENERATED,
+)
+_NATIVE_FILES = {
+    "darwin": ("nightward", "libnightward_node.dylib"),
+    "win32": ("nightward.exe", "nightward_node.dll"),
+}.get(sys.platform, ("nightward", "libnightward_node.so"))
 _NODE = CACHE / "node"
 _NODE_BIN = _NODE if os.name == "nt" else _NODE / "bin"
 # What the Vitest of our own tests needs. The package itself runs on Node 20.
@@ -46,48 +65,124 @@ def ensure_node(otherwise: str = "") -> Path:
     return folder
 
 
-def install_packages(folder: Path) -> None:
-    """Run `npm ci`, unless it last ran with this lock file."""
-    title = f"npm packages of {folder.relative_to(ROOT).as_posix()}"
-    stamp = folder / "node_modules" / ".installed-lock.json"
-    wanted = (folder / "package-lock.json").read_bytes()
-    if stamp.exists() and stamp.read_bytes() == wanted:
-        heading(f"{title}: up to date")
-        return
-    # With NODE_ENV=production, npm would leave out the build's own tools.
-    install = ["npm", "ci", "--include=dev"]
-    step(title, *install, cwd=folder, hint="check the network and package-lock.json")
-    stamp.write_bytes(wanted)
+def install_packages() -> None:
+    """Run `npm ci` for the whole workspace."""
+    ensure_node()
+
+    def install(title: str) -> None:
+        # With NODE_ENV=production, npm would leave out the build's own tools.
+        command = ["npm", "ci", "--include=dev", "--no-audit", "--no-fund"]
+        step(title, *command, hint="check the network and package-lock.json")
+        # npm links the command of hosts/js, which would hide the installed one from the tests.
+        for link in MODULES.glob(".bin/nightward*"):
+            link.unlink()
+
+    inputs = [LOCK, ROOT / ".npmrc"]
+    stamps.unless_current("npm packages", inputs, [MODULES / ".package-lock.json"], install)
 
 
-def package_npm() -> Path:
-    """Leave the .tgz in dist/, from Cargo's release build and dist/nightward.wasm."""
-    build()
-    for old in DIST.glob("nightward-gate-*.tgz"):
-        old.unlink()
-    pack = ["npm", "pack", "--loglevel=warn", f"--pack-destination={DIST}"]
-    step("npm package", *pack, cwd=PACKAGE, hint=FIX)
-    (archive,) = DIST.glob("nightward-gate-*.tgz")
-    return archive
-
-
-def check_npm() -> None:
-    """Run biome, tsc, the unit tests and the conformance corpus on both backends."""
-    build()
-    step("biome", "npm", "run", "lint", cwd=PACKAGE, hint="run `npx biome check --write` there")
-    step("tsc", "npm", "run", "types", cwd=PACKAGE, hint=FIX)
-    step("Tests of the npm package", "npm", "test", cwd=PACKAGE, hint=FIX)
+def transpile() -> None:
+    """Fill bindings/web/generated, from dist/nightward.wasm and dist/web-bundle."""
+    built = [DIST / "nightward.wasm", DIST / "web-bundle"]
+    _require(built)
+    install_packages()
+    stamps.unless_current(
+        "Transpile the component",
+        [*built, LOCK, *WEB.glob("*.js")],
+        [GENERATED],
+        lambda title: run_script(title, WEB, "build"),
+    )
 
 
 def build() -> None:
-    if not (DIST / "nightward.wasm").is_file():
-        raise StepError(f"there is no {DIST / 'nightward.wasm'}", "run `./x package`")
-    ensure_node()
-    install_packages(WEB)
-    install_packages(PACKAGE)
-    env = {"NIGHTWARD_DIST": str(DIST), "CARGO_TARGET_DIR": str(TARGET)}
-    step("Transpile the component", "npm", "run", "transpile", cwd=WEB, env=env, hint=FIX)
-    step("Bundle the npm package", "npm", "run", "build", cwd=PACKAGE, env=env, hint=FIX)
+    """Fill the folders of hosts/js that are published."""
+    native = [_build_folder() / name for name in _NATIVE_FILES]
+    _require(native)
+    transpile()
+    sources = [PACKAGE / name for name in ("build.js", "package.json", "src")]
+    stamps.unless_current(
+        "Bundle the npm package",
+        [*BUNDLED, *sources, *native, ROOT / "LICENSE"],
+        [PACKAGE / name for name in ("dist", "native", "wasm", "LICENSE")],
+        lambda title: run_script(title, PACKAGE, "build"),
+    )
+
+
+def package_npm() -> Path:
+    """Leave the .tgz in dist/."""
+    build()
+    archive = DIST / f"nightward-gate-{version_of(PACKAGE)}.tgz"
+
+    def pack(title: str) -> None:
+        for old in DIST.glob("nightward-gate-*.tgz"):
+            old.unlink()
+        command = ["npm", "pack", "--loglevel=warn", f"--pack-destination={DIST}"]
+        step(title, *command, cwd=PACKAGE, hint=FIX)
+
+    published = ("dist", "native", "types", "wasm", "LICENSE", "README.md", "package.json")
+    stamps.unless_current("npm package", [PACKAGE / name for name in published], [archive], pack)
+    return archive
+
+
+def lint() -> None:
+    """Run biome and tsc over the whole workspace. The engine's types come from the component."""
+    transpile()
+    fix = "run `npx biome check --write`, and fix the rest"
+    step("biome and tsc", "npm", "run", "lint", hint=fix)
+
+
+def test_files() -> list[Path]:
+    return sorted([*WEB.glob("test/*.test.js"), *PACKAGE.glob("test/*.test.js")])
+
+
+def check_npm(names: Sequence[str] = ()) -> None:
+    """Run the tests of bindings/web and hosts/js: all, or those whose path has one of `names`."""
+    files = matching(test_files(), names)
+    if not files:
+        return
+    if any(file.is_relative_to(PACKAGE) for file in files):
+        build()
+    else:
+        transpile()
+    run_tests("Tests of the transpiled component and the npm package", files, {})
+
+
+def matching(files: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    """The files whose path from the root has one of `names` in it. With no names, all of them."""
+    if not names:
+        return list(files)
+    paths = {file: file.relative_to(ROOT).as_posix() for file in files}
+    return [file for file in files if any(name in paths[file] for name in names)]
+
+
+def run_tests(title: str, files: Sequence[Path], env: Mapping[str, str]) -> None:
+    # Node would run one file at a time on two cores, and a file spends much of its time waiting.
+    runner = ["--test", "--test-concurrency=2", "--test-reporter=spec"]
+    command = ["node", "--experimental-strip-types", "--no-warnings", *runner]
+    paths = [file.relative_to(ROOT).as_posix() for file in files]
+    step(title, *command, *paths, env={"NIGHTWARD_DIST": str(DIST), **env}, hint=FIX)
+
+
+def run_script(
+    title: str, package: Path, *script: str, env: Mapping[str, str] | None = None
+) -> None:
+    folders = {"NIGHTWARD_DIST": str(DIST), "NIGHTWARD_BUILD": str(_build_folder())}
+    step(title, "npm", "run", *script, cwd=package, env={**folders, **(env or {})}, hint=FIX)
+
+
+def version_of(package: Path) -> str:
+    return str(json.loads((package / "package.json").read_bytes())["version"])
+
+
+def _build_folder() -> Path:
+    """Where Cargo left the programs and the addon."""
+    return ROOT / (os.environ.get("NIGHTWARD_BUILD") or TARGET / "release")
+
+
+def _require(built: Sequence[Path]) -> None:
+    for path in built:
+        if not path.exists():
+            raise StepError(f"there is no {path}", "run `./x package`")
 
 
 def _version(node: str) -> tuple[int, ...]:

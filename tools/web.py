@@ -1,7 +1,10 @@
 """Builds, checks and times the dashboards and the edge handler in hosts/web."""
 
-from . import editor, javascript, native, sandboxes
-from .steps import DIST, FIX, ROOT, StepError, step
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import editor, javascript, native, sandboxes, stamps
+from .steps import ROOT
 
 PACKAGE = ROOT / "hosts" / "web"
 
@@ -17,30 +20,31 @@ def build_from_source() -> None:
 
 def build() -> None:
     """Fill hosts/web/dist, from dist/nightward.wasm and dist/web-bundle."""
-    for needed in (DIST / "nightward.wasm", DIST / "web-bundle"):
-        if not needed.exists():
-            raise StepError(f"there is no {needed}", "run `./x package`")
-    javascript.ensure_node()
-    javascript.install_packages(javascript.WEB)
-    javascript.install_packages(PACKAGE)
-    env = {"NIGHTWARD_DIST": str(DIST)}
-    step("Build bindings/web", "npm", "run", "build", cwd=javascript.WEB, env=env, hint=FIX)
-    step("Build the dashboards", "npm", "run", "build", cwd=PACKAGE, env=env, hint=FIX)
+    javascript.transpile()
+    sources = [PACKAGE / name for name in ("build.js", "package.json", "src")]
+    stamps.unless_current(
+        "Build the dashboards",
+        [*javascript.BUNDLED, *sources],
+        [PACKAGE / "dist"],
+        lambda title: javascript.run_script(title, PACKAGE, "build"),
+    )
 
 
-def check() -> None:
-    """Run biome, tsc and the tests. They need nightward installed in the virtualenv."""
-    env = _prepare_browser()
-    step("biome and tsc", "npm", "run", "lint", cwd=PACKAGE, hint=FIX)
-    step("Tests of the dashboards", "npm", "test", cwd=PACKAGE, env=env, hint=FIX)
+def test_files() -> list[Path]:
+    return sorted(PACKAGE.glob("test/*.test.ts"))
+
+
+def check(names: Sequence[str] = ()) -> None:
+    """Run all tests, or those whose path has one of `names`. They need nightward installed."""
+    if files := javascript.matching(test_files(), names):
+        javascript.run_tests("Tests of the dashboards", files, _prepare_browser())
 
 
 def bench() -> None:
     """Print the time to the first screen and frame times, with 10,000 behaviors."""
-    env = _prepare_browser()
-    step("Benchmark of the dashboard", "npm", "run", "bench", cwd=PACKAGE, env=env, hint=FIX)
+    javascript.run_script("Benchmark of the dashboard", PACKAGE, "bench", env=_prepare_browser())
 
 
 def _prepare_browser() -> dict[str, str]:
     build()
-    return {"NIGHTWARD_CHROMIUM": editor.ensure_chromium(), "NIGHTWARD_DIST": str(DIST)}
+    return {"NIGHTWARD_CHROMIUM": editor.ensure_chromium()}

@@ -5,12 +5,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import javascript
 from .steps import CACHE, FIX, ROOT, StepError, step
 
 ACTION = ROOT / "hosts" / "action"
 RECIPES = ROOT / "docs" / "examples" / "ci"
-_MCP_CLIENT = ROOT / "tests" / "agents" / "client"
 _LINTERS = CACHE / "actionlint"
 _PACKAGES = ("actionlint=1.7.12", "shellcheck=0.11")
 
@@ -27,9 +25,6 @@ def check() -> None:
     for schema, file in schemas.items():
         validate = ["check-jsonschema", f"--builtin-schema=vendor.{schema}"]
         step(f"Schema of {file.name}", *validate, file, hint=FIX)
-    javascript.ensure_node()
-    javascript.install_packages(_MCP_CLIENT)
-    step("biome and tsc: the MCP test client", "npm", "run", "lint", cwd=_MCP_CLIENT, hint=FIX)
 
 
 def _lay_out_repository(folder: Path) -> None:

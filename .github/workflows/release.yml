@@ -150,12 +150,12 @@ jobs:
       - name: Pack
         run: |
           mkdir dist
+          npm ci
           cd hosts/js
           chmod +x native/*/* dist/bin.cjs
           npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           npm pack --pack-destination ../../dist
           cd ../vscode
-          npm ci
           npm run package -- ../../dist
       - name: Start the packed command
         run: npm exec --yes --package ./dist/*.tgz -- nightward --version

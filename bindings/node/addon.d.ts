@@ -46,7 +46,10 @@ export interface Behavior {
 
 export interface Verdict {
   boundary: "unknown" | "stale" | "breached" | "incomplete" | "partial" | "intact";
-  counts: Record<"total" | "unchanged" | "new" | "changed" | "removed" | "notRun" | "judgedSame", number>;
+  counts: Record<
+    "total" | "unchanged" | "new" | "changed" | "removed" | "notRun" | "judgedSame",
+    number
+  >;
   digest: string;
   staleBecause: string[];
   incompleteBecause: string[];

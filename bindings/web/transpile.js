@@ -2,12 +2,11 @@
 
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { transpile } from "@bytecodealliance/jco-transpile";
 import { transform } from "esbuild";
 import { BUNDLE_READER, COMPONENT } from "./component.js";
+import { GENERATED as outDir } from "./files.js";
 
-const outDir = fileURLToPath(new URL("generated", import.meta.url));
 const READER_TYPES = `export type { Bundle } from "./bundle-glue.js";
 export function newReader(): typeof import("./bundle-glue.js");
 `;

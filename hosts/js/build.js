@@ -1,14 +1,18 @@
-// Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and Cargo's release build.
+// Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and in NIGHTWARD_BUILD
+// the folder in which Cargo left the program and the addon.
 
-import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { chmodSync, copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { GENERATED, moduleNames } from "@nightward/web/files";
 import { build } from "esbuild";
 
+const BUILD = process.env.NIGHTWARD_BUILD;
+if (!BUILD) {
+  console.error("error: NIGHTWARD_BUILD is not set\nhint: run `./x package`, which sets it");
+  process.exit(2);
+}
 process.chdir(import.meta.dirname);
-const GENERATED = "../../bindings/web/generated";
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "nightward");
-const RELEASE = resolve("../..", process.env.CARGO_TARGET_DIR || join(CACHE, "target"), "release");
+
 const LIBRARY = { darwin: "libnightward_node.dylib", win32: "nightward_node.dll" };
 const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -31,7 +35,7 @@ function emptied(folder) {
 
 async function buildWasm() {
   emptied("wasm");
-  for (const file of readdirSync(GENERATED).filter((name) => name.endsWith(".wasm"))) {
+  for (const file of moduleNames()) {
     copyFileSync(join(GENERATED, file), join("wasm", file));
   }
   const entryPoints = ["src/engine/wasm/component.ts"];
@@ -64,7 +68,7 @@ function copyNative() {
     [cli, cli],
     [addon, "nightward.node"],
   ]) {
-    copyFileSync(join(RELEASE, from), join(folder, to));
+    copyFileSync(join(BUILD, from), join(folder, to));
     chmodSync(join(folder, to), 0o755);
   }
 }

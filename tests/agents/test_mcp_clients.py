@@ -36,7 +36,7 @@ def node():
     with open(CLIENT / "package.json") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         folder = ensure_node()
-        install_packages(CLIENT)
+        install_packages()
     return folder / "node"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import REPOSITORY, Project
 
 sys.path.append(str(REPOSITORY))
-from tools.javascript import PACKAGE, ensure_node
+from tools.javascript import MODULES, ensure_node
 
 DIST = Path(os.environ.get("NIGHTWARD_DIST") or REPOSITORY / "dist")
 
@@ -59,7 +59,7 @@ VITEST, JEST, NODE_TEST = RUNNERS
 
 
 class Installation:
-    """The .tgz, installed in an empty folder. The runners are those of hosts/js, by link."""
+    """The .tgz, installed in an empty folder. The runners are the workspace's, by link."""
 
     def __init__(self, folder):
         node = ensure_node()
@@ -74,7 +74,7 @@ class Installation:
         subprocess.run(command, env=os.environ | {"PATH": str(self.tools)}, check=True)
         self.modules = folder / "node_modules"
         for name, program in (("vitest", "vitest.mjs"), ("jest", "bin/jest.js")):
-            (self.modules / name).symlink_to(PACKAGE / "node_modules" / name)
+            (self.modules / name).symlink_to(MODULES / name)
             (self.modules / ".bin" / name).symlink_to(f"../{name}/{program}")
 
     def add_to(self, project):

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 from javascript import (
+    MODULES,
     NODE_TEST,
-    PACKAGE,
     Installation,
     JavaScriptProject,
     baseline,
@@ -79,7 +79,7 @@ def test_every_entry_loads_and_has_types_as_a_module_and_as_commonjs(js):
         for index, entry in enumerate(entries)
     )
     files = [js.write(name, usage) for name in ("a.mts", "a.cts")]
-    js.command(PACKAGE / "node_modules/.bin/tsc", "--noEmit", "--module", "nodenext", *files)
+    js.command(MODULES / ".bin/tsc", "--noEmit", "--module", "nodenext", *files)
 
     script = f"""
         for (const entry of {entries}.map((name) => "nightward-gate/" + name))

@@ -1,8 +1,8 @@
 import { type Bundle, newReader } from "../generated/bundle.js";
 import type { Entry, Request, Tree } from "../generated/interfaces/nightward-engine-store.js";
-import type { ModuleSource, Store } from "./engine.js";
-import { failure, inside, moved, requireWorking } from "./failures.js";
-import { sha256 } from "./memory-store.js";
+import type { ModuleSource, Store } from "./engine.ts";
+import { failure, inside, moved, requireWorking } from "./failures.ts";
+import { sha256 } from "./memory-store.ts";
 
 /**
  * Mounts the bytes of `nightward bundle` as a read-only store, for `Inspection.ofBundle`.

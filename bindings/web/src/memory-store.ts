@@ -6,8 +6,8 @@ import type {
   Request,
   Tree,
 } from "../generated/interfaces/nightward-engine-store.js";
-import type { Store } from "./engine.js";
-import { inside, moved, requireWorking } from "./failures.js";
+import type { Store } from "./engine.ts";
+import { inside, moved, requireWorking } from "./failures.ts";
 
 /** In lower-case hex. WebCrypto will not do, because the engine calls its store synchronously. */
 export function sha256(bytes: Uint8Array): string {

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { zipSync } from "fflate";
-import { openBundle, sha256 } from "../dist/index.js";
-import { encode, modules } from "./modules.js";
+import { modules } from "../files.js";
+import { openBundle, sha256 } from "../src/index.ts";
+import { encode } from "./text.js";
 
 const WHOLE = { tag: "whole" };
 const failsAs = (tag) => (error) => error.payload.tag === tag;

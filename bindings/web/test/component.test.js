@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { componentWit } from "@bytecodealliance/jco-transpile/wasm-tools";
 import { COMPONENT } from "../component.js";
-import { loadEngine, MemoryStore } from "../dist/index.js";
-import { modules } from "./modules.js";
+import { modules } from "../files.js";
+import { loadEngine, MemoryStore } from "../src/index.ts";
 
 const CANONICAL = new URL("../../../tests/fixtures/canonical.jsonl", import.meta.url);
 

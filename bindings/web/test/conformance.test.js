@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { loadEngine, MemoryStore, sha256 } from "../dist/index.js";
-import { encode, modules } from "./modules.js";
+import { modules } from "../files.js";
+import { loadEngine, MemoryStore, sha256 } from "../src/index.ts";
+import { encode } from "./text.js";
 
 const CASES = new URL("../../../tests/conformance/cases/", import.meta.url);
 const STORE = ".nightward";

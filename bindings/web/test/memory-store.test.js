@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { MemoryStore, sha256 } from "../dist/index.js";
-import { encode } from "./modules.js";
+import { MemoryStore, sha256 } from "../src/index.ts";
+import { encode } from "./text.js";
 
 const failsAs = (tag) => (error) => error.payload.tag === tag;
 

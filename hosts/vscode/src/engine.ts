@@ -1,12 +1,12 @@
 /** The engine and the command line, as this extension carries and finds them. */
 
 import path from "node:path";
+import * as engine from "@nightward/engine";
 import * as vscode from "vscode";
-import * as engine from "../../js/src/engine/index.ts";
 import { Problem } from "./problem.ts";
 import { findProgram } from "./program.ts";
 
-export type * from "../../js/src/engine/index.ts";
+export type * from "@nightward/engine";
 
 const native = path.join(__dirname, "native");
 const wasm = path.join(__dirname, "wasm");

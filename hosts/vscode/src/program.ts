@@ -2,7 +2,7 @@
 
 import { access, constants, stat } from "node:fs/promises";
 import path from "node:path";
-import { PLATFORM } from "../../js/src/engine/platform.ts";
+import { PLATFORM } from "@nightward/engine";
 import { within } from "./places.ts";
 import { Problem } from "./problem.ts";
 

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { Project } from "./support/project.ts";
+import { Project } from "@nightward/testing/project";
+import { eventually } from "@nightward/testing/waiting";
 import { Server } from "./support/server.ts";
-import { eventually } from "./support/window.ts";
 
 const TARGET_MS = 100;
 const BEHAVIORS = 10_000;

@@ -5,13 +5,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
+import { Project } from "@nightward/testing/project";
 import type { Change } from "../src/engine.ts";
 import { outline } from "../src/outline.ts";
 import { concerned, rootsBelow } from "../src/places.ts";
 import { findProgram } from "../src/program.ts";
 import type { Snapshot } from "../src/snapshot.ts";
 import { inert } from "../src/text.ts";
-import { Project } from "./support/project.ts";
 
 const scratch = mkdtempSync(path.join(tmpdir(), "nightward-editor-"));
 after(() => rmSync(scratch, { recursive: true }));

@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import path from "node:path";
 import { after, before } from "node:test";
-import { Project } from "./support/project.ts";
+import { Project } from "@nightward/testing/project";
+import { eventually } from "@nightward/testing/waiting";
 import { Server } from "./support/server.ts";
 import { story } from "./support/story.ts";
-import { eventually, type Window } from "./support/window.ts";
+import type { Window } from "./support/window.ts";
 
 const SHOP = `CURRENCY = "usd"
 SHIPPING = 499

@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
-import { Project, tiny } from "./support/project.ts";
+import { Project, tiny } from "@nightward/testing/project";
+import { eventually } from "@nightward/testing/waiting";
 import { Server } from "./support/server.ts";
 import { story } from "./support/story.ts";
-import { eventually, type Window } from "./support/window.ts";
+import type { Window } from "./support/window.ts";
 
 function breached(root: string): Project {
   const project = tiny(root).approved();

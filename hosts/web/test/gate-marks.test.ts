@@ -9,8 +9,8 @@ import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { after, afterEach, before, test } from "node:test";
+import { ENVIRONMENT } from "@nightward/testing/project";
 import type { Page } from "playwright-core";
-import { ENVIRONMENT } from "../../vscode/test/support/project.ts";
 import { HOSTILE_NAME, shop } from "./support/shop.ts";
 import { Desk, openBehavior, type Project, recomputed, region, tiny } from "./support/view.ts";
 

@@ -2,14 +2,9 @@
 
 import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
+import { eventually } from "@nightward/testing/waiting";
 import type { Page } from "playwright-core";
-import {
-  assertAccessible,
-  assertFitsWidth,
-  eventually,
-  PHONE,
-  picture,
-} from "./support/browser.ts";
+import { assertAccessible, assertFitsWidth, PHONE, picture } from "./support/browser.ts";
 import { HOSTILE_NAME, shop } from "./support/shop.ts";
 import { Desk, goTo, listed, openBehavior, type Project, region } from "./support/view.ts";
 

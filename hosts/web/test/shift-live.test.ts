@@ -4,10 +4,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
+import { launchChromium } from "@nightward/testing/chromium";
+import { eventually } from "@nightward/testing/waiting";
 import { pipeline } from "./shift-nights.ts";
 import { region } from "./shift-page.ts";
 import { kill } from "./shift-project.ts";
-import { assertAccessible, eventually, launchChromium, picture, visit } from "./support/browser.ts";
+import { assertAccessible, picture, visit } from "./support/browser.ts";
 
 const browser = await launchChromium();
 after(() => browser.close());

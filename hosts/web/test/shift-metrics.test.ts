@@ -2,6 +2,8 @@
 
 import assert from "node:assert/strict";
 import { after, type TestContext, test } from "node:test";
+import { launchChromium } from "@nightward/testing/chromium";
+import { eventually } from "@nightward/testing/waiting";
 import type { BrowserContextOptions } from "playwright-core";
 import { MARKUP, ODD_METRICS, tidyMetrics } from "./shift-metrics.ts";
 import {
@@ -16,15 +18,7 @@ import {
   VIEWS,
 } from "./shift-page.ts";
 import { kill, Project } from "./shift-project.ts";
-import {
-  assertAccessible,
-  assertFitsWidth,
-  eventually,
-  launchChromium,
-  PHONE,
-  picture,
-  visit,
-} from "./support/browser.ts";
+import { assertAccessible, assertFitsWidth, PHONE, picture, visit } from "./support/browser.ts";
 
 const browser = await launchChromium();
 after(() => browser.close());

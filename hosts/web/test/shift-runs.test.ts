@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
+import { launchChromium } from "@nightward/testing/chromium";
 import { MARKUP } from "./shift-metrics.ts";
 import { featureNight, markupNight, pipeline } from "./shift-nights.ts";
 import {
@@ -16,14 +17,7 @@ import {
   VIEWS,
 } from "./shift-page.ts";
 import type { Project } from "./shift-project.ts";
-import {
-  assertAccessible,
-  assertFitsWidth,
-  launchChromium,
-  PHONE,
-  picture,
-  visit,
-} from "./support/browser.ts";
+import { assertAccessible, assertFitsWidth, PHONE, picture, visit } from "./support/browser.ts";
 
 const browser = await launchChromium();
 after(() => browser.close());

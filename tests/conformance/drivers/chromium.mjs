@@ -1,11 +1,10 @@
-import { readdir, readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { launchChromium } from "../../../hosts/web/test/support/browser.ts";
+import { launchChromium } from "@nightward/testing/chromium";
+import { GENERATED, moduleNames } from "@nightward/web/files";
+import { build } from "esbuild";
 import { answerEach } from "./answers.mjs";
 
-const WEB = join(import.meta.dirname, "../../../bindings/web");
-const { build } = createRequire(join(WEB, "package.json"))("esbuild");
 const entryPoints = [join(import.meta.dirname, "page.mjs")];
 const script = await build({ entryPoints, bundle: true, format: "esm", write: false });
 
@@ -14,11 +13,9 @@ try {
   const page = await browser.newPage();
   await page.addScriptTag({ type: "module", content: script.outputFiles[0].text });
   await page.waitForFunction("globalThis.statusOf !== undefined");
-  for (const file of await readdir(join(WEB, "generated"))) {
-    if (file.endsWith(".wasm")) {
-      const base64 = await readFile(join(WEB, "generated", file), "base64");
-      await page.evaluate((module) => globalThis.compile(...module), [file, base64]);
-    }
+  for (const file of moduleNames()) {
+    const base64 = await readFile(join(GENERATED, file), "base64");
+    await page.evaluate((module) => globalThis.compile(...module), [file, base64]);
   }
   await answerEach(async (root) =>
     page.evaluate((zip) => globalThis.statusOf(zip), await readFile(`${root}.zip`, "base64")),

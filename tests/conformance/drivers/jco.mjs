@@ -1,10 +1,10 @@
 // The npm package's fallback, less the worker thread that it would start for each case.
 
-import { loadEngine } from "../../../bindings/web/src/engine.ts";
-import { modules } from "../../../bindings/web/test/modules.js";
-import { locate, readConfig } from "../../../hosts/js/src/engine/wasm/layout.ts";
-import { completeSurvey } from "../../../hosts/js/src/engine/wasm/sources.ts";
-import { ReadOnlyStore } from "../../../hosts/js/src/engine/wasm/store.ts";
+import { locate, readConfig } from "@nightward/engine/wasm/layout";
+import { completeSurvey } from "@nightward/engine/wasm/sources";
+import { ReadOnlyStore } from "@nightward/engine/wasm/store";
+import { loadEngine } from "@nightward/web";
+import { modules } from "@nightward/web/files";
 import { answerEach } from "./answers.mjs";
 
 await answerEach(async (root) => {

@@ -1,6 +1,6 @@
 // What chromium.mjs runs in its page.
 
-import { loadEngine, openBundle } from "../../../bindings/web/src/index.ts";
+import { loadEngine, openBundle } from "@nightward/web";
 
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
 const compiled = new Map();

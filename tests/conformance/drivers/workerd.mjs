@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { startEdge } from "../../../hosts/web/test/edge-server.ts";
+import { startEdge } from "@nightward/dashboards/test/edge-server";
 import { answerEach } from "./answers.mjs";
 
 const edge = await startEdge();

@@ -5,7 +5,7 @@
  */
 
 import { createRequire } from "node:module";
-import type * as Addon from "../../../../bindings/node/addon.d.ts";
+import type * as Addon from "@nightward/addon";
 import { engineError } from "./errors.ts";
 import { carriedAddon, PLATFORM } from "./platform.ts";
 import type { Project, ProjectOptions } from "./types.ts";

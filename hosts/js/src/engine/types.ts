@@ -1,6 +1,6 @@
 /** The interface that both backends have. `bindings/node/addon.d.ts` documents it. */
 
-import type * as addon from "../../../../bindings/node/addon.d.ts";
+import type * as addon from "@nightward/addon";
 
 export type {
   Behavior,
@@ -19,7 +19,7 @@ export type {
   Sides,
   Site,
   Verdict,
-} from "../../../../bindings/node/addon.d.ts";
+} from "@nightward/addon";
 
 export type Backend = "native" | "wasm";
 

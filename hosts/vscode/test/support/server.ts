@@ -13,9 +13,11 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { type Browser, chromium } from "playwright-core";
-import { ENVIRONMENT } from "./project.ts";
-import { PATIENCE_MS, Window } from "./window.ts";
+import { launchChromium } from "@nightward/testing/chromium";
+import { ENVIRONMENT } from "@nightward/testing/project";
+import { PATIENCE_MS } from "@nightward/testing/waiting";
+import type { Browser } from "playwright-core";
+import { Window } from "./window.ts";
 
 const SETTINGS = {
   "breadcrumbs.enabled": false,
@@ -37,13 +39,6 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
-
-const QUIET_CHROMIUM = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-sync",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
 
 export interface Options {
   /** By default every workspace is trusted. */
@@ -107,8 +102,7 @@ export class Server {
     if (!options.asksForTrust) flags.push("--disable-workspace-trust");
     this.#process = spawn(program, [...common, ...flags], { env, detached: true, stdio: "pipe" });
     this.#address = await addressOf(this.#process);
-    const executablePath = required("NIGHTWARD_CHROMIUM");
-    this.#browser = await chromium.launch({ executablePath, args: QUIET_CHROMIUM });
+    this.#browser = await launchChromium();
   }
 
   /** Opens a folder, or a `.code-workspace` file, in a browser that remembers nothing. */

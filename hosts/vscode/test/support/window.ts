@@ -2,26 +2,10 @@
 
 import assert from "node:assert/strict";
 import path from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
+import { eventually } from "@nightward/testing/waiting";
 import type { Locator, Page } from "playwright-core";
 
-export const PATIENCE_MS = 120_000;
 const EFFECT_MS = 20_000;
-const POLL_MS = 100;
-
-/** Repeats `check` until it passes, and fails as its last attempt did. */
-export async function eventually(check: () => unknown): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    try {
-      await check();
-      return;
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-    await pause(POLL_MS);
-  }
-}
 
 /** As it reads: with single spaces, and none of the joiners that keep text from being markup. */
 function tidy(text: string): string {

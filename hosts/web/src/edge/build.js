@@ -1,10 +1,10 @@
 // Builds dist/edge: the worker, its core modules, and a configuration for workerd and for Wrangler.
 
-import { copyFile, mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { GENERATED, moduleNames } from "@nightward/web/files";
 import { build as bundle } from "esbuild";
 
-const GENERATED = join(import.meta.dirname, "../../../../bindings/web/generated");
 const COMPATIBILITY_DATE = "2026-01-01";
 
 /** Edge runtimes compile only what is imported by name, and it is jco that chooses the names. */
@@ -51,7 +51,7 @@ export async function build(dist) {
   const folder = join(dist, "edge");
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
-  const files = (await readdir(GENERATED)).filter((file) => file.endsWith(".wasm")).sort();
+  const files = moduleNames();
   await bundle({
     stdin: { contents: entryPoint(files), resolveDir: import.meta.dirname },
     outfile: join(folder, "worker.js"),

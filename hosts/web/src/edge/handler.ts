@@ -5,7 +5,7 @@
  * a bundle's contents nor a trap can reach the next.
  */
 
-import { loadEngine, type ModuleSource, openBundle } from "../../../../bindings/web/src/index.ts";
+import { loadEngine, type ModuleSource, openBundle } from "@nightward/web";
 import { limit, readBody, type Settings } from "./limits.ts";
 import { Refusal, tooLarge } from "./refusal.ts";
 

@@ -1,19 +1,18 @@
 // Builds dist/gate, the site that `nightward view` serves, and dist/single.html.
 
 import { createHash } from "node:crypto";
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { GENERATED, moduleNames } from "@nightward/web/files";
 import * as esbuild from "esbuild";
 
 const HERE = import.meta.dirname;
-const GENERATED = join(HERE, "../../../../bindings/web/generated");
 const LOCKED = "default-src 'none'; base-uri 'none'; form-action 'none'";
 
 export async function build(dist) {
-  const names = (await readdir(GENERATED)).filter((name) => name.endsWith(".wasm"));
   const modules = await Promise.all(
-    names.map(async (name) => [name, await readFile(join(GENERATED, name))]),
+    moduleNames().map(async (name) => [name, await readFile(join(GENERATED, name))]),
   );
   const parts = {
     modules: Object.fromEntries(modules),

@@ -1,28 +1,13 @@
-/** Real Chromium, which can reach nothing but the loopback. All waiting is for a condition. */
+/** Opens pages in Chromium, and checks what holds for every page. */
 
 import assert from "node:assert/strict";
 import path from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
+import { PATIENCE_MS } from "@nightward/testing/waiting";
 import axe from "axe-core";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 
-export const PATIENCE_MS = Number(process.env.NIGHTWARD_PATIENCE_MS ?? 120_000);
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true };
-
-const POLL_MS = 50;
-const QUIET_CHROMIUM = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-sync",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
-
-export function launchChromium(): Promise<Browser> {
-  const executablePath = process.env.NIGHTWARD_CHROMIUM;
-  if (!executablePath) throw new Error("NIGHTWARD_CHROMIUM is not set; tools/web.py sets it");
-  return chromium.launch({ executablePath, args: QUIET_CHROMIUM });
-}
 
 export interface Visit {
   page: Page;
@@ -50,20 +35,6 @@ export async function visit(
   });
   await page.goto(url);
   return { page, errors, requests };
-}
-
-/** Repeats `check` until it passes, and fails as its last attempt did. */
-export async function eventually(check: () => unknown): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    try {
-      await check();
-      return;
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-    await pause(POLL_MS);
-  }
 }
 
 /** Fails on any finding of axe that is serious or critical. */

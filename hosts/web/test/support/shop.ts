@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import path from "node:path";
-import { Project } from "../../../vscode/test/support/project.ts";
+import { Project } from "@nightward/testing/project";
 
 export const HOSTILE_NAME = `<img src=x onerror="window.hacked=1"> & 'it' $(touch hacked) #?%`;
 export const HOSTILE_VALUE = "</script><script>window.hacked=2</script><b>bold</b>\u202e";

@@ -6,11 +6,12 @@ import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { launchChromium } from "@nightward/testing/chromium";
+import { ENVIRONMENT, type Project } from "@nightward/testing/project";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { ENVIRONMENT, type Project } from "../../../vscode/test/support/project.ts";
-import { launchChromium, type Visit, visit } from "./browser.ts";
+import { type Visit, visit } from "./browser.ts";
 
-export { Project, tiny } from "../../../vscode/test/support/project.ts";
+export { Project, tiny } from "@nightward/testing/project";
 
 const env = { ...ENVIRONMENT, NIGHTWARD_WEB: path.join(import.meta.dirname, "../../dist") };
 

@@ -6,8 +6,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { instantiate } from "../../../../../bindings/web/generated/engine.js";
-import { loadEngine } from "../../../../../bindings/web/src/engine.ts";
+import { loadEngine } from "@nightward/web";
+import { instantiate } from "@nightward/web/glue";
 import { engineError, isTrap, type Problem, problemOf } from "../errors.ts";
 import type { Page, Recorder } from "../types.ts";
 import { type Layout, readConfig, readDomainMaps } from "./layout.ts";

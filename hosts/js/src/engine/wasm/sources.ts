@@ -4,11 +4,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readlinkSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
-import type {
-  Observation,
-  Survey,
-  Walk,
-} from "../../../../../bindings/web/generated/interfaces/exports/nightward-engine-inspect.js";
+import type { Observation, Survey, Walk } from "@nightward/web/inspect";
 import { namesIn, unlessFailing } from "./layout.ts";
 import { hashFile, readRange } from "./store.ts";
 

@@ -15,13 +15,8 @@ import {
   readSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import type {
-  Entry,
-  Failure,
-  Request,
-  Tree,
-} from "../../../../../bindings/web/generated/interfaces/nightward-engine-store.js";
-import type { Store } from "../../../../../bindings/web/src/engine.ts";
+import type { Store } from "@nightward/web";
+import type { Entry, Failure, Request, Tree } from "@nightward/web/store";
 
 export class ReadOnlyStore implements Store {
   readonly #root: string;

@@ -8,7 +8,7 @@ import type {
   Display,
   Group,
   Verdict,
-} from "../../../../../bindings/web/generated/interfaces/exports/nightward-engine-inspect.js";
+} from "@nightward/web/inspect";
 
 export type {
   Boundary,
@@ -18,7 +18,7 @@ export type {
   Group,
   Inspection,
   RuleTrial,
-} from "../../../../../bindings/web/generated/interfaces/exports/nightward-engine-inspect.js";
+} from "@nightward/web/inspect";
 
 export type Line = Display["lines"][number];
 export type Receipt = Display["receipts"][number];

@@ -1,7 +1,7 @@
 /** Runs the component over one bundle, off the page's thread. */
 
+import { loadEngine, openBundle } from "@nightward/web";
 import { expose } from "comlink";
-import { loadEngine, openBundle } from "../../../../../bindings/web/src/index.ts";
 import { EVERYTHING, readReport } from "./report.ts";
 import { sideBySide } from "./side-by-side.ts";
 import { tablesOf } from "./tables.ts";

@@ -1,0 +1,1 @@
+export const encode = (text) => new TextEncoder().encode(text);
