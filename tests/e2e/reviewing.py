@@ -38,11 +38,6 @@ def move(project, before, after):
     return capture(project, after)
 
 
-def move_pairs(project, pairs):
-    """`move`, with a value before and after for each label."""
-    return move(project, *({label: pair[side] for label, pair in pairs.items()} for side in (0, 1)))
-
-
 def review(project, *arguments):
     """A review, less its frame: the store and the counts above, and the advice below."""
     _, _, *body = project.nightward("review", *arguments).stdout.splitlines()

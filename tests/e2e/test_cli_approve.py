@@ -1,141 +1,74 @@
-"""Each form of `approve` takes what the same form took in 0.3.4, and nothing else."""
+"""Each form of `approve` and `reject` reaches the engine as the decision that it names.
 
-import shutil
+What each decision takes is tested natively, in `tests/engine/tests/outputs`.
+"""
 
 import pytest
+from reviewing import move, review
+from shop import template
 
-from harness import Project, changes
+from harness import changes
 
-CONFIGURATION = """
-    [tool.nightward]
-    judge = "persona:editor"
-    review.groups.money = "exhaustive"
-"""
-OPEN = {"changed", "-new", "loose", "gone", "gone-too", "kept", "rejected", "careful"}
+OPEN = {"a", "b", "c", "d", "-new", "gone", "gone-too", "rejected"}
 
 
-def write_tests(project, version):
-    project.captures(
-        "behavior('same', 0, group='g')",
-        f"behavior('changed', {version}, group='g')",
-        f"behavior('rejected', {version}, group='g')",
-        f"behavior('loose', {version})",
-        f"behavior('careful', {version}, group='money')",
-        f"behavior('judged', 'Thank you{'!' * version}', group='g', semantic=True)",
-        *(
-            ["behavior('-new', 0, group='g')"]
-            if version
-            else [
-                "behavior('gone', 'a', group='g')",
-                "behavior('gone-too', 'b', group='money')",
-                "behavior('kept', 'c', group='g')",
-            ]
-        ),
-    )
-
-
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("approve"))
-    project.write("pyproject.toml", CONFIGURATION)
-    project.write("test_other.py", "def test_other(behavior): behavior('not-run', 0)")
-    write_tests(project, 0)
-    project.approve_all()
-    project.nightward("approve", "careful", "gone-too")
-    write_tests(project, 1)
-    project.nightward("run", "-k", "test_app")
-    project.nightward("review")
+@template
+def reviewed(project):
+    """`a` to `d` share a cause."""
+    before = {"g/a": 1, "g/b": 2, "c": 3, "d": 4, "rejected": "x", "g/gone": [], "h/gone-too": {}}
+    after = {"g/a": 2, "g/b": 3, "c": 4, "d": 5, "rejected": "y", "g/-new": None}
+    move(project, before, after)
+    review(project)
     project.nightward("reject", "rejected")
-    project.nightward("reject", "kept")
-    assert set(changes(project.status())) == OPEN
-    return project
-
-
-@pytest.fixture
-def reviewed(template, project):
-    shutil.copytree(template.root, project.root, dirs_exist_ok=True)
-    return project
 
 
 @pytest.mark.parametrize(
     ("arguments", "settled"),
     [
-        ("changed", "changed"),
-        ("-- -new", "-new"),
-        ("gone", "gone"),
         ("rejected", "rejected"),
-        ("careful", "careful"),
-        ("judged", "judged"),
-        ("changed rejected careful judged", "changed careful judged"),
-        ("--group g", "changed -new"),
-        ("--group (ungrouped) --group money", "loose"),
-        ("--all", "changed -new loose"),
-        ("--remove gone-too kept", "gone-too kept"),
-        ("--remove-group g", "gone kept"),
-        ("--remove-group g --remove-group money", "gone gone-too kept"),
+        ("-- -new", "-new"),
+        ("a rejected", "a"),
+        ("--group g --group (ungrouped)", "a b c d -new"),
+        ("--cause {cause}", "a b c d"),
+        ("--all", "a b c d -new"),
+        ("--remove gone gone-too", "gone gone-too"),
+        ("--remove-group g --remove-group h", "gone gone-too"),
     ],
 )
-def test_a_form_settles_exactly_its_own_changes(reviewed, arguments, settled):
-    before = reviewed.committed_files()
-    assert "Boundary: breached" in reviewed.nightward("approve", *arguments.split()).stdout
-    after = reviewed.committed_files()
-
-    names = set(settled.split())
-    assert {path for path in before | after if before.get(path) != after.get(path)} == {
-        f"baseline/{name}.approved.json" for name in names
-    } | {f"rejected/{name}.rejected.json" for name in names & {"rejected", "kept"}}
-    assert set(changes(reviewed.status())) == OPEN - names
+def test_a_form_settles_exactly_its_own_changes(project, arguments, settled):
+    (cause,) = reviewed(project).status()["causes"]
+    arguments = arguments.format(cause=cause["id"]).split()
+    assert "Boundary: breached" in project.nightward("approve", *arguments).stdout
+    assert set(changes(project.status())) == OPEN - set(settled.split())
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
+def test_a_rejection_by_name_or_cause_records_who_made_it_and_why(project):
+    reviewed(project).commit()
+    (cause,) = project.status()["causes"]
+    project.nightward("reject", "gone", "gone-too", "--reason", "Still sold")
+    project.nightward("reject", "--cause", cause["id"], "--reason", "Off by one")
+    assert {
+        change["name"]: (change["rejected_by"], change["rejected_reason"])
+        for change in project.status()["changes"]
+        if "rejected_reason" in change
+    } == {
+        **dict.fromkeys(["gone", "gone-too"], ("Reviewer", "Still sold")),
+        **dict.fromkeys("abcd", ("Reviewer", "Off by one")),
+    }
+
+
+def test_a_refused_form_exits_2_and_changes_nothing(project):
+    before = reviewed(project).committed_files()
+    for command in [
         "approve",
-        "approve changed --all",
+        "approve a --all",
         "approve --all --group g",
         "approve unknown",
-        "approve same",
-        "approve not-run",
-        "approve changed unknown",
-        "approve changed gone",
-        "approve --group unknown",
         "approve --remove",
-        "approve --remove gone changed",
         "approve --remove-group g gone",
-        "approve --remove-group (ungrouped)",
         "approve --all --include-removed",
         "reject",
-        "reject same",
         "reject unknown",
-    ],
-)
-def test_a_refused_form_exits_2_and_changes_nothing(reviewed, command):
-    before = reviewed.committed_files()
-    assert reviewed.nightward(*command.split(), expect=2).stderr.startswith("error:")
-    assert reviewed.committed_files() == before
-
-
-def test_only_a_reviewed_value_can_be_decided(project):
-    project.captures("behavior('a', 1)", "behavior('b', 1)")
-    project.nightward("run")
-    project.nightward("review", "a")
-    for command in (["approve", "--all"], ["approve", "b"], ["reject", "b"]):
-        project.nightward(*command, expect=2)
-
-    project.captures("behavior('a', 2)", "behavior('b', 1)")
-    assert changes(project.run()) == {"a": "NEW", "b": "NEW"}
-    project.nightward("approve", "a", expect=2)
-    assert list(project.store.glob("*/*.approved.json")) == []
-
-
-def test_approving_nothing_rewrites_no_file_unless_a_test_moved(project):
-    test = project.captures("behavior('a', 1)")
-    project.approve_all()
-    before = project.committed_files()
-    project.approve_all()
-    assert project.committed_files() == before
-
-    test.rename(test.with_name("test_moved.py"))
-    project.approve_all()
-    moved = {path: text.replace(b"test_app.py", b"test_moved.py") for path, text in before.items()}
-    assert project.committed_files() == moved
+    ]:
+        assert project.nightward(*command.split(), expect=2).stderr.startswith("error:")
+        assert project.committed_files() == before

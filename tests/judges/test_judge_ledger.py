@@ -1,4 +1,7 @@
-"""A model's rulings over time: replayed, asked again, rejected, listed and pruned."""
+"""A model's rulings, where a service, git or a flag takes part.
+
+Their life in the store is tested natively, in `tests/engine/tests/outputs`.
+"""
 
 import hashlib
 import json
@@ -18,10 +21,6 @@ from judge_service import (
     reworded,
     ruling,
 )
-
-from harness import changes
-
-NEWER = "Your shipment has left the depot."
 
 
 @pytest.fixture
@@ -47,24 +46,6 @@ def test_a_ruling_replays_in_a_clean_checkout_with_no_key_and_no_call(project, s
     assert (service.requests, project.committed_files()) == ([], before)
 
 
-def test_a_ruling_is_about_one_pair_of_texts(project, service):
-    judged_same(project, service)
-    capture(project, reply=NEWER)
-    service.script(service.says(ruling("DIFFERENT")))
-    assert changes(project.run()) == {"reply": "CHANGED"}
-    assert [request.texts for request in service.requests] == [(OLD, NEWER)]
-
-
-@pytest.mark.parametrize("options", [[], ["--rejudge"]])
-def test_a_no_is_remembered_so_that_running_again_is_no_lottery(project, service, options):
-    reworded(project, service.spec)
-    service.script(service.says(ruling("DIFFERENT")), service.says(ruling("SAME")))
-    project.nightward("gate", "--run", *options, expect=1)
-    project.nightward("gate", "--run", *options, expect=1)
-    assert len(service.requests) == 1
-    assert [entry["verdict"] for entry in ledger(project)] == ["DIFFERENT"]
-
-
 def test_rejudge_overrules_an_edited_ruling(project, service):
     reworded(project, service.spec)
     service.script(service.says(ruling("DIFFERENT")))
@@ -76,35 +57,6 @@ def test_rejudge_overrules_an_edited_ruling(project, service):
     assert project.status()["judge"]["ledger_mismatch"] == ["reply"]
     assert [entry["verdict"] for entry in ledger(project)] == ["DIFFERENT"]
     assert len(service.requests) == 2
-
-
-def test_rejudge_that_agrees_rewrites_no_file(project, service):
-    judged_same(project, service)
-    before = project.committed_files()
-    service.script(service.says(ruling("SAME", "said in other words this time")))
-    status = project.run("--rejudge")
-    assert status["boundary"] == "intact"
-    assert not status["judged_same"][0].get("judge_replayed")
-    assert (len(service.requests), project.committed_files()) == (1, before)
-
-
-def test_rejudge_in_an_outage_does_not_fall_back_on_the_file(project, service):
-    judged_same(project, service)
-    before = project.committed_files()
-    service.script(service.fails(503, headers={"retry-after": 3600}))
-    project.nightward("gate", "--run", "--rejudge", expect=1)
-    project.nightward("gate", expect=1)
-    assert "503" in project.status()["judge"]["unavailable"]
-    assert project.committed_files() == before
-
-
-def test_a_person_can_reject_what_the_judge_let_through(project, service):
-    judged_same(project, service)
-    assert "JUDGED SAME" in project.nightward("review").stdout
-    project.nightward("reject", "reply")
-    project.nightward("gate", expect=1)
-    (change,) = project.run("--rejudge")["changes"]
-    assert (change["name"], change["rejected"]) == ("reply", True)
 
 
 def test_gate_base_lists_the_rulings_that_a_branch_adds(project, service):
@@ -122,64 +74,15 @@ def test_gate_base_lists_the_rulings_that_a_branch_adds(project, service):
     assert "reply" in line and "SAME" in line
 
 
-def test_an_edited_endpoint_gets_nothing_until_a_person_approves_it(project, service):
-    reworded(project, service.spec)
-    with Service("anthropic") as elsewhere:
-        configure(project, elsewhere.spec)
-        assert changes(project.run()) == {":policy": "POLICY", "reply": "CHANGED"}
-        project.nightward("report")
-        project.nightward("gate", "--run", "--rejudge", expect=1)
-        assert elsewhere.requests == []
-
-        assert elsewhere.url in project.nightward("review").stdout
-        project.nightward("approve", ":policy")
-        project.nightward("gate", "--run")
-        assert len(elsewhere.requests) == 1
-
-
-def test_deleting_the_pinned_policy_does_not_approve_an_endpoint(project, service):
-    reworded(project, "persona:strict")
-    (project.store / "policy.json").unlink()
-    configure(project, service.spec)
-    project.nightward("gate", "--run", expect=1)
-    assert service.requests == []
-
-
-def test_eval_sends_nothing_to_a_configured_endpoint_that_is_not_approved(project, service):
+def test_nothing_is_sent_to_a_configured_endpoint_that_is_not_approved(project, service):
     reworded(project, "persona:strict")
     configure(project, service.spec)
+    project.nightward("gate", "--run", "--rejudge", expect=1)
+    project.nightward("report")
     project.write("pairs.jsonl", json.dumps({"old": OLD, "new": NEW, "expected": "SAME"}))
     result = project.nightward("judge", "eval", "pairs.jsonl", expect=None)
     assert service.requests == []
     assert result.returncode != 0 and "--judge" in result.stderr
-
-
-def test_a_judge_named_by_the_flag_is_asked_but_cannot_open_the_gate(project, service):
-    reworded(project, "persona:strict")
-    status = project.run("--judge", service.spec)
-    assert changes(status) == {":policy": "POLICY", "reply": "CHANGED"}
-    assert len(service.requests) == 1
-
-
-@pytest.mark.parametrize("chosen_by", ["flag", "variable"])
-@pytest.mark.parametrize("kind", ["service", "program"])
-def test_a_judge_chosen_for_one_run_cannot_open_an_unpinned_store(
-    project, service, kind, chosen_by
-):
-    project.write("judge.sh", f"cat > /dev/null; echo '{ruling('SAME')}'\n")
-    spec = {"service": service.spec, "program": "command:sh judge.sh"}[kind]
-    options = ["--judge", spec] if chosen_by == "flag" else []
-    env = {} if options else {"NIGHTWARD_JUDGE": spec}
-    reworded(project, "persona:strict")
-    (project.store / "policy.json").unlink()
-    shutil.rmtree(project.store / "run")
-    assert changes(project.run()) == {"reply": "CHANGED"}
-
-    project.nightward("gate", "--run", *options, env=env, expect=1)
-    assert changes(project.status()) == {":policy": "POLICY", "reply": "CHANGED"}
-    project.nightward("review")
-    project.nightward("approve", "policy")
-    project.nightward("gate", "--run", *options, env=env)
 
 
 def test_no_cache_still_holds_after_the_judge_was_asked(project, service):
@@ -206,34 +109,9 @@ def test_a_password_in_the_url_is_refused_and_not_repeated(project, service):
     assert "made-up-secret" not in result.stdout + result.stderr
 
 
-def test_prune_drops_only_the_rulings_that_nothing_refers_to(project, service):
+def test_prune_drops_a_ruling_that_nothing_refers_to(project, service):
     judged_same(project, service)
-    capture(project, reply=NEWER)
-    project.run()
-    assert len(ledger(project)) == 2
-
-    assert "1 unused ruling" in project.nightward("judge", "prune").stdout
-    assert [entry["new"] for entry in ledger(project)] == [NEWER]
-    project.nightward("gate")
-
     project.nightward("review")
     project.nightward("approve", "reply")
-    project.nightward("judge", "prune")
+    assert "1 unused ruling" in project.nightward("judge", "prune").stdout
     assert ledger(project) == []
-
-
-def test_prune_keeps_the_rulings_of_behaviors_that_did_not_run(project, service):
-    project.captures("behavior('other', 1)", path="test_other.py")
-    judged_same(project, service)
-    project.nightward("run", "test_other.py")
-    project.nightward("judge", "prune")
-    assert len(ledger(project)) == 1
-
-
-def test_prune_does_not_go_by_a_stale_run(project, service):
-    judged_same(project, service)
-    capture(project, reply=OLD)
-    project.run()
-    capture(project, reply=NEW)
-    assert project.nightward("judge", "prune", expect=None).returncode != 0
-    assert len(ledger(project)) == 1

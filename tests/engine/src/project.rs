@@ -23,6 +23,8 @@ pub struct Project {
     runs: u32,
     /// As `--judge` gives it.
     pub judge: Option<String>,
+    /// As `--rejudge` gives it.
+    pub rejudge: bool,
 }
 
 pub fn decider() -> Decider {
@@ -42,7 +44,7 @@ impl Project {
     /// A project of its own, with the same files.
     pub fn copy(&self) -> Self {
         let store = Memory { working: Rc::new(RefCell::clone(&self.store.working)), base: self.store.base.clone() };
-        Self { store, sources: self.sources.clone(), runs: self.runs, judge: self.judge.clone() }
+        Self { store, sources: self.sources.clone(), runs: self.runs, judge: self.judge.clone(), rejudge: self.rejudge }
     }
 
     /// `path` is from the project root, and the store is `.nightward`.
@@ -67,11 +69,16 @@ impl Project {
         files
     }
 
+    /// Deletes the per-run files, which a clean checkout does not have.
+    pub fn forget_runs(&mut self) {
+        self.store.working.borrow_mut().retain(|path, _| !path.starts_with("run/"));
+    }
+
     pub fn files(&self) -> Files {
         Files::new(self.store.clone())
     }
 
-    fn config(&self) -> Option<ConfigFile> {
+    pub fn config(&self) -> Option<ConfigFile> {
         let (path, bytes) =
             ["nightward.toml", "pyproject.toml"].iter().find_map(|&path| self.sources.get_key_value(path))?;
         Some(ConfigFile { path: path.clone(), text: String::from_utf8_lossy(bytes).into() })
@@ -92,7 +99,7 @@ impl Project {
     pub fn begin(&mut self, part: Option<(u32, u32)>) -> Result<String> {
         self.runs += 1;
         let (id, config) = (self.runs.to_string(), self.config());
-        let start = RunStart { id, captured_by: "test".into(), judge: self.judge.clone(), rejudge: false, part };
+        let start = RunStart { id, captured_by: "test".into(), judge: self.judge.clone(), rejudge: self.rejudge, part };
         let survey = self.completed(Survey::for_new_run(config.as_ref(), None, ".nightward".into())?);
         nightward_core::begin(&self.files(), config.as_ref(), start, &survey)?;
         self.store.working.borrow_mut().retain(|path, _| !path.starts_with("run/shards/"));

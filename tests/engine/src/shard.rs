@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 #[derive(Clone, Default)]
 pub struct Shard {
-    records: Vec<Value>,
+    lines: String,
     is_narrowed: bool,
 }
 
@@ -27,8 +27,13 @@ impl Shard {
         self.record(json!({ "type": "test", "id": format!("t.py::{name}"), "outcome": outcome }))
     }
 
-    pub fn record(mut self, record: Value) -> Self {
-        self.records.push(record);
+    pub fn record(self, record: Value) -> Self {
+        self.line(&format!("{record}\n"))
+    }
+
+    /// A line as a `Recorder` returns it, with its line feed.
+    pub fn line(mut self, line: &str) -> Self {
+        self.lines.push_str(line);
         self
     }
 
@@ -39,10 +44,10 @@ impl Shard {
 }
 
 impl From<Shard> for Vec<u8> {
-    fn from(Shard { records, is_narrowed }: Shard) -> Self {
+    fn from(Shard { lines, is_narrowed }: Shard) -> Self {
         let whole: &[&str] = if is_narrowed { &[] } else { &[""] };
         let end = json!({ "type": "end", "whole": whole, "narrowed": is_narrowed });
-        let records = [json!({ "type": "header", "format": 1 })].into_iter().chain(records).chain([end]);
-        records.map(|record| format!("{record}\n")).collect::<String>().into()
+        let header = json!({ "type": "header", "format": 1 });
+        format!("{header}\n{lines}{end}\n").into()
     }
 }

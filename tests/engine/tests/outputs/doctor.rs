@@ -1,0 +1,187 @@
+//! `doctor` tells noise from change, and the rules that it suggests hide nothing else.
+
+use std::collections::BTreeMap;
+
+use expect_test::expect;
+use nightward_core::Recorder;
+use nightward_core::api::capture::Behavior;
+use nightward_core::api::inspect::Selection;
+use nightward_core::api::types::ErrorKind;
+use nightward_engine_tests::{Project, text_of};
+use serde_json::{Value, json};
+
+use crate::steps::*;
+
+const STEADY_ID: &str = "0a1b2c3d-0000-4000-8000-00000000000a";
+
+fn selecting(wanted: &[&str]) -> Selection {
+    Selection { names: names(wanted), groups: Vec::new(), causes: Vec::new() }
+}
+
+/// The indented lines under each heading that has some.
+fn sections(output: &str) -> BTreeMap<&str, Vec<&str>> {
+    let mut sections: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut heading = "";
+    for line in output.lines() {
+        match line.strip_prefix("  ") {
+            Some(finding) => sections.entry(heading).or_default().push(finding),
+            None => heading = line,
+        }
+    }
+    sections
+}
+
+/// The name, the approved value, the captured one, and the mark, path and category of the finding.
+fn findings() -> Vec<(&'static str, Value, Value, &'static str)> {
+    vec![
+        ("key", json!({ "a": 1 }), json!({ "a": 1, "b": 2 }), "! $.b  structural"),
+        ("type", json!({ "a": 1 }), json!({ "a": "1" }), "! $.a  structural"),
+        ("length", json!([1]), json!([1, 2]), "! $[*]  structural"),
+        (
+            "hash",
+            json!({ "sha256": "a1".repeat(32) }),
+            json!({ "sha256": "b2".repeat(32) }),
+            "* $.sha256  content-hash",
+        ),
+        ("epoch", json!({ "made_at": 1700000000 }), json!({ "made_at": 1700000061 }), "* $.made_at  date"),
+        ("http", json!(["Tue, 02 Jan 2024 03:04:05 GMT"]), json!(["Tue, 02 Jan 2024 03:04:09 GMT"]), "* $[*]  date"),
+        (
+            "shifted",
+            json!([{ "due_at": 1700000000 }, { "due_at": 1710000000 }]),
+            json!([{ "due_at": 1700086400 }, { "due_at": 1710086400 }]),
+            "* $[*].due_at ×2  changed",
+        ),
+        ("token", json!({ "u": "/a?t=a1b2c3d4e5" }), json!({ "u": "/a?t=9z8y7x6w5v" }), "~ $.u  volatile"),
+        ("shared", json!(["a1b2c3d4e5", "k1k2k3k4k5"]), json!(["9z8y7x6w5v", "k1k2k3k4k5"]), "~ $[*]  volatile"),
+        ("whole hash", json!({ "v": "a1".repeat(16) }), json!({ "v": "b2".repeat(16) }), "* $.v  changed"),
+        ("float", json!({ "v": 0.3 }), json!({ "v": 0.1 + 0.2 }), "~ $.v  float-noise"),
+        ("zero", json!({ "v": 0.0 }), json!({ "v": -0.0 }), "~ $.v  float-noise"),
+        ("json", json!({ "v": r#"{"a": 1, "b": 2}"# }), json!({ "v": r#"{"b":2,"a":1}"# }), "~ $.v  json-format"),
+        ("order", json!({ "v": ["a", "b", "c"] }), json!({ "v": ["c", "a", "b"] }), "* $.v  order-only"),
+        (
+            "temporary",
+            json!({ "v": "/tmp/pytest-of-a/pytest-3/out.csv" }),
+            json!({ "v": "/tmp/pytest-of-a/pytest-4/out.csv" }),
+            "~ $.v  volatile",
+        ),
+        ("price", json!({ "v": 12.5 }), json!({ "v": 13.75 }), "* $.v  changed"),
+        ("accent", json!({ "v": "caf\u{e9}" }), json!({ "v": "cafe\u{301}" }), "* $.v  changed"),
+    ]
+}
+
+#[test]
+fn doctor_sorts_differences_by_what_they_look_like() {
+    let before: Value = findings().into_iter().map(|(name, before, _, _)| (name, before)).collect();
+    let after: Value = findings().into_iter().map(|(name, _, after, _)| (name, after)).collect();
+    let mut project = moved(&before, &after);
+    let stored = project.committed();
+    let inspection = project.inspect().unwrap();
+
+    let output = text_of(&inspection.doctor(&selecting(&[])).unwrap());
+    let found = sections(&output);
+    for (name, _, _, finding) in findings() {
+        let starts: Vec<&str> = found[name].iter().map(|line| line.split(':').next().unwrap()).collect();
+        assert_eq!(starts, [finding], "{name}");
+    }
+    assert!(found["accent"][0].contains("NFC"));
+    assert!(found["shared"][0].contains("no rule"));
+    expect![[]].assert_eq(output.trim_start());
+
+    let of_price = text_of(&inspection.doctor(&selecting(&["price"])).unwrap());
+    assert_eq!(sections(&of_price).into_keys().collect::<Vec<_>>(), ["price"]);
+    assert_eq!(inspection.doctor(&selecting(&["absent"])).unwrap_err().kind, ErrorKind::BadSelection);
+    assert_eq!(project.committed(), stored);
+
+    let rules = &output[output.find("[[").unwrap()..output.find("These are guesses").unwrap()];
+    assert!(rules.contains(r#"behaviors = "token""#));
+    project.write("nightward.toml", rules);
+    run(&mut project, &after);
+    review(&project);
+    decide(&project, approval(":policy"));
+    // A mask changes the stored value, so its behavior needs one more approval.
+    let open = changed(&project);
+    let quiet: Vec<&String> = after.as_object().unwrap().keys().filter(|&name| !open.contains(name)).collect();
+    assert_eq!(quiet, ["float", "zero"]);
+}
+
+/// What `doctor --twice` prints for these two captures, and the rules that `--write` appends.
+fn twice(first: &[Behavior], second: &[Behavior]) -> (String, String) {
+    let mut project = Project::default();
+    let folders = ["run/probe/1", "run/probe/2"];
+    for (folder, behaviors) in folders.into_iter().zip([first, second]) {
+        let shard = record_with(Recorder::open(None, true).unwrap(), &[], behaviors);
+        project.write(&format!(".nightward/{folder}/0.jsonl"), shard);
+    }
+    let diagnosis = nightward_core::diagnose_noise(&project.files(), None, folders, &selecting(&[])).unwrap();
+    (text_of(&diagnosis.lines), diagnosis.rules)
+}
+
+fn captured(name: &str, value: Value) -> Behavior {
+    behavior("test_app.py", name, value)
+}
+
+#[test]
+fn twice_prints_a_rule_for_what_varied_and_one_for_what_is_masked_but_steady() {
+    let capture = |took: f64| [captured("a", json!({ "took": took, "id": STEADY_ID })), captured("b", json!(1))];
+    let (output, rules) = twice(&capture(812.403_117), &capture(814.071_552));
+    assert_eq!(rules.trim(), "[[tool.nightward.rule]]\nbehaviors = \"a\"\npath = \"$.took\"\nmask = true");
+    for part in ["1 of 2 behaviors varied", rules.trim(), "path = \"$.id\"\nkeep = true\n"] {
+        assert!(output.contains(part), "{output}");
+    }
+    expect![[]].assert_eq(&output);
+}
+
+#[test]
+fn twice_writes_no_rule_that_would_guard_nothing() {
+    let capture = |words: &str, token: &str, clock: f64| {
+        [
+            captured("joined", json!(words)),
+            captured("keys", json!({ token: 1 })),
+            captured("hash", json!({ "sha256": token.repeat(4) })),
+            Behavior { scrub: false, ..captured("raw", json!(clock)) },
+            captured("steady", json!(STEADY_ID)),
+        ]
+    };
+    let (output, rules) = twice(
+        &capture("beta,delta,zeta,theta,gamma,eta,alpha,epsilon", "9f2c41ab07d3e586", 812.403_117),
+        &capture("eta,alpha,theta,epsilon,delta,beta,zeta,gamma", "5be07a19c8f4d263", 814.071_552),
+    );
+    assert_eq!(sections(&output).into_keys().collect::<Vec<_>>(), ["hash", "joined", "keys", "raw"]);
+    assert_eq!(rules, "");
+    expect![[]].assert_eq(&output);
+}
+
+#[test]
+fn twice_points_out_what_masks_hide() {
+    let capture = |owner: &str, other: &str, due: &str| {
+        [
+            captured("linked", json!({ "ids": [owner, other], "owner": owner })),
+            captured("invoice", json!({ "due": { "!datetime": due } })),
+        ]
+    };
+    let (output, _) = twice(
+        &capture(
+            "9f2c41ab-07d3-4586-8a11-3c5e7d90b2f4",
+            "5be07a19-c8f4-4263-9d02-61aa4e8c37b5",
+            "2024-02-01T03:04:05.120733",
+        ),
+        &capture(
+            "d41c9e70-52b8-4f3a-b6c4-08e1f7a2953d",
+            "27a8f3c5-e916-4b0d-85f7-c4392d6b1e80",
+            "2024-02-01T03:04:06.884102",
+        ),
+    );
+    assert!(output.contains("behaviors = \"linked\"\npath = \"$.owner\"\nnumber = true\n"), "{output}");
+    assert!(output.contains("also hides how far ahead it is"), "{output}");
+    expect![[]].assert_eq(&output);
+}
+
+#[test]
+fn twice_says_when_a_name_varies() {
+    let (output, _) = twice(&[captured("v101", json!(1))], &[captured("v102", json!(1))]);
+    expect![[r#"
+        0 of 0 behaviors varied between two captures of the same code
+        captured only once, so the name or the test varies: v101, v102
+    "#]]
+    .assert_eq(&output);
+}
