@@ -49,6 +49,7 @@ def bare(project, job, tmp_path):
     return BarePython(job, tmp_path)
 
 
+@pytest.mark.packages
 def test_the_wheel_with_the_given_hash_is_installed_and_used(job, bare):
     (wheel,) = DIST.glob("nightward_gate-*.whl")
     version = wheel.name.split("-")[1]

@@ -47,6 +47,7 @@ def test_the_sharded_recipe_passes_only_with_every_job(project, github, tmp_path
     assert "incomplete" in short.summary
 
 
+@pytest.mark.packages
 def test_the_dashboard_recipe_uploads_a_page_for_a_breach(project, job):
     steps = recipe("github-dashboard.yml")["jobs"]["gate"]["steps"]
     approved(project)

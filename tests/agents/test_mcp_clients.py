@@ -75,6 +75,7 @@ async def test_python_goes_from_a_breach_through_a_fix_to_intact(project, versio
     assert boundaries == ["breached", "stale", "intact"]
 
 
+@pytest.mark.packages
 @in_both_generations
 def test_typescript_goes_from_a_breach_through_a_fix_to_intact(node, project, version):
     with typescript_client(node, approved(project), version, "fix") as seen:
@@ -101,6 +102,7 @@ async def test_python_times_out_and_can_run_again(project, hang):
         assert (await client.call_tool("nightward_run")).structured_content["boundary"] == "intact"
 
 
+@pytest.mark.packages
 def test_typescript_times_out(node, project, hang):
     with typescript_client(node, project, GENERATIONS[0], "timeout") as seen:
         assert seen["run"]["isError"]
@@ -124,6 +126,7 @@ async def test_python_hears_progress_and_cancels(project, hang):
     assert status.structured_content["boundary"] != "intact"
 
 
+@pytest.mark.packages
 def test_typescript_hears_progress_and_cancels(node, project, hang):
     with typescript_client(node, project, STATELESS, "cancel") as seen:
         assert seen["status"] == "rejected"

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import cross_host
+import pytest
 import random_cases
 
 # What a host that has only a bundle says differently.
@@ -10,6 +11,8 @@ ABOUT_FRESHNESS = ("freshness", "next")
 ODD_TEXTS = ["9007199254740993", "5e-324", "-0.0", "1E5", "\\ud800\\udc00", "\U00010000", "\\u0000"]
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_every_host_gives_the_same_verdict_on_varied_cases():
     comparison = cross_host.compare()
     print(comparison.table())

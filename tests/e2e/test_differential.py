@@ -10,6 +10,8 @@ from environments import OldProject
 
 from harness import changes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def both(project, tmp_path):

@@ -99,6 +99,7 @@ def test_outputs_never_make_the_verdict_stale(shop):
     assert verdict(shop) == INTACT
 
 
+@pytest.mark.packages
 def test_bundles_dashboards_and_reports_for_ci_never_make_the_verdict_stale(shop):
     formats = {"markdown": "md", "sarif": "json", "junit": "xml", "github": "txt"}
     # Two rounds, so that the second run finds the first one's files.

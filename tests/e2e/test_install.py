@@ -33,6 +33,8 @@ def quickstart_blocks():
     return re.findall(r"^```(python|sh)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_the_quickstart_runs_as_the_readme_says(project, virtualenv):
     as_a_new_user(project).env["PATH"] = f"{virtualenv / 'bin'}{os.pathsep}{os.defpath}"
     exits = []
@@ -46,6 +48,8 @@ def test_the_quickstart_runs_as_the_readme_says(project, virtualenv):
     assert set(exits) == {0, 1}
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_the_module_is_the_same_program_and_needs_no_activation(project, virtualenv):
     module = (virtualenv / "bin" / "python", "-m", "nightward")
     as_a_new_user(project).captures(
@@ -59,6 +63,8 @@ def test_the_module_is_the_same_program_and_needs_no_activation(project, virtual
     project.command(*module, "no-such-command", expect=2)
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_the_tests_run_in_the_projects_own_python(virtualenv):
     project = as_a_new_user(Project(virtualenv.parent))
     project.captures(
@@ -74,6 +80,8 @@ def test_the_tests_run_in_the_projects_own_python(virtualenv):
     project.command(sys.executable, "-m", "nightward", "run", env=ours)
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_a_type_checker_sees_the_packages_types(project, virtualenv):
     project.write("wrong.py", "from nightward import scrub\n\nscrub.register_field(7)\n")
     options = ("--python-executable", virtualenv / "bin" / "python", "--cache-dir", os.devnull)
@@ -83,6 +91,8 @@ def test_a_type_checker_sees_the_packages_types(project, virtualenv):
     assert error.startswith("wrong.py:3:") and 'expected "str"' in error
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_beside_the_old_package_a_run_says_which_to_uninstall(project, tmp_path):
     (wheel,) = DIST.glob("nightward_gate-*.whl")
     both = tmp_path / "both"

@@ -110,12 +110,14 @@ def needed_by_cargo():
     return {name for name in files if places & {name, *map(str, Path(name).parents[:-1])}}
 
 
+@pytest.mark.slow
 def test_the_sdist_holds_every_file_that_cargo_reads(sdist):
     needed = needed_by_cargo()
     assert {"wit/capture.wit", "docs/schemas/status.json", "tools/link/src/main.rs"} <= needed
     assert needed - set(sdist) == set()
 
 
+@pytest.mark.slow
 def test_the_sdist_holds_little_else(sdist):
     others = set(sdist) - needed_by_cargo()
     wanted = ("tools/", "hosts/pytest/nightward/", "hosts/web/dist/", "docs/schemas/")
@@ -128,6 +130,7 @@ def test_the_sdist_holds_little_else(sdist):
     }
 
 
+@pytest.mark.slow
 def test_the_sdist_gives_the_same_wheel_as_a_clone_and_needs_no_node(sdist, tmp_path):
     without = Machine(tmp_path / "without", "cargo", "rustc", "rustup")
     for name, content in sdist.items():
@@ -139,6 +142,8 @@ def test_the_sdist_gives_the_same_wheel_as_a_clone_and_needs_no_node(sdist, tmp_
     assert set(without.dashboards()) == set(DASHBOARDS)
 
 
+@pytest.mark.slow
+@pytest.mark.packages
 def test_the_packaged_sdist_has_the_dashboards_of_the_packaged_wheel():
     files = files_in_sdist(*DIST.glob("nightward_gate-*.tar.gz"))
     carried = {name.partition("hosts/web/dist/")[2]: content for name, content in files.items()}
@@ -147,6 +152,7 @@ def test_the_packaged_sdist_has_the_dashboards_of_the_packaged_wheel():
     assert set(DASHBOARDS) <= set(carried)
 
 
+@pytest.mark.slow
 def test_a_clone_gets_the_target_and_replaces_old_dashboards(tmp_path):
     machine = Machine(tmp_path, *SCRIPTS)
     machine.write("clone/hosts/web/dist/single.html", "old")
@@ -156,6 +162,7 @@ def test_a_clone_gets_the_target_and_replaces_old_dashboards(tmp_path):
     assert not (tmp_path / ".cache").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "script", "hint"),
     [
@@ -176,6 +183,7 @@ def test_what_is_missing_is_named_before_anything_is_compiled(tmp_path, program,
     assert not machine.ran("cargo")
 
 
+@pytest.mark.slow
 def test_a_wheel_can_go_without_dashboards_and_an_sdist_cannot(tmp_path):
     machine = Machine(tmp_path, *SCRIPTS)
     machine.env["NIGHTWARD_BUILD_DASHBOARDS"] = "0"

@@ -19,6 +19,8 @@ from javascript import (
 
 from harness import REPOSITORY
 
+pytestmark = pytest.mark.packages
+
 EXAMPLES = REPOSITORY / "docs" / "examples"
 NOT_COMMITTED = shutil.ignore_patterns("node_modules", "target", ".nightward", "__pycache__")
 
@@ -115,6 +117,7 @@ def test_three_languages_give_one_verdict_and_the_same_bytes(project, installati
     assert verdict(project.run()) == ("breached", dict.fromkeys(moved, "CHANGED"), {})
 
 
+@pytest.mark.slow
 def test_cargo_test_feeds_the_gate_with_shard_lines(project, tmp_path):
     shutil.copytree(EXAMPLES / "cargo", project.root, ignore=NOT_COMMITTED, dirs_exist_ok=True)
     project.env["CARGO_TARGET_DIR"] = str(tmp_path / "target")

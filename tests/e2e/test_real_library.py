@@ -3,9 +3,12 @@
 import json
 import sys
 
+import pytest
 from environments import library
 
 from harness import changes
+
+pytestmark = pytest.mark.slow
 
 CALLS = """
     import datetime

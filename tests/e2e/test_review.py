@@ -95,13 +95,18 @@ def test_only_a_review_marks_and_only_what_it_selected(changed):
     approved = changed.committed_files()
     for command in ("status", "report", "doctor", "gate"):
         changed.nightward(command, expect=None)
-    changed.nightward("view", "--no-serve", "--no-open")
     changed.nightward("approve", "total", expect=2)
     review(changed, "--group", "fees")
     changed.nightward("approve", "--all", expect=2)
     assert changed.committed_files() == approved
     changed.nightward("approve", "--group", "fees")
     assert changes(changed.status()) == {"city": "CHANGED", "total": "CHANGED"}
+
+
+@pytest.mark.packages
+def test_writing_the_dashboard_marks_nothing(changed):
+    changed.nightward("view", "--no-serve", "--no-open")
+    changed.nightward("approve", "total", expect=2)
 
 
 def test_a_map_is_shown_at_the_depth_asked_for_and_a_broken_one_warns(changed):

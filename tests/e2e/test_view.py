@@ -12,6 +12,8 @@ import pytest
 
 from harness import NIGHTWARD
 
+pytestmark = pytest.mark.packages
+
 
 @pytest.fixture
 def captured(project):

@@ -8,6 +8,8 @@ import pytest
 from conformance.wasi_runtime import WasiGate
 from harness import Project, changes
 
+pytestmark = pytest.mark.packages
+
 TEST = """
     import pytest
     from app import RATE

@@ -332,6 +332,7 @@ def test_requests_run_together_up_to_the_limit(project, service, setting, limit)
     assert (max(peaks), report["calls"], report["refused"]) == (limit, 8, [3])
 
 
+@pytest.mark.slow
 def test_the_openai_client_works_with_a_real_server(project):
     with small_model.serving() as url:
         spec = f"openai:small@{url}"

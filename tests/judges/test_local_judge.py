@@ -50,6 +50,7 @@ def trouble(project, name):
     return said.splitlines()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED_PAIRS.exists(), reason="the Breaking NLI sample is not here")
 def test_the_targets_on_breaking_nli_are_met(project):
     report, _ = evaluate(project, "local:default", SHARED_PAIRS, ONE_THREAD)
@@ -58,6 +59,7 @@ def test_the_targets_on_breaking_nli_are_met(project):
     assert report["same"]["accepted"] >= 0.75 * 300
 
 
+@pytest.mark.slow
 def test_the_target_on_product_text_is_met(project):
     report, _ = evaluate(project, "local:default", PRODUCT_PAIRS, ONE_THREAD)
     assert (report["same"]["pairs"], report["different"]["pairs"]) == (50, 50)
@@ -66,6 +68,7 @@ def test_the_target_on_product_text_is_met(project):
     assert report["same"]["accepted"] >= 0.6 * 50
 
 
+@pytest.mark.slow
 def test_the_forward_pass_agrees_with_transformers(model):
     """The figures are from transformers 4.57.6 on PyTorch 2.13, in float32."""
     short = ("Please pay it by the end of the month.", "Please settle it by the end of the month.")
@@ -96,17 +99,20 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), CHANGES.values(), ids=CHANGES)
 def test_a_change_of_meaning_is_different_in_either_direction(model, old, new):
     assert [rule(model, old, new).verdict, rule(model, new, old).verdict] == ["DIFFERENT"] * 2
 
 
+@pytest.mark.slow
 def test_sentences_may_be_joined_split_and_wrapped(model):
     apart = "The shop is closed. The owner is on holiday."
     joined = "The shop is closed and\nthe owner is on holiday."
     assert [rule(model, apart, joined).verdict, rule(model, joined, apart).verdict] == ["SAME"] * 2
 
 
+@pytest.mark.slow
 def test_the_reason_names_a_dropped_sentence(model):
     assert rule(model, f"{FILLER}Bring a receipt. {GLAD}", FILLER + GLAD) == (
         "DIFFERENT",
@@ -114,6 +120,7 @@ def test_the_reason_names_a_dropped_sentence(model):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", [FILLER, FILLER.lower().replace(".", ", then")])
 def test_text_far_beyond_the_window_is_read_to_its_end(model, filler):
     def verdict(ending):
@@ -123,6 +130,7 @@ def test_text_far_beyond_the_window_is_read_to_its_end(model, filler):
     assert [verdict(HAPPY), verdict(SAD)] == ["SAME", "DIFFERENT"]
 
 
+@pytest.mark.slow
 def test_long_text_that_cannot_be_aligned_is_different(model):
     verdict, reason = rule(model, "很好" * 600, "很好" * 600 + "吗")
     assert verdict == "DIFFERENT" and "too long" in reason
@@ -146,6 +154,7 @@ def test_dividing_a_text_loses_nothing_but_white_space():
     assert max(len(one + other) for one, other in pieces) < 200
 
 
+@pytest.mark.slow
 def test_a_model_in_a_folder_rules_offline_and_none_of_its_code_is_run(project, folder):
     config = json.loads((folder / "config.json").read_bytes())
     config["auto_map"] = {"AutoModelForSequenceClassification": "modeling.Model"}
@@ -161,6 +170,7 @@ def test_a_model_in_a_folder_rules_offline_and_none_of_its_code_is_run(project, 
     assert not Entailment(str(folder)).fits(FILLER * 50, GLAD)
 
 
+@pytest.mark.slow
 def test_a_model_that_was_downloaded_needs_no_network(project, model):
     pairs = write_pairs(project, [(GLAD, HAPPY, "SAME")])
     report, _ = evaluate(project, "local:default", pairs, ONE_THREAD | {"HF_HUB_OFFLINE": "1"})
@@ -172,6 +182,7 @@ def test_a_model_that_cannot_be_downloaded_is_named(project, tmp_path):
     assert ROBERTA in trouble(project, ROBERTA)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
@@ -187,11 +198,13 @@ def test_a_model_that_would_be_run_wrongly_is_refused(project, folder, settings,
     assert said in trouble(project, "./models/nli")
 
 
+@pytest.mark.slow
 def test_pickled_weights_are_never_opened(project, folder):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     assert "model.safetensors" in trouble(project, "./models/nli")
 
 
+@pytest.mark.slow
 def test_a_folder_cannot_stand_in_for_a_name(project, folder):
     assert "./models/nli" in trouble(project, "models/nli")
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import pytest
 from shifts import Shift
 
 from harness import REPOSITORY
@@ -34,6 +35,7 @@ def test_the_example_takes_a_patch_from_plan_to_applied_and_tested(tmp_path):
     assert amounts.stdout == "-$1,234.56\n"
 
 
+@pytest.mark.slow
 def test_a_real_small_model_does_the_task_or_the_run_says_that_it_did_not(tmp_path):
     shift = example(tmp_path)
     run, explain = LOCAL
