@@ -77,6 +77,15 @@ class Installation:
             (self.modules / name).symlink_to(MODULES / name)
             (self.modules / ".bin" / name).symlink_to(f"../{name}/{program}")
 
+    def fetch(self, name, version):
+        """The folder of a package that only some tests need, and that has no dependencies."""
+        folder = self.modules.parent / name
+        if not folder.exists():
+            flags = ["--prefer-offline", "--no-audit", "--ignore-scripts", "--prefix", folder]
+            command = ["npm", "install", *flags, f"{name}@{version}"]
+            subprocess.run(command, env=os.environ | {"PATH": str(self.tools)}, check=True)
+        return folder / "node_modules" / name
+
     def add_to(self, project):
         modules = project.root / "node_modules"
         shutil.copytree(self.modules, modules, symlinks=True, copy_function=os.link)
@@ -125,11 +134,16 @@ def sources(project):
     return {name: record["source"] for name, record in baseline(project).items()}
 
 
+def records(project, kind):
+    """The last run's shard records of one type."""
+    shards = project.store.glob("run/shards/**/*.jsonl")
+    found = [json.loads(line) for shard in shards for line in shard.read_bytes().splitlines()]
+    return [record for record in found if record["type"] == kind]
+
+
 def captures(project):
     """The capture records of the last run, by name."""
-    shards = project.store.glob("run/shards/**/*.jsonl")
-    records = [json.loads(line) for shard in shards for line in shard.read_bytes().splitlines()]
-    return {record["name"]: record for record in records if record["type"] == "capture"}
+    return {record["name"]: record for record in records(project, "capture")}
 
 
 def verdict(status):

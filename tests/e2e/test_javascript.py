@@ -1,5 +1,8 @@
 """Vitest, Jest and node:test give the verdicts that pytest gives."""
 
+import json
+import shutil
+
 import pytest
 from javascript import (
     JEST,
@@ -10,6 +13,7 @@ from javascript import (
     JavaScriptProject,
     captures,
     payloads,
+    records,
     sources,
     verdict,
 )
@@ -47,6 +51,11 @@ def test_the_package_gates_a_project_that_has_no_python(tmp_path, installation, 
     js.nightward("gate", expect=1)
 
 
+NODE = """JSON.stringify({
+  name: "node", version: process.versions.node, path: process.execPath, packages: []
+})"""
+
+
 def test_values_are_taken_at_the_call_and_alike_on_both_backends(js):
     js.tests("""
         test("values", () => {
@@ -56,6 +65,7 @@ def test_values_are_taken_at_the_call_and_alike_on_both_backends(js):
           class User { name = "a"; }
           behavior("typed", [new Map([["k", new Set([2n ** 64n])]]), new Date(0), new User()]);
           behavior("odd", { none: undefined, nan: NaN, zero: -0, "!set": Buffer.from("hi") });
+          behavior("keyed", { [Symbol.for("gte")]: 18 });
           behavior("masked", "2026-01-02T03:04:05Z");
           behavior("kept", "2026-01-02T03:04:05Z", { scrub: false });
         });
@@ -74,11 +84,17 @@ def test_values_are_taken_at_the_call_and_alike_on_both_backends(js):
             "zero": -0.0,
             "!!set": {"!bytes": "hi"},
         },
+        "keyed": {"Symbol(gte)": 18},
         "masked": "<TIMESTAMP>",
         "kept": "2026-01-02T03:04:05Z",
     }
     native = captures(js)
     assert [native["early"][key] for key in ("file", "line", "group")] == ["a.test.js", 4, "g"]
+    kept = {name: line["newly_kept"] for name, line in native.items() if "newly_kept" in line}
+    assert kept == {"keyed": ["properties with symbol keys"]}
+    node = json.loads(js.command("node", "-p", NODE).stdout)
+    assert all(header["interpreter"] == node for header in records(js, "header"))
+    assert all(end["encoders"] == end["copies"] == [] for end in records(js, "end"))
     assert verdict(js.run(env={"NIGHTWARD_BACKEND": "wasm"})) == ("intact", {}, {})
     assert captures(js) == native
 
@@ -294,8 +310,152 @@ def test_outside_a_run_values_are_checked_and_nothing_is_written(js):
 def test_a_runner_that_is_not_configured_says_which_line_is_missing(js):
     for path in js.runner.config:
         (js.root / path).unlink()
-    js.tests('test("t", () => behavior("v", 1));')
+    js.tests("""
+        test("t", () => behavior("v", 1));
+        test("swallowed", () => { try { behavior("w", 1); } catch {} });
+    """)
     result = js.nightward("run", expect=1)
     line = "plugins: [nightward()]" if js.runner is VITEST else "nightward-gate/jest-runner"
     assert line in result.stdout + result.stderr
     assert js.status()["boundary"] == "incomplete"
+    assert [line in record["refused"] for record in records(js, "test")] == [True]
+
+
+def test_a_refusal_that_is_swallowed_closes_the_gate(js):
+    js.tests("""
+        const quietly = (...given) => { try { behavior(...given); } catch {} };
+        const states = new WeakMap();
+        class Private extends Error { #status = 404; }
+        class Apart extends Map { constructor() { super(); states.set(this, 404); } }
+        test("private", () => quietly("p", { a: new Private() }));
+        test("apart", () => quietly("a", new Apart()));
+        test("option", () => quietly("o", 1, { grop: "g" }));
+        test("twice", () => { behavior("t", 1); quietly("t", 1); });
+        describe("early", () => { beforeAll(() => quietly("e", 1)); test("t", () => {}); });
+    """)
+    assert js.run(expect=1)["boundary"] == "incomplete"
+    refused = {test["id"]: test["refused"] for test in records(js, "test") if "refused" in test}
+    expected = {
+        "a.test.js::private": "#status",
+        "a.test.js::apart": "states",
+        "a.test.js::option": "grop",
+        "a.test.js::twice": "twice",
+        "a.test.js": "no test was running",
+    }
+    assert refused.keys() == expected.keys()
+    assert all(text in refused[test] for test, text in expected.items()), refused
+
+
+@only(NODE_TEST)
+def test_what_node_lets_fail_or_does_not_run_again_is_not_removed(js):
+    body = 'test("x", {}, () => { behavior("x", 1); }); test("y", () => behavior("y", 1));'
+    js.tests(body)
+    js.approve_all()
+    js.tests(body.replace("{}, () => {", "{ todo: true }, () => { throw new Error();"))
+    assert verdict(js.run()) == ("partial", {}, {"x": "skipped"})
+
+    if js.command("node", "-p", '"expectFailure" in require("node:test")').stdout != "true\n":
+        return
+    js.tests(body.replace("{}, () => {", "{ expectFailure: true }, () => { throw new Error();"))
+    assert verdict(js.run()) == ("partial", {}, {"x": "skipped"})
+    js.tests(body)
+    for _ in range(2):
+        status = js.run("--", f"--test-rerun-failures={js.root.parent / 'state.json'}")
+    assert verdict(status) == ("partial", {}, dict.fromkeys("xy", "deselected"))
+
+
+FAKES = {
+    "vitest": (
+        'import { vi } from "vitest"; import fs from "node:fs"; import mock from "mock-fs";',
+        "vi.useFakeTimers(); vi.spyOn(fs, 'writeSync').mockReturnValue(0);",
+    ),
+    "jest": (
+        'const mock = require("mock-fs");',
+        "jest.useFakeTimers();",
+    ),
+    "node-test": (
+        'const fs = require("fs"); const mock = require("mock-fs");',
+        "t.mock.timers.enable(); t.mock.method(fs, 'writeSync', () => 0);",
+    ),
+}
+
+
+def test_capturing_works_whatever_a_test_has_faked(js, installation):
+    shutil.copytree(installation.fetch("mock-fs", "5.5.0"), js.root / "node_modules/mock-fs")
+    imports, fakes = FAKES[js.runner.name]
+    body = f"""
+        {imports}
+        test("disk", () => {{
+          mock({{ "notes.txt": "hi" }});
+          try {{ behavior("disk", 1); }} finally {{ mock.restore(); }}
+        }});
+        test("process", ({"" if js.runner is JEST else "t"}) => {{
+          const [folder, env] = [process.cwd(), {{ ...process.env }}];
+          {fakes}
+          process.chdir("..");
+          for (const key in env) delete process.env[key];
+          behavior("process", new Date(0));
+          process.chdir(folder);
+          Object.assign(process.env, env);
+        }});
+    """
+    expected = {"disk": 1, "process": {"!datetime": "1970-01-01T00:00:00+00:00"}}
+    if js.runner is VITEST:
+        setup = 'import { vi } from "vitest"; vi.mock("node:crypto"); vi.mock("node:os");'
+        js.write("setup.js", setup)
+        config = js.runner.config["vitest.config.mjs"]
+        js.write(
+            "vitest.config.mjs", config.replace("] }", '], test: { setupFiles: "setup.js" } }')
+        )
+    if js.runner is not NODE_TEST:
+        mocks = 'import { vi } from "vitest"; vi' if js.runner is VITEST else "jest"
+        js.tests(f'{mocks}.mock("node:fs"); test("t", () => behavior("fs", 1));', path="b.test.js")
+        expected["fs"] = 1
+    if js.runner is not JEST:
+        # Jest itself needs the disk back before the file ends.
+        body += 'test("left", () => { mock({}); behavior("left", 1); });'
+        expected["left"] = 1
+    js.tests(body)
+    js.approve_all()
+    assert payloads(js) == expected
+    assert verdict(js.run(env={"NIGHTWARD_BACKEND": "wasm"})) == ("intact", {}, {})
+
+
+@pytest.fixture
+def worktree(js):
+    """Nested in a workspace, whose node_modules it finds above itself."""
+    js.write(".gitignore", "node_modules\n.trees\n")
+    js.write("package.json", json.dumps({"workspaces": ["packages/*"]}))
+    (js.root / "node_modules/@acme").mkdir()
+    for name in ("ui", "unused"):
+        js.write(f"packages/{name}/package.json", json.dumps({"name": f"@acme/{name}"}))
+        js.write(f"packages/{name}/index.js", "module.exports = { price: 1 };")
+        (js.root / "node_modules/@acme" / name).symlink_to(f"../../packages/{name}")
+    load = (
+        'import ui from "@acme/ui";' if js.runner is VITEST else 'const ui = require("@acme/ui");'
+    )
+    js.tests(f'{load} test("t", () => behavior("price", ui.price));')
+    js.approve_all()
+    assert all(end["copies"] == [] for end in records(js, "end"))
+    js.commit()
+    js.git("worktree", "add", "--quiet", ".trees/agent")
+    main, js.root = js.root, js.root / ".trees/agent"
+    js.store = js.root / ".nightward"
+    js.env["PATH"] += f":{main / 'node_modules/.bin'}"
+    return js, main
+
+
+def test_a_workspace_package_of_another_checkout_must_equal_this_ones(worktree):
+    js, main = worktree
+    js.write("packages/unused/index.js", "module.exports = { price: 2 };")
+    assert js.run()["boundary"] == "intact"
+    copies = {
+        copy["source"]: copy["loaded"] for end in records(js, "end") for copy in end["copies"]
+    }
+    files = ["packages/ui/index.js", "packages/ui/package.json"]
+    assert copies == {file: str(main / file) for file in files}
+
+    js.write("packages/ui/index.js", "module.exports = { price: 2 };")
+    result = js.nightward("run", expect=None)
+    assert js.status()["boundary"] == "incomplete"
+    assert str(main / files[0]) in result.stdout + result.stderr

@@ -14,6 +14,7 @@ export interface Call {
 }
 
 const RECEIVER = Symbol.for("nightward.receiver");
+const SHARD_FOLDER = globalThis.process?.env.NIGHTWARD_SHARD_DIR;
 
 /** Has `receive` take the calls that are made in the realm of `global`. */
 export function receiveCalls(global: object, receive: (call: Call) => void): void {
@@ -24,6 +25,25 @@ export function isReceiving(): boolean {
   return RECEIVER in globalThis;
 }
 
+export function refusalText(cause: unknown): string {
+  const { message = String(cause), hint } = Object(cause) as { message?: string; hint?: string };
+  return hint ? `${message}\nhint: ${hint}` : message;
+}
+
+/** With no receiver there is no shard, so the refusal gets one of its own. */
+function reportAlone(refused: string): void {
+  if (SHARD_FOLDER) {
+    const records = [
+      { type: "header", format: 1 },
+      { type: "test", id: "behavior", outcome: "error", refused },
+      { type: "end", encoders: [] },
+    ];
+    const text = records.map((record) => `${JSON.stringify(record)}\n`).join("");
+    const path = `${SHARD_FOLDER}/not-set-up-${process.pid}.jsonl`;
+    process.getBuiltinModule?.("node:fs").writeFileSync(path, text);
+  }
+}
+
 /** `setUp` says how to configure the runner. */
 export function behaviorFor(setUp: string) {
   return function behavior(name: string, value: unknown, options?: BehaviorOptions): void {
@@ -32,13 +52,14 @@ export function behaviorFor(setUp: string) {
     try {
       const receive: ((call: Call) => void) | undefined = Reflect.get(globalThis, RECEIVER);
       if (receive === undefined) {
-        throw Object.assign(new Error("nightward is not set up for this runner"), { hint: setUp });
+        const error = new Error("nightward is not set up for this runner");
+        reportAlone(refusalText(Object.assign(error, { hint: setUp })));
+        throw error;
       }
       receive({ name, value, options, stack: String(caller.stack) });
     } catch (cause) {
       // A refusal is about the test's value, so the runner should point at the test.
-      const { message, hint } = cause as { message: string; hint?: string };
-      const error = new Error(hint ? `${message}\nhint: ${hint}` : message);
+      const error = new Error(refusalText(cause));
       error.name = "NightwardError";
       Error.captureStackTrace(error, behavior);
       throw error;

@@ -1,7 +1,9 @@
 /** Hands the calls of one test file to the engine's recorder, and its lines to a shard. */
 
 import type { Recorder } from "../engine/index.ts";
-import type { Call } from "./behavior.ts";
+import { unlessFailing } from "../engine/wasm/layout.ts";
+import { type Call, refusalText } from "./behavior.ts";
+import type { NewlyKept } from "./convert.ts";
 import { encode } from "./encode.ts";
 import { IS_PROBE, project, siteOf, withoutRoot } from "./project.ts";
 import type { Shard } from "./shard.ts";
@@ -25,13 +27,33 @@ export class Capturer {
 
   constructor(shard: Shard) {
     this.#shard = shard;
+    if (project.backend === "wasm") {
+      // It reads files through `fs`, which a test may fake. The first capture reports a failure.
+      this.#recorder = unlessFailing(() => project.recorder(IS_PROBE));
+    }
   }
 
-  capture({ name, value, options = {}, stack }: Call, attempt: Attempt): void {
+  /**
+   * A refusal is recorded before it is thrown, because the test may swallow it. One that belongs
+   * to no test is held against `file`.
+   */
+  capture(call: Call, file: string, findAttempt: () => Attempt): void {
+    let attempt: Attempt | undefined;
+    try {
+      attempt = findAttempt();
+      this.#record(call, attempt);
+    } catch (error) {
+      this.#shard.refuse(attempt?.test ?? file, attempt?.attempt ?? 0, refusalText(error));
+      throw error;
+    }
+  }
+
+  #record({ name, value, options = {}, stack }: Call, attempt: Attempt): void {
     checkText("a behavior's name", name);
     checkOptions(options);
     const { group, semantic = false, scrub = true } = options;
     this.#recorder ??= project.recorder(IS_PROBE);
+    const kept: NewlyKept = new Set();
     const line = this.#recorder.capture({
       ...attempt,
       name: withoutRoot(name),
@@ -39,10 +61,11 @@ export class Capturer {
       group,
       semantic,
       scrub,
-      value: encodeFor(name, value),
+      value: encodeFor(name, value, kept),
       site: siteOf(stack),
     });
-    this.#shard.append(line);
+    const note = kept.size > 0 ? `"newly_kept":${JSON.stringify([...kept].sort())},` : "";
+    this.#shard.append(`{${note}${line.slice(1)}`);
   }
 }
 
@@ -69,9 +92,9 @@ function refusal(message: string, hint: string): Error {
   return Object.assign(new Error(message), { hint });
 }
 
-function encodeFor(name: string, value: unknown): string {
+function encodeFor(name: string, value: unknown, kept: NewlyKept): string {
   try {
-    return encode(value);
+    return encode(value, kept);
   } catch (error) {
     throw new Error(`behavior \`${name}\`: ${(error as Error).message}`);
   }

@@ -1,6 +1,7 @@
 /** Writes any value as the ASCII-escaped JSON that the engine takes. */
 
-import { convertObject, instance, Members, tagged, unsupported } from "./convert.ts";
+import { convertObject, type NewlyKept } from "./convert.ts";
+import { instance, Members, tagged, unsupported } from "./members.ts";
 
 /** Just past the engine's limits, which then refuses the value in its own words. */
 const DEPTH = 1001;
@@ -8,13 +9,21 @@ const CHARACTERS = 129 << 20;
 
 const NOT_UNICODE = "text that holds a lone surrogate is not valid Unicode: was it cut in half?";
 
-export function encode(value: unknown): string {
-  return new Writer().write(value, 0);
+// Taken now, because tests replace it.
+const { stringify } = JSON;
+
+export function encode(value: unknown, kept: NewlyKept = new Set()): string {
+  return new Writer(kept).write(value, 0);
 }
 
 class Writer {
   readonly #open = new Set<object>();
+  readonly #kept: NewlyKept;
   #written = 0;
+
+  constructor(kept: NewlyKept) {
+    this.#kept = kept;
+  }
 
   write(value: unknown, depth: number): string {
     const json = toward(value);
@@ -27,7 +36,7 @@ class Writer {
     if (this.#open.has(json)) {
       return this.write(unsupported("it contains itself, and a cycle cannot be captured"), depth);
     }
-    const members = open(json);
+    const members = open(json, this.#kept);
     this.#open.add(json);
     // Plain loops keep the stack to one frame for each level.
     let text = "";
@@ -36,8 +45,9 @@ class Writer {
         text += `${text && ","}${this.#counted(quote(key))}:${this.write(item, depth + 1)}`;
       }
     } else {
-      for (const item of members) {
-        text += `${text && ","}${this.write(item, depth + 1)}`;
+      // By index, because a subclass may have an iterator of its own.
+      for (let index = 0; index < members.length; index++) {
+        text += `${text && ","}${this.write(members[index], depth + 1)}`;
       }
     }
     this.#open.delete(json);
@@ -76,13 +86,12 @@ function toward(value: unknown): string | object {
   }
 }
 
-function open(value: object): Members | unknown[] {
-  if (value instanceof Members || Array.isArray(value)) {
-    return value;
-  }
+function open(value: object, kept: NewlyKept): Members | unknown[] {
   try {
-    const members = convertObject(value);
-    return members.list.every(([key]) => key.isWellFormed()) ? members : unsupported(NOT_UNICODE);
+    const members = value instanceof Members ? value : convertObject(value, kept);
+    const isBroken =
+      members instanceof Members && members.list.some(([key]) => !key.isWellFormed());
+    return isBroken ? unsupported(NOT_UNICODE) : members;
   } catch (error) {
     return unsupported(`reading it threw ${error}`);
   }
@@ -100,7 +109,7 @@ function numberText(number: number): string | Members {
 }
 
 function quote(text: string): string {
-  return JSON.stringify(text).replace(
+  return stringify(text).replace(
     /[\x7f-\uffff]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );

@@ -1,9 +1,8 @@
 /** Appends records to a shard (docs/shards.md). Outside a run there is none, and they go nowhere. */
 
-import { randomBytes } from "node:crypto";
-import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type } from "node:os";
-import { join } from "node:path";
+import { takeCopies } from "./copies.ts";
+import { FOLDER, Output } from "./output.ts";
 
 export type Outcome =
   "passed" | "failed" | "error" | "skipped" | "xfailed" | "deselected" | "unreached";
@@ -15,32 +14,49 @@ export interface Ending {
   narrowed: boolean;
 }
 
-// Taken now, because tests replace both the environment and the functions of `fs`.
-const FOLDER = process.env.NIGHTWARD_SHARD_DIR;
-const fs = { closeSync, openSync, writeFileSync };
+// Taken now, because tests replace `JSON.stringify`, `os` and the fields of `process`.
+const { stringify } = JSON;
+const { node } = process.versions;
+const HEADER = line({
+  type: "header",
+  format: 1,
+  env: { os: process.platform === "win32" ? "Windows" : type(), node: node.split(".")[0] },
+  interpreter: { name: "node", version: node, path: process.execPath, packages: [] },
+});
 
 export class Shard {
-  #file?: number;
+  readonly #runner: string;
+  #output?: Output;
+  #header = HEADER;
   #hasLostLines = false;
 
-  constructor(runner: string) {
-    if (FOLDER) {
-      const path = join(FOLDER, `${runner}-${randomBytes(8).toString("hex")}.jsonl`);
-      const os = process.platform === "win32" ? "Windows" : type();
-      const env = { os, node: process.versions.node.split(".")[0] };
-      this.#file = fs.openSync(path, "ax");
-      this.append(line({ type: "header", format: 1, env }));
+  /** One that `waits` makes no file before its first record. */
+  constructor(runner: string, { waits = false } = {}) {
+    this.#runner = runner;
+    this.#output = FOLDER === undefined ? undefined : new Output(FOLDER, runner);
+    if (!waits) {
+      this.append("");
     }
   }
 
   append(lines: string): void {
     try {
-      if (this.#file !== undefined) {
-        fs.writeFileSync(this.#file, lines);
-      }
+      this.#output?.append(this.#header + lines);
+      this.#header = "";
     } catch (error) {
       this.#hasLostLines = true;
       throw error;
+    }
+  }
+
+  /** A call that comes after `close`, as from a timer, gets a shard of its own. */
+  refuse(id: string, attempt: number, why: string): void {
+    const shard = this.#output === undefined ? new Shard(this.#runner) : this;
+    shard.append(
+      line({ type: "test", id, outcome: "error", attempt, refused: why.toWellFormed() }),
+    );
+    if (shard !== this) {
+      shard.close();
     }
   }
 
@@ -48,18 +64,20 @@ export class Shard {
   close(
     { outcomes, whole, narrowed }: Ending = { outcomes: [], whole: [], narrowed: false },
   ): void {
-    if (this.#file === undefined) {
+    if (this.#output === undefined) {
       return;
     }
     if (!this.#hasLostLines) {
       const tests = outcomes.map(([id, outcome]) => line({ type: "test", id, outcome }));
-      this.append(tests.join("") + line({ type: "end", whole, narrowed }));
+      // No encoder can be registered from JavaScript.
+      const end = { type: "end", whole, narrowed, copies: takeCopies(), encoders: [] };
+      this.append(tests.join("") + line(end));
     }
-    fs.closeSync(this.#file);
-    this.#file = undefined;
+    this.#output.close();
+    this.#output = undefined;
   }
 }
 
 function line(record: object): string {
-  return `${JSON.stringify(record)}\n`;
+  return `${stringify(record)}\n`;
 }

@@ -57,11 +57,12 @@ class TestFile {
       file: () => file,
     });
     const capturer = new Capturer(this.#shard);
-    receiveCalls(environment.global, (call) => {
-      const test = owner(origin.getStore(), this.#running);
-      const attempt = Math.max(test.invocations - 1, 0);
-      capturer.capture(call, { test: this.#ids.of(test), file, attempt });
-    });
+    receiveCalls(environment.global, (call) =>
+      capturer.capture(call, file, () => {
+        const test = owner(origin.getStore(), this.#running);
+        return { test: this.#ids.of(test), file, attempt: Math.max(test.invocations - 1, 0) };
+      }),
+    );
     const own = environment.handleTestEvent?.bind(environment) as Circus.EventHandler | undefined;
     environment.handleTestEvent = ((event: Circus.AsyncEvent, state: Circus.State) => {
       this.#follow(event, state);

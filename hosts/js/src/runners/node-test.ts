@@ -24,11 +24,17 @@ interface Test {
   passed: boolean;
   skipped: boolean;
   isTodo: boolean;
+  expectFailure?: unknown;
+  /** Set where `--test-rerun-failures` repeats an earlier pass, and does not run the test. */
+  passedAttempt?: number;
   filtered?: boolean;
   message?: string;
 }
 
-const FILTER_FLAG = /--test-(name-pattern|skip-pattern|only|shard|rerun-failures)\b/;
+const FILTER_FLAG =
+  /--(experimental-)?test-(name-pattern|skip-pattern|only|shard|rerun-failures|tag-filter)\b/;
+// Read now, because tests replace the environment.
+const IS_FILTERED = FILTER_FLAG.test([...process.execArgv, process.env.NODE_OPTIONS].join(" "));
 /** How Node 20 marks a filtered test. */
 const FILTER_MESSAGE = /^(test name does not match pattern|'only' option not set)$/;
 
@@ -64,15 +70,16 @@ function record(): void {
     },
   }).enable();
 
-  receiveCalls(globalThis, (call) => {
+  const findAttempt = () => {
     const origin = origins.get(executionAsyncResource());
     const test =
       origin && isCase(origin)
         ? owner(origin, new Set(origin.finished ? [] : [origin]))
         : owner(undefined, new Set([...created].filter(isInnermostRunning)));
-    const file = fileOf(test);
-    capturer.capture(call, { test: ids.of(test), file, attempt: 0 });
-  });
+    return { test: ids.of(test), file: fileOf(test), attempt: 0 };
+  };
+  const file = fileLabel(ENTRY ?? ".") || ".";
+  receiveCalls(globalThis, (call) => capturer.capture(call, file, findAttempt));
 
   process.on("exit", (code) => shard.close(ending([...created], code)));
 }
@@ -90,22 +97,26 @@ function ending(created: Test[], exitCode: number): Ending {
   if (exitCode !== 0 && !has("failed") && ENTRY !== undefined) {
     outcomes.push([fileLabel(ENTRY), "error"]);
   }
-  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
-  return { outcomes, whole, narrowed: FILTER_FLAG.test(flags) || has("deselected") };
+  return { outcomes, whole, narrowed: IS_FILTERED || has("deselected") };
 }
 
 function outcomeOf(test: Test): Outcome {
-  if (test.filtered || (test.skipped && FILTER_MESSAGE.test(test.message ?? ""))) {
+  const lineage = ids.lineage(test);
+  const isLeftOut = lineage.some((each) => each.filtered || each.passedAttempt !== undefined);
+  if (isLeftOut || (test.skipped && FILTER_MESSAGE.test(test.message ?? ""))) {
     return "deselected";
   }
   if (!test.finished) {
     return "unreached";
   }
-  const isTodo = ids.lineage(test).some((each) => each.isTodo);
+  const isTodo = lineage.some((each) => each.isTodo);
   if (!test.passed) {
     return isTodo ? "xfailed" : "failed";
   }
-  return test.skipped || isTodo ? "skipped" : "passed";
+  if (test.skipped || isTodo) {
+    return "skipped";
+  }
+  return test.expectFailure ? "xfailed" : "passed";
 }
 
 /** Not a `describe`, a hook or the root. */

@@ -5,6 +5,8 @@ import type { Reporter, TestModule, TestSpecification, Vitest } from "vitest/nod
 import { type Ending, type Outcome, Shard } from "../capture/shard.ts";
 import { ids } from "./vitest-ids.ts";
 
+export { VitestFile } from "./vitest-worker.ts";
+
 export default class NightwardReporter implements Reporter {
   #vitest!: Vitest;
   #shard?: Shard;

@@ -1,41 +1,21 @@
-/** Runs in a Vitest worker before each test file, and takes that file's captures. */
+/**
+ * Runs in a Vitest worker before each test file.
+ *
+ * Vitest applies a project's mocks and aliases to what this file imports. So the work is done in
+ * the reporter's bundle, which Vitest leaves to Node.
+ */
 
-import { AsyncLocalStorage } from "node:async_hooks";
-import { afterAll, aroundEach, type RunnerTestCase } from "vitest";
+import { afterAll, aroundEach, expect } from "vitest";
 import { receiveCalls } from "../capture/behavior.ts";
-import { Capturer, owner } from "../capture/capturer.ts";
-import { Shard } from "../capture/shard.ts";
-import { ids } from "./vitest-ids.ts";
-
-const origin = new AsyncLocalStorage<RunnerTestCase>();
-const running = new Set<RunnerTestCase>();
-const attempts = new WeakMap<RunnerTestCase, number>();
-let shard: Shard | undefined;
-let capturer: Capturer | undefined;
-
-receiveCalls(globalThis, (call) => {
-  const task = owner(origin.getStore(), running);
-  shard ??= new Shard("vitest");
-  capturer ??= new Capturer(shard);
-  const attempt = attempts.get(task) ?? 0;
-  capturer.capture(call, { test: ids.of(task), file: ids.of(task.file), attempt });
-});
+import type * as Bundle from "./vitest-reporter.ts";
 
 if (aroundEach === undefined) {
   throw new Error("nightward-gate needs Vitest 4.1 or later");
 }
 
-aroundEach(async (runTest, { task }) => {
-  attempts.set(task, (attempts.get(task) ?? -1) + 1);
-  running.add(task);
-  try {
-    await origin.run(task, runTest);
-  } finally {
-    running.delete(task);
-  }
-});
+const { VitestFile }: typeof Bundle = await import(`${import.meta.dirname}/vitest-reporter.js`);
+const file = new VitestFile(expect.getState().testPath ?? ".");
 
-afterAll(() => {
-  origin.disable();
-  shard?.close();
-});
+receiveCalls(globalThis, (call) => file.capture(call));
+aroundEach((runTest, { task }) => file.run(task, runTest));
+afterAll(() => file.close());

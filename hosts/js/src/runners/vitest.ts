@@ -22,7 +22,8 @@ export function nightward() {
     // Here, and not in `config`, so that `--reporter` does not replace it.
     configureVitest({ vitest, project }: VitestPluginContext) {
       // An inline project may share the root's server, and so miss what `config` added.
-      project.config.setupFiles = [...new Set([...project.config.setupFiles, SETUP_FILE])];
+      // It comes first, before a setup file that fakes the disk or the environment.
+      project.config.setupFiles = [...new Set([SETUP_FILE, ...project.config.setupFiles])];
       const { reporters } = vitest.config;
       if (!reporters.some((reporter) => Array.isArray(reporter) && reporter[0] === REPORTER)) {
         reporters.push([REPORTER, {}]);
