@@ -87,8 +87,10 @@ def test_nothing_is_sent_to_a_configured_endpoint_that_is_not_approved(project, 
 
 def test_no_cache_still_holds_after_the_judge_was_asked(project, service):
     source = project.write("pricing.py", "TOTAL = 10\n")
+    # The cache takes in a file only once it is two seconds old.
+    old_enough = time.monotonic() + 2.1
     reworded(project, service.spec)
-    time.sleep(2.1)  # The cache takes in a file only once it is two seconds old.
+    time.sleep(max(0, old_enough - time.monotonic()))
     cache, digest = project.store / "run/stat-cache", hashlib.sha256(source.read_bytes()).digest()
     was_cached = []
 

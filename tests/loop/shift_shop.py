@@ -1,6 +1,11 @@
 """A small project with approved behaviors, whose tests assert nothing about them."""
 
+import functools
+import tempfile
+
 from shifts import Features
+
+from harness import Project
 
 SHOP = {
     "shop.py": """
@@ -27,10 +32,21 @@ def sets(name, value, path="shop.py"):
     return f"sed -i 's/^{name} = .*/{name} = {value}/' {path}"
 
 
+@functools.cache
+def _approved_store():
+    """Every shop starts with the same behaviors, so they are run and approved only once."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(folder)
+        for path, text in SHOP.items():
+            project.write(path, text)
+        project.approve_all()
+        return project.committed_files()
+
+
 def approved(shift):
-    del shift.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
     shift.nightward("init")
-    shift.approve_all()
+    for path, content in _approved_store().items():
+        shift.write(f".nightward/{path}", content)
     shift.commit("Approve")
     return shift
 

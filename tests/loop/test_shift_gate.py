@@ -182,6 +182,8 @@ def test_code_that_still_loads_from_the_checkout_stops_the_night(tmp_path):
 
 def test_a_check_that_tested_the_checkout_passes_nothing(tmp_path):
     shift = editable(tmp_path, "lib", "echo broken > lib/shop.py")
+    # Plain pytest finds the plugin only by its entry point.
+    del shift.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
     shift.set(feature_loop={"gate": False, "check": [".venv/bin/python -m pytest"]})
     assert str(shift.root / "lib/shop.py") in printed(shift.go(expect=1))
     assert "feat(" not in shift.git("log", "--all", "--format=%s")
