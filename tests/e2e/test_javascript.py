@@ -354,6 +354,9 @@ def test_what_node_lets_fail_or_does_not_run_again_is_not_removed(js):
     js.tests(body.replace("{}, () => {", "{ todo: true }, () => { throw new Error();"))
     assert verdict(js.run()) == ("partial", {}, {"x": "skipped"})
 
+    js.tests(f"process.exit(0); {body}")
+    assert verdict(js.run())[1:] == ({}, dict.fromkeys("xy", "skipped"))
+
     if js.command("node", "-p", '"expectFailure" in require("node:test")').stdout != "true\n":
         return
     js.tests(body.replace("{}, () => {", "{ expectFailure: true }, () => { throw new Error();"))
@@ -382,6 +385,8 @@ FAKES = {
 
 def test_capturing_works_whatever_a_test_has_faked(js, installation):
     shutil.copytree(installation.fetch("mock-fs", "5.5.0"), js.root / "node_modules/mock-fs")
+    if js.command("node", "-e", 'require("mock-fs")', expect=None).returncode != 0:
+        pytest.skip("mock-fs does not load on this Node")
     imports, fakes = FAKES[js.runner.name]
     body = f"""
         {imports}

@@ -48,6 +48,10 @@ const HOLDERS = [
     before: `const ${k} = { all: new WeakMap() }; const put${k} = (o, x) => ${k}.all.set(o, x);`,
     set: `put${k}(this, ${v});`,
   }),
+  (k, v) => ({
+    member: `static ${k} = new WeakMap();`,
+    set: `this.constructor.${k}.set(this, ${v});`,
+  }),
   (k, v) => ({ member: `get ${k}() { return ${v} }` }),
   (k, v) => ({ member: `static ${k} = ${v}; get ${k}() { return this.constructor.${k} }` }),
   (k, v) => ({ after: (name) => `${name}.prototype.${k} = ${v};` }),
@@ -141,6 +145,7 @@ const WHOLE = [
   [of("extends Error { static #n = 1; #m() { this.#m() } }", '"a"'), '{"!type":"C","message":"a"}'],
   [of("extends URL {}", '"a:b"'), '{"!type":"C","value":"a:b"}'],
   ['return new URLSearchParams("a=b")', '{"!type":"URLSearchParams","items":[["a","b"]]}'],
+  ['return new DOMException("m")', '{"!type":"DOMException","message":"m"}'],
   ["return new FormData()", '{"!type":"FormData","items":[]}'],
   [of('{ n = 1; static table = "#a;"; get twice() { return this.n * 2 } }'), '{"!type":"C","n":1}'],
   [of("{ #all = [1]; *[Symbol.iterator]() { yield* this.#all } }"), '{"!type":"C","items":[1]}'],

@@ -7,7 +7,7 @@
 
 import { types } from "node:util";
 import { bytesText } from "./bytes.ts";
-import { type Class, classesOf, isCode, isNative } from "./classes.ts";
+import { type Class, classesOf, isCode, isNative, libraryOf } from "./classes.ts";
 import {
   bareView,
   type Field,
@@ -16,7 +16,7 @@ import {
   membersOf,
   ownFields,
 } from "./fields.ts";
-import { hiddenState } from "./hidden.ts";
+import { hiddenFields } from "./hidden.ts";
 import { Inspector } from "./inspector.ts";
 import { instance, type Member, Members, tagged, unsupported } from "./members.ts";
 import { notInItems, notInJson } from "./summaries.ts";
@@ -102,9 +102,14 @@ class Conversion {
 
   #error(error: Error): Members {
     const type = this.#type;
-    const fields = this.#fields(ERROR_KEYS).filter(
-      ({ key, kind }) => kind === "private" || !ERROR_KEYS.includes(key as string),
-    );
+    const isStoredBelow = ({ key, kind }: Field) =>
+      kind !== "private" && ERROR_KEYS.includes(key as string);
+    // As Zod does, a library may put its methods and its workings on each of its errors.
+    const isWorkings = ({ key, kind, value }: Field) =>
+      kind === "non-enumerable" &&
+      (isCode(value) || (String(key).startsWith("_") && typeof value === "object")) &&
+      libraryOf(this.#classes[0]?.code[0]) !== undefined;
+    const fields = this.#fields(ERROR_KEYS).filter((it) => !isStoredBelow(it) && !isWorkings(it));
     return instance(
       type,
       [["message", error.message]],
@@ -159,9 +164,7 @@ class Conversion {
     if (classes.every(({ kind }) => kind !== "other")) {
       return own;
     }
-    const hidden = hiddenState(value, this.#target, classes).map(
-      ({ name, value }): Field => ({ key: name, kind: "private", value }),
-    );
+    const hidden = hiddenFields(value, this.#target, classes);
     return [...own, ...inheritedFields(value, classes, stored), ...hidden];
   }
 
@@ -239,7 +242,11 @@ function behind(proxy: object): object | undefined {
   const { target, handler } = Inspector.use((inspector) => inspector.proxyParts(proxy));
   const { get, ownKeys } = handler as Record<string, unknown>;
   if (isCode(get) && !isNative(get) && ownKeys === undefined) {
-    return undefined;
+    // Libraries such as Vue wrap an object that has content in order to watch it.
+    const hasContent = Symbol.iterator in target || Reflect.ownKeys(target).length > 0;
+    if (!hasContent || !libraryOf(get)) {
+      return undefined;
+    }
   }
   return types.isProxy(target) ? behind(target) : target;
 }

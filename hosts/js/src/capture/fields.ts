@@ -9,6 +9,8 @@ export interface Field {
   /** `private` is out of reach of other code, so it is never stored. */
   kind: "enumerable" | "non-enumerable" | "inherited" | "private";
   value: unknown;
+  /** The class that keeps a private one. */
+  owner?: Class;
 }
 
 const TAG =
@@ -24,6 +26,9 @@ const NOT_STATE = new Set<PropertyKey>([
   Symbol.for("$$jest-protect-from-deletion"),
 ]);
 
+/** Symbols that cannot be had in any other way than by their descriptions. */
+const BOOKKEEPING = ["kIsNodeError", "mobx administration"];
+
 /** Above this length, listing a key for each item of an array costs too much. */
 const LONG = 1000;
 
@@ -33,7 +38,8 @@ export function ownFields(value: object, classes: Class[]): Field[] {
     const isEnumerable = Object.prototype.propertyIsEnumerable.call(value, key);
     const isWorkings =
       typeof key === "symbol" &&
-      (key.description === "kIsNodeError" || classes.some((type) => type.workings.includes(key)));
+      (BOOKKEEPING.includes(key.description ?? "") ||
+        classes.some((type) => type.workings.includes(key)));
     if ((isEnumerable && typeof key === "string") || !(isWorkings || NOT_STATE.has(key))) {
       const kind = isEnumerable ? "enumerable" : "non-enumerable";
       fields.push({ key, kind, value: read(value, key) });

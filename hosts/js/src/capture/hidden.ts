@@ -2,13 +2,8 @@
 
 import { types } from "node:util";
 import { type Class, type Code, isCode, sourceOf } from "./classes.ts";
+import type { Field } from "./fields.ts";
 import { Inspector } from "./inspector.ts";
-
-export interface Hidden {
-  /** `#status`, or the variable through which the class reaches the table. */
-  name: string;
-  value: unknown;
-}
 
 /** Gives what a table outside the object holds about it: one value, or none. */
 type Table = [name: string, lookUp: (value: object) => unknown[]];
@@ -27,26 +22,31 @@ const CALL_WITH_THIS =
 
 const places = new WeakMap<Class, Places>();
 
-/** `target` is `value`, or what stands behind it if it is a proxy. */
-export function hiddenState(value: object, target: object, classes: Class[]): Hidden[] {
-  const found = classes.filter(({ kind }) => kind === "other").map(placesOf);
-  const source = found.map(({ privateSource }) => privateSource).join("");
-  const fields = source ? Inspector.use((inspector) => inspector.privateFields(target)) : [];
-  const entries = found
-    .flatMap(({ tables }) => tables)
-    .flatMap(([name, lookUp]) =>
-      [...new Set([value, target])].flatMap(lookUp).map((value) => ({ name, value })),
+/**
+ * Each is named `#status`, or by the variable through which the class reaches the table.
+ * `target` is `value`, or what stands behind it if it is a proxy.
+ */
+export function hiddenFields(value: object, target: object, classes: Class[]): Field[] {
+  const others = classes.filter(({ kind }) => kind === "other");
+  const mayHavePrivate = others.some((type) => placesOf(type).privateSource);
+  const fields = mayHavePrivate ? Inspector.use((it) => it.privateFields(target)) : [];
+  return others.flatMap((owner) => {
+    const { privateSource, tables } = placesOf(owner);
+    const entries = tables.flatMap(([name, lookUp]) =>
+      [...new Set([value, target])].flatMap(lookUp).map((held) => [name, held] as const),
     );
-  // The others are those of a standard base, such as `URL`.
-  const declared = fields.filter(([name]) => source.includes(name));
-  return [...declared.map(([name, value]) => ({ name, value })), ...entries];
+    const declared = fields.filter(([name]) => privateSource.includes(name));
+    return [...declared, ...entries].map(
+      ([key, held]): Field => ({ key, kind: "private", value: held, owner }),
+    );
+  });
 }
 
 function placesOf(type: Class): Places {
   let known = places.get(type);
   if (known === undefined) {
     const source = type.code.map(sourceOf).join("\n");
-    const tables = [...new Map(type.code.flatMap((code) => tablesOf(code, source)))];
+    const tables = [...new Map(type.code.flatMap((code) => tablesOf(code, type, source)))];
     known = { privateSource: MAY_HAVE_PRIVATE.test(source) ? source : "", tables };
     places.set(type, known);
   }
@@ -54,9 +54,9 @@ function placesOf(type: Class): Places {
 }
 
 /** The tables that `code` uses with `this`, itself or through a function that it calls. */
-function tablesOf(code: Code, classSource: string): Table[] {
+function tablesOf(code: Code, type: Class, classSource: string): Table[] {
   const calls = [...sourceOf(code).matchAll(CALL_WITH_THIS)];
-  const read = calls.length > 0 ? variablesOf(code) : () => undefined;
+  const read = calls.length > 0 ? variablesOf(code, type) : () => undefined;
   return calls.flatMap(([, callee = "", parameters = ""]): Table[] => {
     const owner = withoutMethod(callee);
     if (/\.#[\w$]+\.get$/.test(callee)) {
@@ -97,12 +97,13 @@ function withoutMethod(path: string): string {
 }
 
 /** Reads a path such as `state.secrets` as `code` would. */
-function variablesOf(code: Code): (path: string) => unknown {
-  const scopes = Inspector.use((inspector) => inspector.scopes(code));
+function variablesOf(code: Code, type?: Class): (path: string) => unknown {
+  const scopes = [{ this: type?.prototype }, ...Inspector.use((it) => it.scopes(code))];
   return (path) => {
-    const keys = path.split(".");
+    // Of `this`, only the way to the class is followed: getters must not run on a prototype.
+    const keys = /^this\.(?!constructor\.)/.test(path) ? ["this"] : path.split(".");
     try {
-      const scope = scopes.find((variables) => (keys[0] as string) in variables);
+      const scope = scopes.find((variables) => Object.hasOwn(variables, keys[0] as string));
       return keys.reduce<unknown>((object, key) => Object(object)[key], scope);
     } catch {
       // The variable has no value yet.

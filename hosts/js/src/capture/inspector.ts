@@ -16,6 +16,7 @@ export interface Script {
 
 const require = createRequire(import.meta.filename);
 const SLOT = "nightward.inspected";
+const NODE_ITSELF: Script = { url: "node:", source: () => "" };
 let shared: Inspector | undefined;
 
 export class Inspector {
@@ -69,7 +70,8 @@ export class Inspector {
   /** None for a native function. */
   scriptOf(code: object): Script | undefined {
     const id = this.#internal(code, "[[FunctionLocation]]")?.value.scriptId;
-    return id === undefined ? undefined : this.scripts().get(id);
+    // The debugger lists every script but the few that Node runs to set up a realm.
+    return id === undefined ? undefined : (this.scripts().get(id) ?? NODE_ITSELF);
   }
 
   /** The scripts of this thread by id, and from now on each new one. */

@@ -17,7 +17,9 @@ export function notInJson(fields: Field[], json: unknown, toJSON: Code, classes:
   }
   // A library knows which of its fields matter. It knows nothing of those that others add.
   const code = [toJSON, ...classes.map((type) => type.code[0])];
-  return rest.filter((field) => !code.some((each) => isLibraryField(field, each)));
+  return rest.filter((field) =>
+    field.owner ? !libraryOf(field.owner.code[0]) : !code.some((it) => isLibraryField(field, it)),
+  );
 }
 
 function holdsJust(collection: unknown, items: unknown[]): boolean {
@@ -38,7 +40,8 @@ function isShown({ key, kind, value }: Field, json: unknown, source: string): bo
     return isCopied;
   }
   if (kind === "private") {
-    return new RegExp(`(?<![\\w$])${escaped(key)}(?![\\w$])`).test(source);
+    const start = key.startsWith("#") ? "" : "(?<![\\w$.])";
+    return new RegExp(`${start}${escaped(key)}(?![\\w$])`).test(source);
   }
   // Of an object, `toJSON` may have read only a part, such as its length.
   return keysRead(source).includes(key) && (Object(value) !== value || isWithin(value, json));
@@ -96,10 +99,11 @@ function isLibraryField({ key, kind }: Field, code: Code | undefined): boolean {
   let pattern = `\\.${name}\\s*=(?!=)|defineProperty\\(\\w+,\\s*["']${name}["']`;
   if (typeof key === "symbol") {
     pattern = `Symbol(\\.for)?\\(["']${name}["']`;
-  } else if (kind === "private") {
-    pattern = `${name}(?![\\w$])`;
   } else if (script.url.startsWith("node:")) {
     return false;
+  } else if (/^[$_]/.test(key)) {
+    // A minifier puts such a key in a variable.
+    pattern += `|["']${name}["']`;
   }
   const known = libraryFields.get(code) ?? new Map<string, boolean>();
   const isFound = known.get(pattern) ?? new RegExp(pattern).test(script.source());

@@ -81,7 +81,19 @@ function record(): void {
   const file = fileLabel(ENTRY ?? ".") || ".";
   receiveCalls(globalThis, (call) => capturer.capture(call, file, findAttempt));
 
-  process.on("exit", (code) => shard.close(ending([...created], code)));
+  let hasRunOut = process.execArgv.includes("--test-force-exit");
+  process.on("beforeExit", () => {
+    hasRunOut = true;
+  });
+  process.on("exit", (code) => {
+    const end = ending([...created], code);
+    // `process.exit()` outside a test or a hook may come before tests are even declared.
+    const origin = origins.get(executionAsyncResource());
+    if (!hasRunOut && origin === undefined) {
+      end.outcomes.push([file, "skipped"]);
+    }
+    shard.close(end);
+  });
 }
 
 function ending(created: Test[], exitCode: number): Ending {
