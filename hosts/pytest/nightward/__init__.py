@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
@@ -11,6 +12,9 @@ __all__ = ["Behavior", "__version__", "capture", "encoder"]
 __version__ = "0.4.0"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kept here, because a test that restores `sys.modules` unloads the modules that were loaded on use.
+_encoders: list[Any] = []
 
 
 class Behavior(Protocol):
@@ -53,10 +57,10 @@ def capture(
 
 def encoder(cls: type) -> Callable[[_Function], _Function]:
     """Register the decorated function to turn a `cls`, or a subclass, into a capturable value."""
-    from ._values.dispatch import register_hook
+    from ._values.hooks import register_hook
 
     def register(function: _Function) -> _Function:
-        register_hook(cls, function)
+        register_hook(cls, function, sys._getframe(1).f_globals)
         return function
 
     return register

@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from importlib import import_module
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,18 @@ from typing import Any
 from .errors import NightwardError
 
 __all__ = ["from_docx", "from_file", "from_pdf", "from_text", "from_xlsx"]
+
+# python-docx leaves this text out of a paragraph's, and such paragraphs out of the document's.
+_WRAPPED_TEXT = (
+    ".//w:t[ancestor::w:sdt or ancestor::w:ins or ancestor::w:moveTo or ancestor::w:fldSimple"
+    " or ancestor::w:smartTag or ancestor::w:customXml][not(ancestor::w:txbxContent)]"
+)
+
+
+class _Result(dict[str, Any]):
+    """A result with keys that releases up to 0.4.0 lacked. The encoder passes on its notes."""
+
+    notes: list[str]
 
 
 def from_file(path: str | PathLike[str], *, content: bool = False) -> dict[str, Any]:
@@ -69,8 +82,21 @@ def from_docx(path: str | PathLike[str], *, content: bool = False) -> dict[str, 
     document = _library("docx", "python-docx").Document(str(file))
     paragraphs = [paragraph.text for paragraph in document.paragraphs]
     tables = list(map(_word_table, document.tables))
+    wrapped = [node.text or "" for node in document.element.body.xpath(_WRAPPED_TEXT)]
+    result = (
+        {"paragraphs": paragraphs, "tables": tables}
+        if content
+        else _word_summary(paragraphs, tables)
+    )
+    if not wrapped:
+        return result
+    note = "the text in a document's fields, content controls and tracked insertions"
     if content:
-        return {"paragraphs": paragraphs, "tables": tables}
+        return _adding(result, "field_text", wrapped, note)
+    return _adding(result, "field_text_sha256", _hash("\0".join(wrapped)), note)
+
+
+def _word_summary(paragraphs: list[str], tables: list[dict[str, Any]]) -> dict[str, Any]:
     text = "\n".join(paragraphs)
     # With their addresses, so that text that moves to another cell counts. No paragraph holds NUL.
     hashed = f"{text}\0{json.dumps(tables)}" if tables else text
@@ -92,6 +118,7 @@ def from_xlsx(path: str | PathLike[str], *, content: bool = False) -> dict[str, 
         return {"sheet_order": list(cells), "sheets": cells}
     digest = hashlib.sha256()
     sheets = {}
+    undeclared = []
     with closing(load(str(file), read_only=True, data_only=True)) as workbook:
         for sheet in workbook.worksheets:
             rows = 0
@@ -99,7 +126,41 @@ def from_xlsx(path: str | PathLike[str], *, content: bool = False) -> dict[str, 
                 digest.update(repr(row).encode())
                 rows += 1
             sheets[sheet.title] = {"rows": rows, "cols": sheet.max_column}
-    return {"sheets": sheets, "content_sha256": digest.hexdigest()}
+            undeclared += _undeclared_cells(sheet)
+    summary: dict[str, Any] = {"sheets": sheets, "content_sha256": digest.hexdigest()}
+    if _needs_order(sheets):
+        summary = _adding(summary, "sheet_order", list(sheets), "the order of a workbook's sheets")
+    if undeclared:
+        note = "the cells outside a sheet's declared size"
+        summary = _adding(summary, "undeclared_sha256", _hash("\0".join(undeclared)), note)
+    return summary
+
+
+def _needs_order(sheets: dict[str, dict[str, Any]]) -> bool:
+    """Whether it takes the order of the sheets to tell which of the hashed rows are whose.
+
+    A row's length tells the width of its sheet. Sheets of one width are taken to be in the order of
+    their titles, so that the results for most workbooks stay those of nightward 0.3.4.
+    """
+    filled = {title: size["cols"] for title, size in sheets.items() if size["rows"]}
+    return any(
+        first > second and (filled[first] == filled[second] or None in filled.values())
+        for first, second in combinations(filled, 2)
+    )
+
+
+def _undeclared_cells(sheet: Any) -> list[str]:
+    """Some programs declare too small a size for a sheet, and openpyxl reads no further."""
+    height, width = sheet.max_row, sheet.max_column
+    if height is None or width is None:
+        return []
+    sheet.reset_dimensions()
+    return [
+        repr((sheet.title, row, column, value))
+        for row, values in enumerate(sheet.iter_rows(values_only=True), start=1)
+        for column, value in enumerate(values, start=1)
+        if value is not None and (row > height or column > width)
+    ]
 
 
 def _word_table(table: Any) -> dict[str, Any]:
@@ -144,6 +205,12 @@ def _excel_cells(written: Any, computed: Any) -> dict[str, Any]:
 def _range_formula(formula: Any) -> dict[str, Any]:
     """An array or data table formula, which openpyxl gives as an object."""
     return {name: part for name, part in vars(formula).items() if part is not None}
+
+
+def _adding(result: dict[str, Any], key: str, value: object, note: str) -> dict[str, Any]:
+    longer = _Result({**result, key: value})
+    longer.notes = [*getattr(result, "notes", ()), note]
+    return longer
 
 
 def _existing(path: str | PathLike[str]) -> Path:

@@ -1,13 +1,17 @@
 """Hashes and counts here are what nightward 0.3.4 returns for the same files."""
 
 import datetime
+import json
 import sys
+import zipfile
 
+import docx
 import openpyxl
 import pytest
 from sample_documents import write_docx, write_pdf, write_xlsx
 
 from nightward import adapters
+from nightward._values import encode, encode_with_notes
 from nightward.errors import NightwardError
 
 BINARY = b"\xff\xff\x80"
@@ -165,3 +169,71 @@ def test_a_streamed_workbook_declares_no_width(tmp_path):
         "sheets": {"S": {"rows": 3, "cols": None}},
         "content_sha256": "9b4e4d97a53b72051e74f3ca30b57926f5fb6034604e2044d550528877fa1716",
     }
+
+
+def workbook_result(tmp_path, sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets:
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "c.xlsx")
+    return adapters.from_xlsx(tmp_path / "c.xlsx")
+
+
+def test_rows_that_move_to_another_sheet_change_the_result(tmp_path):
+    texts = [
+        encode(
+            workbook_result(tmp_path, [(first, [[1]] * cut), (second, [[1]] * (2 - cut) + [[2]])])
+        )
+        for first, second in ("AB", "BA")
+        for cut in (1, 2)
+    ] + [
+        encode(workbook_result(tmp_path, [(first, [[1]]), (second, [[2]])]))
+        for first, second in ("AB", "BA")
+    ]
+    assert len({json.dumps(json.loads(text), sort_keys=True) for text in texts}) == len(texts)
+
+
+@pytest.mark.parametrize(
+    ("sheets", "is_needed"),
+    [
+        ([("Income", [[900]]), ("Costs", [[100]])], True),
+        ([("Costs", [[100]]), ("Income", [[900]])], False),
+        ([("Income", [[900, 1]]), ("Costs", [[100]])], False),
+        ([("Income", [[900]]), ("Costs", [])], False),
+    ],
+)
+def test_the_order_of_sheets_is_added_only_where_it_is_needed(tmp_path, sheets, is_needed):
+    result = workbook_result(tmp_path, sheets)
+    notes = ["the order of a workbook's sheets"] if is_needed else []
+    assert ("sheet_order" in result, list(encode_with_notes(result)[1])) == (is_needed, notes)
+
+
+def test_cells_outside_the_declared_size_of_a_sheet_count(tmp_path):
+    results = []
+    for price in (1, 2):
+        whole, cut = write_xlsx(tmp_path / "whole.xlsx", price), tmp_path / "cut.xlsx"
+        with zipfile.ZipFile(whole) as source, zipfile.ZipFile(cut, "w") as target:
+            for name in source.namelist():
+                target.writestr(name, source.read(name).replace(b'ref="A1:D2"', b'ref="A1"'))
+        results.append(adapters.from_xlsx(cut))
+    assert results[0]["content_sha256"] == results[1]["content_sha256"]
+    assert results[0] != results[1]
+
+
+@pytest.mark.parametrize("wrapper", ["w:sdt", "w:ins", "w:fldSimple"])
+def test_text_in_the_fields_of_a_word_file_counts(file, wrapper):
+    hashes = []
+    for text in ("100", "900"):
+        document = docx.Document()
+        paragraph = document.add_paragraph("Total: ")
+        field = docx.oxml.OxmlElement(wrapper)
+        field.append(paragraph.add_run(text)._r)
+        paragraph._p.append(field)
+        document.save(file)
+        assert adapters.from_docx(file, content=True)["field_text"] == [text]
+        hashes.append(adapters.from_docx(file))
+    assert hashes[0] != hashes[1]
+    assert encode_with_notes(hashes[0])[1]

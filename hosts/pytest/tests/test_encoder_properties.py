@@ -88,5 +88,5 @@ def test_the_fast_and_the_general_path_agree():
             value = dict.fromkeys(rng.sample(keys, rng.randrange(4)), value)
         if (fast := encode_plain(value)) is not None:
             taken += 1
-            assert canonical(fast) == canonical(encode_any(value)), value
+            assert canonical(fast) == canonical(encode_any(value)[0]), value
     assert 3000 < taken < 9000

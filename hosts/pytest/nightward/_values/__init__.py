@@ -1,13 +1,20 @@
 """Encodes Python values as the ASCII JSON that the engine takes (docs/values.md).
 
-Invariants: what nightward 0.3.4 accepted gives the same JSON value, other values that a user would
-call different give different JSON, and the value is never altered.
+Invariants: a value is stored whole or refused, what an earlier release stored whole gives the same
+JSON value, and the value is never altered.
+
+A test may fake `sys.modules` or the file system. So the whole package is imported at once, nothing
+is imported while encoding, and classes are recognized by their names.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 
+from .hooks import registered_encoders
 from .plain import encode_plain
+from .writer import encode_any
+
+__all__ = ["encode", "encode_with_notes", "registered_encoders"]
 
 
 def encode(value: object, root: PurePath | None = None) -> str:
@@ -15,20 +22,10 @@ def encode(value: object, root: PurePath | None = None) -> str:
 
     A part that cannot be encoded becomes an `!unsupported` object, which a rule may yet mask.
     """
-    text = encode_plain(value)
-    if text is not None:
-        return text
-
-    from .writer import encode_any
-
-    return encode_any(value, root)
+    return encode_with_notes(value, root)[0]
 
 
 def encode_with_notes(value: object, root: PurePath | None = None) -> tuple[str, Sequence[str]]:
-    """As `encode`, with the kinds of state in `value` that earlier releases left out."""
-    return encode(value, root), ()
-
-
-def registered_encoders(label_file: Callable[[str], str]) -> list[dict[str, str]]:
-    """The users' encoders, as a shard lists them."""
-    return []
+    """As `encode`, with the kinds of state in `value` that releases up to 0.4.0 left out."""
+    text = encode_plain(value)
+    return encode_any(value, root) if text is None else (text, ())

@@ -1,70 +1,96 @@
-"""Chooses the converter for a class, and holds the users' own."""
+"""Chooses the converter for a class: the form of its base, with the state that the class adds."""
 
+from collections import abc
+from enum import Enum
 from functools import lru_cache, partial
-from importlib import import_module
 
-from ..errors import NightwardError
-from . import mappings, standard
-from .nodes import Converter, class_name, instance, unknown_type
+from . import (
+    containers,
+    exceptions,
+    from_numpy,
+    from_pandas,
+    from_polars,
+    from_pydantic,
+    mappings,
+    records,
+    standard,
+)
+from .classes import lineage
+from .hooks import hook_for
+from .nodes import Converter, Form, unknown_type
+from .state import StateReader
 
 # In this order, and before any library: nightward 0.3.4 stored their subclasses as the base value.
-_JSON_BASES: dict[type, Converter] = {
-    str: str.__str__,
-    int: int.__int__,
-    float: float.__float__,
-    list: list,
-    tuple: list,
-    dict: mappings.convert_dict,
+_JSON_BASES = {
+    str: Form(str.__str__),
+    int: Form(int.__int__),
+    float: Form(float.__float__),
+    list: containers.LIST,
+    tuple: containers.TUPLE,
+    dict: mappings.DICT,
+}
+_LIBRARY_FORMS = from_numpy.FORMS | from_pandas.FORMS | from_polars.FORMS | from_pydantic.FORMS
+_STANDARD_FORMS = standard.FORMS | {
+    "builtins.frozenset": containers.SET,
+    "builtins.set": containers.SET,
+    "collections.deque": containers.DEQUE,
+}
+_PROTOCOLS = {
+    abc.Mapping: mappings.MAPPING,
+    abc.Set: containers.SET,
+    abc.ValuesView: containers.ITEMS,
+    abc.Iterator: Form(standard.refuse_iterator),
 }
 
-# Each of these modules imports its library, so it is loaded only for a class from that library.
-_LIBRARY_MODULES = {
-    "numpy": ".from_numpy",
-    "pandas": ".from_pandas",
-    "polars": ".from_polars",
-    "pydantic": ".from_pydantic",
-    "pydantic_core": ".from_pydantic",
-}
 
-_hooks: dict[type, Converter] = {}
+class Converters(dict[type, Converter]):
+    """The converters for one value. Between values, classes may be patched and hooks added."""
+
+    def __missing__(self, cls: type) -> Converter:
+        converter = self[cls] = hook_for(cls) or _whole_converter(cls)
+        return converter
 
 
-def register_hook(cls: type, hook: Converter) -> None:
-    if not isinstance(cls, type):
-        raise NightwardError("`encoder` takes a class, as in `@nightward.encoder(Money)`")
-    is_numpy_scalar = cls.__module__ == "numpy" and any(
-        base.__name__ == "generic" for base in cls.__mro__
-    )
-    if cls in _JSON_BASES or cls in (object, bool, type(None)) or is_numpy_scalar:
-        raise NightwardError(
-            f"{class_name(cls)} cannot have an encoder, because plain data is stored as it is: "
-            "register a class of your own, or use a rule"
-        )
-    _hooks[cls] = hook
-    converter_for.cache_clear()
+def _whole_converter(cls: type) -> Converter:
+    form = _form_for(cls)
+    if form is None:
+        return unknown_type
+    reader = StateReader(cls)
+    return form.convert if reader.finds_nothing() else partial(_convert_whole, form, reader)
+
+
+def _convert_whole(form: Form, reader: StateReader, value: object) -> object:
+    # First, because converting may fill a cache of the value's own.
+    state = reader.read(value)
+    content = form.convert(value)
+    return form.add_state(value, content, state) if state else content
 
 
 @lru_cache(maxsize=4096)
-def converter_for(cls: type) -> Converter:
-    for base in cls.__mro__:
-        if base in _hooks:
-            return partial(_apply_hook, _hooks[base])
-    for base, converter in _JSON_BASES.items():
+def _form_for(cls: type) -> Form | None:
+    bases = lineage(cls)
+    is_record = records.is_record(cls)
+    if form := _nearest(cls, mappings.FORMS):
+        return form
+    for base, form in _JSON_BASES.items():
         if issubclass(cls, base):
-            return converter
-    return _library_converter(cls) or standard.converter_for(cls) or unknown_type
+            return form
+    if "pydantic.BaseModel" in bases:
+        return records.MODEL
+    if form := _nearest(cls, _LIBRARY_FORMS):
+        return form
+    if issubclass(cls, Enum):
+        return standard.ENUM
+    if issubclass(cls, BaseException):
+        return exceptions.FORM
+    if is_record:
+        return records.RECORD
+    if form := _nearest(cls, _STANDARD_FORMS):
+        return form
+    if "collections.UserList" in bases:
+        return containers.ITEMS
+    return next((form for base, form in _PROTOCOLS.items() if issubclass(cls, base)), None)
 
 
-def _library_converter(cls: type) -> Converter | None:
-    for base in cls.__mro__:
-        if module := _LIBRARY_MODULES.get(str(base.__module__).partition(".")[0]):
-            converter: Converter | None = import_module(module, __package__).converter_for(cls)
-            return converter
-    return None
-
-
-def _apply_hook(hook: Converter, value: object) -> object:
-    result = hook(value)
-    # A lone "value" field is nested too, or returning `{"value": 1}` would equal returning `1`.
-    fields = result if type(result) is dict and list(result) != ["value"] else {"value": result}
-    return instance(class_name(type(value)), fields)
+def _nearest(cls: type, forms: dict[str, Form]) -> Form | None:
+    return next((forms[name] for name in lineage(cls) if name in forms), None)

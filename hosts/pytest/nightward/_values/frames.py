@@ -1,9 +1,9 @@
 """The form that data frames of every library share: typed columns, and rows keyed by column."""
 
 from collections.abc import Sequence
-from datetime import date
 from typing import NamedTuple
 
+from .classes import is_a
 from .nodes import Bulk, Members, has_surrogate, instance
 
 
@@ -60,4 +60,6 @@ def _label(name: object) -> str:
         return "column" if has_surrogate(name) else name
     if isinstance(name, tuple):
         return "/".join(map(_label, name))
-    return str(name) if name is None or isinstance(name, int | float | date) else "column"
+    if name is None or isinstance(name, int | float) or is_a(name, "datetime.date"):
+        return str(name)
+    return "column"

@@ -1,16 +1,10 @@
 """Converters for pandas. Types are named alike in pandas 1, 2 and 3."""
 
-from fractions import Fraction
 from typing import Any
 
-import pandas as pd
-
 from . import frames, temporal
-from .nodes import Bulk, Converter, Members, attributes, instance
-
-
-def converter_for(cls: type) -> Converter | None:
-    return next((convert for base, convert in _CONVERTERS if issubclass(cls, base)), None)
+from .classes import is_a
+from .nodes import Bulk, Form, Members, NewlyKept, attributes, instance
 
 
 def _convert_frame(frame: Any) -> Members:
@@ -24,8 +18,14 @@ def _convert_series(series: Any) -> Members:
     return frames.series(_column(series.name, series), _index_unless_default(series.index))
 
 
+def _with_attrs(value: Any, content: Members) -> object:
+    if not value.attrs:
+        return content
+    return NewlyKept(Members(content, attrs=value.attrs), f"the `attrs` of a {content['!type']}")
+
+
 def _convert_array(array: Any) -> Members:
-    column = _column(None, pd.Series(array, dtype=array.dtype))
+    column = _column(None, array)
     return instance("ExtensionArray", {"type": column.type, "values": Bulk(column.cells)})
 
 
@@ -36,7 +36,7 @@ def _convert_index(index: Any) -> Members:
         "Index",
         {
             "levels": [{"name": level.name, "type": level.type} for level in levels],
-            "values": Bulk(rows if isinstance(index, pd.MultiIndex) else levels[0].cells),
+            "values": Bulk(rows if is_a(index, "pandas.MultiIndex") else levels[0].cells),
         },
     )
 
@@ -54,9 +54,16 @@ def _index_unless_default(index: Any) -> list[frames.Column]:
 
 
 def _is_text(values: Any) -> bool:
-    if values.dtype == object:
-        return bool(values.empty or pd.api.types.infer_dtype(values, skipna=True) == "string")
-    return bool(values.dtype.name == "str")
+    if values.dtype.name != "object":
+        return bool(values.dtype.name == "str")
+    others = [cell for cell in values.tolist() if not isinstance(cell, str)]
+    return not others or (len(others) < len(values) and all(map(_is_gap, others)))
+
+
+def _is_gap(cell: object) -> bool:
+    if isinstance(cell, float) or is_a(cell, "numpy.floating"):
+        return cell != cell
+    return cell is None or is_a(cell, "pandas.NAType")
 
 
 def _column(name: object, values: Any) -> frames.Column:
@@ -71,10 +78,10 @@ def _type_name(values: Any) -> object:
     dtype = values.dtype
     if _is_text(values):
         return "str"
-    if isinstance(dtype, pd.CategoricalDtype):
+    if is_a(dtype, "pandas.CategoricalDtype"):
         return {"categories": dtype.categories.tolist(), "ordered": bool(dtype.ordered)}
     # The resolution that pandas infers depends on the version, and the cells keep every digit.
-    if isinstance(dtype, pd.DatetimeTZDtype):
+    if is_a(dtype, "pandas.DatetimeTZDtype"):
         return f"datetime[{temporal.zone_name(dtype.tz) or dtype.tz.tzname(None)}]"
     if dtype.name.startswith("datetime64"):
         return "datetime"
@@ -84,19 +91,24 @@ def _type_name(values: Any) -> object:
 
 
 def _convert_timedelta(value: Any) -> Members:
+    seconds = value.days * 86400 + value.seconds
     nanoseconds = value.microseconds * 1000 + value.nanoseconds
-    return temporal.duration(value.days * 86400 + value.seconds + Fraction(nanoseconds, 10**9))
+    return temporal.duration(seconds * temporal.SECOND + nanoseconds * temporal.NANOSECOND)
 
 
-_CONVERTERS: list[tuple[type, Converter]] = [
-    (pd.DataFrame, _convert_frame),
-    (pd.Series, _convert_series),
-    (pd.Index, _convert_index),
-    (pd.api.extensions.ExtensionArray, _convert_array),
-    (type(pd.NaT), lambda _: instance("NaT", {})),
-    (type(pd.NA), lambda _: instance("NA", {})),
-    (pd.Timestamp, lambda v: temporal.convert_datetime(v.to_pydatetime(False), v.nanosecond)),
-    (pd.Timedelta, _convert_timedelta),
-    (pd.Period, lambda value: instance("Period", {"value": str(value), "freq": value.freqstr})),
-    (pd.Interval, lambda v: instance("Interval", attributes(v, ["left", "right", "closed"]))),
-]
+FORMS = {
+    "pandas.DataFrame": Form(lambda frame: _with_attrs(frame, _convert_frame(frame))),
+    "pandas.Series": Form(lambda series: _with_attrs(series, _convert_series(series))),
+    "pandas.Index": Form(_convert_index),
+    "pandas.ExtensionArray": Form(_convert_array),
+    "pandas.NaTType": Form(lambda _: instance("NaT", {})),
+    "pandas.NAType": Form(lambda _: instance("NA", {})),
+    "pandas.Timestamp": Form(
+        lambda value: temporal.convert_datetime(value.to_pydatetime(False), value.nanosecond)
+    ),
+    "pandas.Timedelta": Form(_convert_timedelta),
+    "pandas.Period": Form(lambda v: instance("Period", {"value": str(v), "freq": v.freqstr})),
+    "pandas.Interval": Form(
+        lambda value: instance("Interval", attributes(value, ["left", "right", "closed"]))
+    ),
+}

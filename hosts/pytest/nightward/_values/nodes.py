@@ -7,10 +7,14 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from .classes import class_name
 from .plain import TAG_PATTERN
 
 Converter = Callable[[Any], object]
 """Takes a value one step toward JSON. The parts of the result are converted in their turn."""
+
+State = dict[Any, object]
+"""The attributes of an object, by name."""
 
 _spells_tag = re.compile(TAG_PATTERN).fullmatch
 _find_surrogate = re.compile("[\ud800-\udfff]").search
@@ -30,6 +34,14 @@ class Location(NamedTuple):
     """A path, for the writer to spell, since only it knows the project root."""
 
     path: PurePath
+
+
+class NewlyKept(NamedTuple):
+    """A part with state that releases up to 0.4.0 left out, for a review to explain."""
+
+    content: object
+    note: str
+    """Completes "nightward now also stores ..."."""
 
 
 def has_surrogate(text: str) -> bool:
@@ -62,11 +74,6 @@ def key_text(key: object) -> str | None:
     if isinstance(key, float) and math.isfinite(key):
         return float.__repr__(key)
     return None
-
-
-def class_name(cls: type) -> str:
-    """The name without its module or function, so that moving a class changes nothing."""
-    return cls.__qualname__.rpartition("<locals>.")[2]
 
 
 def unsupported(why: str) -> Members:
@@ -105,3 +112,20 @@ def attributes(value: object, names: Iterable[str]) -> dict[str, object]:
     """The attributes of `value` that are set, among `names`."""
     unset = object()
     return {name: found for name in names if (found := getattr(value, name, unset)) is not unset}
+
+
+def with_attributes(value: object, content: object, state: State) -> object:
+    """Add `state` to `content`, which is `value` as its base class is stored."""
+    if not state or (isinstance(content, Members) and "!unsupported" in content):
+        return content
+    name = class_name(type(value))
+    whole = instance(name, {"value": content, "attributes": state})
+    return NewlyKept(whole, f"the attributes of {name}")
+
+
+class Form(NamedTuple):
+    """How a class is stored."""
+
+    convert: Converter
+    add_state: Callable[[Any, Any, State], object] = with_attributes
+    """Takes a value that has attributes, the result of `convert`, and those attributes."""

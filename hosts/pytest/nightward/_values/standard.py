@@ -1,31 +1,21 @@
-"""Converters for the standard library's types, dataclasses and attrs classes."""
+"""Converters for the standard library's scalars and small types."""
 
-import array
-import base64
-import collections
-import dataclasses
-import datetime
-import enum
-import inspect
-import ipaddress
-import json
-import os
 import re
-import types
-import uuid
-from collections import abc
-from decimal import Decimal
-from fractions import Fraction
-from pathlib import PurePath
+from binascii import b2a_base64
+from enum import Enum, Flag
+from json import JSONEncoder
 from typing import Any
 
-from . import mappings, temporal
+from . import temporal
+from .classes import base_of, class_name, lineage
 from .nodes import (
     Converter,
+    Form,
     Location,
     Members,
+    NewlyKept,
+    State,
     attributes,
-    class_name,
     digits,
     instance,
     scalar,
@@ -36,51 +26,33 @@ from .nodes import (
 _BINARY_PREFIX = "base64:"
 # Control characters other than tab and line ends, and the bytes that are not UTF-8.
 _UNREADABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\udc80-\udcff]")
-
-
-def converter_for(cls: type) -> Converter | None:
-    if _declared_fields(cls) is not None and not issubclass(cls, enum.Enum | BaseException):
-        return _convert_record
-    return next((convert for bases, convert in _CONVERTERS if issubclass(cls, bases)), None)
+_to_json = JSONEncoder(ensure_ascii=False).encode
 
 
 def convert_bytes(value: bytes | bytearray) -> Members:
-    text = value.decode("utf-8", "surrogateescape")
+    text = str(value, "utf-8", "surrogateescape")
     if len(text) - len(_UNREADABLE.sub("", text)) > len(text) / 4 or text.startswith(
         _BINARY_PREFIX
     ):
-        return scalar("!bytes", _BINARY_PREFIX + base64.b64encode(value).decode())
+        return scalar("!bytes", _BINARY_PREFIX + b2a_base64(value, newline=False).decode())
     escaped = _UNREADABLE.sub(
         lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text.replace("\\", "\\\\")
     )
     return scalar("!bytes", escaped)
 
 
-def _declared_fields(cls: type) -> list[str] | None:
-    if dataclasses.is_dataclass(cls):
-        return [field.name for field in dataclasses.fields(cls)]
-    if (fields := getattr(cls, "__attrs_attrs__", None)) is not None:
-        return [field.name for field in fields]
-    return None
-
-
-def _convert_record(value: object) -> Members:
-    cls = type(value)
-    return instance(class_name(cls), attributes(value, _declared_fields(cls) or ()))
-
-
-def _convert_enum(value: enum.Enum) -> Members:
+def _convert_enum(value: Enum) -> Members:
     """With its value, because editing `Rate.STANDARD = 0.19` changes what the program does."""
-    name = _flag_names(value) if isinstance(value, enum.Flag) else value.name
+    name = _flag_names(value) if isinstance(value, Flag) else value.name
     label = f"{class_name(type(value))}.{name}"
     if type(value.value) is object:
         return scalar("!enum", label)
     if value.value is None or type(value.value) in (str, int, float, bool):
-        return scalar("!enum", f"{label} = {json.dumps(value.value, ensure_ascii=False)}")
+        return scalar("!enum", f"{label} = {_to_json(value.value)}")
     return instance(class_name(type(value)), {"name": name, "value": value.value})
 
 
-def _flag_names(value: enum.Flag) -> str:
+def _flag_names(value: Flag) -> str:
     """Name each bit, because `Flag.name` differs between Python versions."""
     names = []
     remaining = value.value
@@ -91,30 +63,14 @@ def _flag_names(value: enum.Flag) -> str:
     return "|".join([*names, str(remaining)] if remaining or not names else names)
 
 
-def _convert_exception(error: BaseException) -> Members:
-    cls = type(error)
-    fields: dict[str, object] = {}
-    if len(error.args) == 1 and isinstance(error.args[0], str):
-        fields["message"] = error.args[0]
-    elif error.args:
-        fields["args"] = error.args
-    # The built-in `__str__` methods only repeat the fields, through `repr`, which is not stable.
-    if inspect.isfunction(cls.__str__) and (message := str(error)) != fields.get("message"):
-        fields = {"message": message, "args": error.args}
+def _convert_decimal(value: object) -> Members:
+    # The context decides the case of the exponent's letter.
+    return scalar("!decimal", base_of(value, "decimal.Decimal").__str__(value).replace("e", "E"))
 
-    public = [name for name in vars(error) if not name.startswith("_")]
-    own = attributes(error, [*public, *(_declared_fields(cls) or ())])
-    if isinstance(error, OSError):
-        for name, file in attributes(error, ["filename", "filename2"]).items():
-            if isinstance(file, str | bytes | os.PathLike):
-                own[name] = PurePath(os.fsdecode(file))
-    if own:
-        fields["attributes"] = own
-    if notes := getattr(error, "__notes__", None):
-        fields["notes"] = notes
-    if error.__cause__ is not None:
-        fields["cause"] = error.__cause__
-    return instance(class_name(cls), fields)
+
+def _convert_fraction(value: object) -> Members:
+    numerator, denominator = base_of(value, "fractions.Fraction").as_integer_ratio(value)
+    return scalar("!fraction", f"{digits(numerator)}/{digits(denominator)}")
 
 
 def _convert_memoryview(value: memoryview) -> Members:
@@ -122,50 +78,64 @@ def _convert_memoryview(value: memoryview) -> Members:
     return convert_bytes(value.tobytes()) if is_bytes else unknown_type(value)
 
 
-def _convert_zone(zone: datetime.tzinfo) -> Members:
+def _convert_zone(zone: Any) -> Members:
     name = temporal.zone_name(zone) or zone.tzname(None)
     if name is None:
         return unknown_type(zone)
     return instance("timezone", {"name": name, "offset": zone.utcoffset(None)})
 
 
-def _convert_items(value: abc.Iterable[object]) -> Members:
-    return instance(class_name(type(value)), {"items": list(value)})
+def _convert_array(value: Any) -> Members:
+    items = base_of(value, "array.array").tolist(value)
+    return instance("array", {"typecode": value.typecode, "items": items})
 
 
 def _convert_address(value: object) -> Members:
-    return instance(class_name(type(value)), {"value": str(value)})
+    cls: type = type(value)
+    base = next(base for name, base in lineage(cls).items() if name.startswith("ipaddress."))
+    return instance(class_name(cls), {"value": base.__str__(value)})
 
 
-def _refuse_iterator(value: object) -> Members:
+def _convert_namespace(value: object) -> Members:
+    return instance(class_name(type(value)), vars(value))
+
+
+def _add_namespace_state(value: object, content: Members, state: State) -> object:
+    if state.keys() <= vars(value).keys():
+        return content
+    name = class_name(type(value))
+    return NewlyKept(instance(name, state | vars(value)), f"every attribute of {name}")
+
+
+def refuse_iterator(value: object) -> Members:
     return unsupported(
         f"reading a {class_name(type(value))} would use it up: capture `list(...)` of it"
     )
 
 
-_CONVERTERS: list[tuple[type | types.UnionType, abc.Callable[[Any], object]]] = [
-    (enum.Enum, _convert_enum),
-    (BaseException, _convert_exception),
-    # The context decides the case of the exponent's letter.
-    (Decimal, lambda value: scalar("!decimal", Decimal.__str__(value).replace("e", "E"))),
-    (Fraction, lambda v: scalar("!fraction", f"{digits(v.numerator)}/{digits(v.denominator)}")),
-    (complex, lambda value: scalar("!complex", complex.__repr__(value).strip("()"))),
-    (datetime.datetime, temporal.convert_datetime),
-    (datetime.date, temporal.convert_date),
-    (datetime.time, temporal.convert_time),
-    (datetime.timedelta, temporal.convert_timedelta),
-    (datetime.tzinfo, _convert_zone),
-    (uuid.UUID, lambda value: scalar("!uuid", uuid.UUID.__str__(value))),
-    (PurePath, Location),
-    (bytes | bytearray, convert_bytes),
-    (memoryview, _convert_memoryview),
-    (abc.Mapping, mappings.convert_mapping),
-    (abc.Set, lambda value: Members({"!set": list(value)})),
-    (collections.deque | collections.UserList | abc.ValuesView, _convert_items),
-    (array.array, lambda v: instance("array", {"typecode": v.typecode, "items": v.tolist()})),
-    (range, lambda value: instance("range", attributes(value, ["start", "stop", "step"]))),
-    (types.SimpleNamespace, lambda value: instance(class_name(type(value)), vars(value))),
-    (ipaddress.IPv4Address | ipaddress.IPv6Address, _convert_address),
-    (ipaddress.IPv4Network | ipaddress.IPv6Network, _convert_address),
-    (abc.Iterator, _refuse_iterator),
-]
+_CONVERTERS: dict[str, Converter] = {
+    "array.array": _convert_array,
+    "builtins.bytearray": convert_bytes,
+    "builtins.bytes": convert_bytes,
+    "builtins.complex": lambda value: scalar("!complex", complex.__repr__(value).strip("()")),
+    "builtins.memoryview": _convert_memoryview,
+    "builtins.range": lambda value: instance("range", attributes(value, ["start", "stop", "step"])),
+    "datetime.date": temporal.convert_date,
+    "datetime.datetime": temporal.convert_datetime,
+    "datetime.time": temporal.convert_time,
+    "datetime.timedelta": temporal.convert_timedelta,
+    "datetime.tzinfo": _convert_zone,
+    "decimal.Decimal": _convert_decimal,
+    "fractions.Fraction": _convert_fraction,
+    "ipaddress.IPv4Address": _convert_address,
+    "ipaddress.IPv4Network": _convert_address,
+    "ipaddress.IPv6Address": _convert_address,
+    "ipaddress.IPv6Network": _convert_address,
+    "pathlib.PurePath": Location,
+    "pendulum.Duration": temporal.convert_calendar_duration,
+    "uuid.UUID": lambda value: scalar("!uuid", base_of(value, "uuid.UUID").__str__(value)),
+}
+FORMS = {name: Form(convert) for name, convert in _CONVERTERS.items()} | {
+    "types.SimpleNamespace": Form(_convert_namespace, _add_namespace_state)
+}
+ENUM = Form(_convert_enum)

@@ -8,28 +8,71 @@ from pathlib import PurePath
 from typing import Any
 
 from ..errors import NightwardError
-from .dispatch import converter_for
-from .nodes import Bulk, Location, Members, digits, has_surrogate, invalid_text, scalar, unsupported
-from .plain import encode_plain
+from .dispatch import Converters
+from .nodes import (
+    Bulk,
+    Location,
+    Members,
+    NewlyKept,
+    digits,
+    has_surrogate,
+    invalid_text,
+    scalar,
+    unsupported,
+)
+from .plain import MAX_DEPTH, encode_plain
 
-MAX_DEPTH = 1000
+_MAX_SIZE = 128 * 2**20
+# Only a large value is searched for repeats, and only for those that are long.
+_LARGE_VALUE = 200_000
+_LONG_REPEAT = 100
 
 _Children = Iterator[tuple[str, Any]]
 """The children of a container, each after the punctuation and key that precede it."""
 
 
-def encode_any(value: object, root: PurePath | None = None) -> str:
+class _Written:
+    """Finds the text of an object that was written already.
+
+    Parts that are shared at every level would otherwise take exponential time to reach the limit.
+    """
+
+    def __init__(self, parts: list[str]) -> None:
+        self.spans: dict[int, tuple[int, int, object]] = {}
+        self._parts = parts
+        self._repeated = 0
+
+    def again(self, node: object) -> str:
+        start, end, _ = self.spans[id(node)]
+        text = "".join(self._parts[start:end])
+        self._repeated += len(text)
+        if self._repeated > _MAX_SIZE:
+            raise NightwardError(
+                "the value is more than 128 MiB as JSON, where a shared part is written out each "
+                "time: capture a part of it"
+            )
+        return text
+
+
+def encode_any(value: object, root: PurePath | None = None) -> tuple[str, list[str]]:
+    """The JSON, and the notes of its `NewlyKept` parts."""
+    converters = Converters()
+    notes: set[str] = set()
     parts: list[str] = []
+    earlier = _Written(parts)
     write = parts.append
     # Holding each open value keeps its id from being reused while it is in `open_ids`.
-    stack: list[tuple[_Children, str, object]] = []
+    stack: list[tuple[_Children, str, object, int]] = []
     open_ids: set[int] = set()
     children: _Children = iter([("", value)])
     while True:
         for prefix, child in children:
             write(prefix)
+            if id(child) in earlier.spans:
+                write(earlier.again(child))
+                continue
             node = _cycle() if id(child) in open_ids else child
-            if isinstance(written := _resolve(node, root), str):
+            if isinstance(written := _resolve(node, root, converters, notes), str):
                 write(written)
                 continue
             if len(stack) == MAX_DEPTH:
@@ -40,24 +83,28 @@ def encode_any(value: object, root: PurePath | None = None) -> str:
             commas = chain([""], repeat(","))
             open_ids.add(id(node))
             if isinstance(written, Members):
+                stack.append((children, "}", node, len(parts)))
                 write("{")
-                stack.append((children, "}", node))
                 keys = map("{}{}:".format, commas, map(quote, written))
                 children = zip(keys, written.values(), strict=False)
             else:
+                stack.append((children, "]", node, len(parts)))
                 write("[")
-                stack.append((children, "]", node))
                 children = zip(commas, written, strict=False)
             break
         else:
             if not stack:
-                return "".join(parts)
-            children, bracket, closed = stack.pop()
+                return "".join(parts), sorted(notes)
+            children, bracket, closed, start = stack.pop()
             open_ids.discard(id(closed))
             write(bracket)
+            if len(parts) > _LARGE_VALUE and len(parts) - start > _LONG_REPEAT:
+                earlier.spans[id(closed)] = (start, len(parts), closed)
 
 
-def _resolve(node: Any, root: PurePath | None) -> str | Members | list[object]:
+def _resolve(
+    node: Any, root: PurePath | None, converters: Converters, notes: set[str]
+) -> str | Members | list[object]:
     """Convert `node` until it is finished JSON text or a container to descend into."""
     while True:
         cls: type = type(node)
@@ -79,14 +126,20 @@ def _resolve(node: Any, root: PurePath | None) -> str | Members | list[object]:
             if text := encode_plain(node.content):
                 return text
             node = node.content
+        elif cls is NewlyKept:
+            notes.add(node.note)
+            node = node.content
         else:
-            node = converter_for(cls)(node)
+            node = converters[cls](node)
 
 
 def _path_text(path: PurePath, root: PurePath | None) -> str:
-    if root is not None and path.is_absolute() and path.is_relative_to(root):
-        # pathlib drops a leading "./", so no path that was relative already is spelled with one.
-        return "./" + "/".join(path.relative_to(root).parts)
+    if root is not None and path.is_absolute():
+        depth = len(root.parts)
+        # By its parts too, because a fake file system's path is never relative to a real one.
+        if path.parts[:depth] == root.parts or path.is_relative_to(root):
+            # pathlib drops a leading "./", so no path that was relative already starts with one.
+            return "./" + "/".join(path.parts[depth:])
     return path.as_posix()
 
 
