@@ -62,6 +62,7 @@ PAIRS = {
     "huge": ("10 ** 5000", "10 ** 5000 + 1"),
     "deep": ("nested(Decimal(1), 500)", "nested(Decimal(2), 500)"),
     "cause": ("caused_by('x')", "caused_by('y')"),
+    "subclass": ("type('P', (int,), {'unit': 'm'})(1)", "type('P', (int,), {'unit': 'km'})(1)"),
     "end of text": ("'ok\\n\\n'", "'ok'"),
     "line-end spaces": ("'p \\n\\nq'", "'p\\n\\nq'"),
     "line ends": ("'x\\ny'", "'x\\r\\ny'"),
@@ -231,3 +232,29 @@ def test_a_review_says_which_cell_of_a_workbook_moved(project):
     project.approve_all()
     assert changes(project.run(env={"TOTAL": "13"})) == {"report": "CHANGED"}
     assert "$.sheets.Sheet.B1  12 → 13" in project.nightward("review").stdout
+
+
+def test_a_review_says_why_a_cookie_is_stored_anew(project):
+    imports = "from http.cookies import SimpleCookie"
+    # What release 0.4.0 stored: the cookie's settings, without its value.
+    project.captures(
+        "behavior('c', {'role': dict(SimpleCookie('role=a')['role'])})", imports=imports
+    )
+    project.approve_all()
+    project.captures("behavior('c', SimpleCookie('role=a'))", imports=imports)
+    assert changes(project.run()) == {"c": "CHANGED"}
+    assert "a cookie's value" in project.nightward("review").stdout
+
+
+def test_an_encoder_that_hides_a_new_field_is_a_policy_change(project):
+    shop = "import dataclasses, nightward\n@dataclasses.dataclass\nclass Bill:\n    net: int = 1\n"
+    encoder = "nightward.encoder(Bill)(lambda bill: {'net': bill.net})\n"
+    project.write("shop.py", shop)
+    project.captures("behavior('bill', shop.Bill())", imports="import shop")
+    project.approve_all()
+    project.write("shop.py", f"{shop}    fee: int = 9\n{encoder}")
+    assert changes(project.run()) == {":policy": "POLICY"}
+    assert "lambda bill: {'net': bill.net}" in project.nightward("review").stdout
+    project.nightward("approve", "--all")
+    project.write("shop.py", f"# Moved down.\n{shop}    fee: int = 9\n{encoder}")
+    assert project.run()["boundary"] == "intact"
