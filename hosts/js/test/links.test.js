@@ -28,6 +28,12 @@ const CASES = {
   "links into this checkout": ["main", BOTH, NPM, {}],
   "a borrowed node_modules": ["tree", BOTH, BORROWED, FROM_MAIN],
   "a project that is one member": ["tree/packages/ui", BOTH, BORROWED, FROM_MAIN],
+  "a package that this worktree has deleted": [
+    "tree",
+    { ...checkout("main"), "tree/.git": BOTH["tree/.git"], "tree/package.json": "{}" },
+    BORROWED,
+    FROM_MAIN,
+  ],
   "a nested worktree": [
     "main/.trees/a",
     { ...checkout("main"), ...checkout("main/.trees/a") },
@@ -87,7 +93,7 @@ const CASES = {
   ],
   "a linked package with the name of a fixture": [
     "main",
-    { ...checkout("main", asks("^1"), "fixtures/ui"), ...ui("src/ui") },
+    { ...checkout("main", asks("^1"), "fixtures/ui"), ...ui("src/ui"), "src/ui/.git/HEAD": "" },
     { "main/node_modules/@acme/ui": "src/ui" },
     {},
   ],

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { fromRoot, namesIn, real, unlessFailing } from "../engine/wasm/layout.ts";
 import {
   ancestors,
@@ -12,6 +12,7 @@ import {
   localFolder,
   type Package,
   readPackage,
+  repositoryOf,
   textOf,
   topOf,
 } from "./packages.ts";
@@ -141,7 +142,18 @@ function linkedFrom(loaded: string, top: string, packages: Package[], local: Pac
   const namesakes = packages.filter((each) => name !== undefined && each.name === name);
   const isMirrored = ({ folder }: Package) => loaded.endsWith(folder.slice(top.length));
   const member = namesakes.find(({ folder }) => isInWorkspace(folder, packages));
-  return (local ?? namesakes.findLast(isMirrored) ?? member)?.folder;
+  return (local ?? namesakes.findLast(isMirrored) ?? member)?.folder ?? counterpart(loaded, top);
+}
+
+/** The same place here, if `loaded` is in another worktree. It may have been deleted or renamed. */
+function counterpart(loaded: string, top: string): string | undefined {
+  const [ours, theirs] = [top, loaded].map((folder) => ancestors(folder).find(isCheckout));
+  if (ours === undefined || theirs === undefined || ours === theirs) {
+    return undefined;
+  }
+  return repositoryOf(ours) === repositoryOf(theirs)
+    ? join(ours, relative(theirs, loaded))
+    : undefined;
 }
 
 /** pnpm can link to a package's build folder, which has a package.json of the same name. */

@@ -47,6 +47,13 @@ export function isCheckout(folder: string): boolean {
   return pointer !== undefined && !/[\\/]modules[\\/](?!.*[\\/]worktrees[\\/])/.test(pointer);
 }
 
+/** The git folder that all worktrees of a repository share. */
+export function repositoryOf(checkout: string): string {
+  const [, shared = ".git"] =
+    /^gitdir: (.+)[\\/]worktrees[\\/]/.exec(textOf(join(checkout, ".git")) ?? "") ?? [];
+  return real(resolve(checkout, shared));
+}
+
 export function readPackage(folder: string): Package {
   const manifest = Object(
     unlessFailing(() => JSON.parse(textOf(join(folder, "package.json")) ?? "")),
