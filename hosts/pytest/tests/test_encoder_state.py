@@ -1,9 +1,11 @@
 """State beside a value's content is stored, with a note for the review."""
 
+import builtins
 import collections.abc
 import dataclasses
 import enum
 import json
+import sys
 import time
 import types
 from datetime import time as clock
@@ -106,7 +108,21 @@ def dataclass_over_attrs(n):
     return having(dataclasses.make_dataclass("Crate", [], bases=(Box,))(), size=n)
 
 
+class Aliased(pydantic.BaseModel, extra="allow"):
+    due: int = pydantic.Field(alias="dueOn")
+
+
+class Kept:
+    def __get__(self, value, cls):
+        return self.last
+
+    def __set__(self, value, last):
+        self.last = last
+
+
 CASES = {
+    "descriptor": lambda n: having(subclass(list, code=Kept())(), code=n),
+    "shadowed field": lambda n: Aliased(dueOn=n, due=0),
     "cookie": lambda n: SimpleCookie(f"role={n}"),
     "decimal": lambda n: having(subclass(Decimal)(1), currency=n),
     "key": lambda n: {having(subclass(str)("k"), code=n): 1},
@@ -156,6 +172,14 @@ def test_the_state_is_stored_and_noted(case):
     assert "!unsupported" not in first
     assert json.loads(first) != json.loads(second)
     assert notes
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="exception groups are new in 3.11")
+def test_a_group_is_stored_with_its_members_whatever_its_arguments():
+    group = builtins.ExceptionGroup("no", [KeyError()])
+    assert "attributes" not in json.loads(encode(group))
+    group.args = ("no",)
+    assert json.loads(encode(group))["attributes"]["exceptions"] == [{"!type": "KeyError"}]
 
 
 def test_the_documented_forms():

@@ -1,5 +1,6 @@
 """Exceptions: their message or arguments, their attributes, their notes and their cause."""
 
+import builtins
 from os import PathLike, fsdecode
 from pathlib import PurePath
 from types import FunctionType
@@ -23,6 +24,8 @@ _BUILT_IN_FIELDS: dict[type[BaseException], list[str]] = {
         for cls in (UnicodeDecodeError, UnicodeEncodeError, UnicodeTranslateError)
     },
 }
+if _group := getattr(builtins, "BaseExceptionGroup", None):
+    _BUILT_IN_FIELDS[_group] = ["message", "exceptions"]
 
 
 def _convert(error: BaseException) -> object:
@@ -76,6 +79,8 @@ def _built_in_fields(error: BaseException) -> State:
 
 
 def _is_same(field: object, usual: object) -> bool:
+    if type(field) is tuple and type(usual) is tuple:
+        return len(field) == len(usual) and all(map(_is_same, field, usual))
     return field is usual or (type(field) in (int, str, bytes) and repr(field) == repr(usual))
 
 

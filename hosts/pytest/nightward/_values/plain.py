@@ -16,6 +16,8 @@ _TAG_KEY = re.compile(f'"{TAG_PATTERN}":')
 
 _CONTAINERS = frozenset([dict, list, tuple])
 _PLAIN_TYPES = _CONTAINERS | {str, int, float, bool, type(None)}
+# Repeats are counted only where the next level would make the value huge.
+_FEW_ITEMS = 32
 _MANY_ITEMS = 2_000_000
 
 # Sorting is what makes the encoder refuse keys of mixed types, which could collide as text.
@@ -56,7 +58,10 @@ def _is_plain(value: object) -> bool:
         if not _PLAIN_TYPES.issuperset(map(type, level)):
             return False
         items += len(level)
-        if items + sum(map(len, filter(is_tracked, level))) > _MANY_ITEMS:
+        if (
+            len(level) > _FEW_ITEMS
+            and items + sum(map(len, filter(is_tracked, level))) > _MANY_ITEMS
+        ):
             containers = [part for part in level if type(part) in _CONTAINERS]
             lengths.update(zip(map(id, containers), map(len, containers), strict=True))
             items_met += sum(map(len, containers))

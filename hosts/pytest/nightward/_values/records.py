@@ -55,6 +55,10 @@ def _convert_model(model: Any) -> object:
     # SQLAlchemy empties a row at each commit, and loads its fields again when they are read.
     expired = _read(model, [name for name in declared or () if name not in fields])
     content = _adding(instance(class_name(cls), fields), expired, "the fields of an expired row")
+    # An extra may have the name of a field that has an alias, and then takes its place above.
+    extras = getattr(model, "__pydantic_extra__", None) or {}
+    shadowed = {f"{name} (field)": vars(model)[name] for name in extras if name in vars(model)}
+    content = _adding(content, shadowed, "a field that has the name of an extra")
     if declared is None:
         private = attributes(model, getattr(cls, "__private_attributes__", ()))
     else:

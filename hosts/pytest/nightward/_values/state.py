@@ -8,18 +8,18 @@ from types import FunctionType, GetSetDescriptorType, MappingProxyType, MemberDe
 from typing import Any
 
 from .bookkeeping import bookkeeping_of
-from .classes import lineage
+from .classes import is_standard, lineage
 from .nodes import State
 from .records import is_record
 
 # Whether one of these has been read yet is no part of a value.
 _CACHING_DESCRIPTORS = {"cached_property", "CachedAccessor", "memoized_property", "reify"}
 _MUTABLE = (dict, list, set, bytearray)
-_SCALARS = {
+_DATA_TYPES = {
     *["builtins.NoneType", "builtins.str", "builtins.int", "builtins.float", "builtins.complex"],
     *["builtins.bytes", "builtins.bytearray", "builtins.range", "datetime.date", "datetime.time"],
     *["datetime.timedelta", "decimal.Decimal", "enum.Enum", "fractions.Fraction"],
-    *["pathlib.PurePath", "uuid.UUID"],
+    *["pathlib.PurePath", "uuid.UUID", "numpy.generic", "numpy.ndarray", "collections.deque"],
 }
 
 _Getter = Callable[[Any], object]
@@ -123,6 +123,9 @@ def _getter_with_state(declared: Any, cls: type) -> _Getter | None:
         getter = declared.fget
     elif type(declared).__name__ in _CACHING_DESCRIPTORS:
         getter = getattr(declared, "func", None)
+    elif hasattr(type(declared), "__set__") and not is_standard(type(declared)):
+        # A descriptor may keep each object's value itself.
+        return lambda value: declared.__get__(value, cls)
     else:
         return None
     if not isinstance(getter, FunctionType):
@@ -165,7 +168,7 @@ def _is_data(value: object, owner: type) -> bool:
     while pending:
         part = pending.pop()
         cls: type = type(part)
-        is_storable = is_record(cls) or not _SCALARS.isdisjoint(lineage(cls))
+        is_storable = is_record(cls) or not _DATA_TYPES.isdisjoint(lineage(cls))
         if any(base in own_classes for base in cls.__mro__):
             return False
         if issubclass(cls, dict | list | tuple | set | frozenset | MappingProxyType):
