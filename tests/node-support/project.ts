@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { devNull } from "node:os";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 
 const LEAKING = /^(NIGHTWARD_|PYTEST_|GIT_|VSCODE_|CODE_SERVER_|NODE_TEST_)/;
@@ -65,6 +65,14 @@ export class Project {
     return this;
   }
 
+  /** The copy has the same store and the same last run. */
+  copyTo(root: string): Project {
+    // Python would take cached bytecode for a file that is rewritten within the same second.
+    const filter = (file: string) => path.basename(file) !== "__pycache__";
+    cpSync(this.root, root, { recursive: true, filter });
+    return new Project(root);
+  }
+
   unapproved(): string[] {
     const { changes } = JSON.parse(this.nightward("status", "--json"));
     return changes.map(({ name }: { name: string }) => name).sort();
@@ -83,4 +91,19 @@ export function tiny(root: string): Project {
     "pytest.ini": "[pytest]\nnorecursedirs = nested\n",
     "test_app.py": 'import app\n\n\ndef test_app(behavior):\n    behavior("value", app.VALUE)\n',
   });
+}
+
+let original: Project | undefined;
+
+/** A `tiny` project that is intact. Only the first of a process is run and approved; the rest are copies. */
+export function approvedTiny(root: string): Project {
+  original ??= tiny(folderUntilExit()).approved();
+  return original.copyTo(root);
+}
+
+/** A scratch folder for what several tests of one process share. */
+export function folderUntilExit(): string {
+  const folder = mkdtempSync(path.join(tmpdir(), "nightward-shared-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  return folder;
 }

@@ -4,14 +4,14 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
-import { Project, tiny } from "@nightward/testing/project";
+import { approvedTiny, Project, tiny } from "@nightward/testing/project";
 import { eventually } from "@nightward/testing/waiting";
 import { Server } from "./support/server.ts";
 import { story } from "./support/story.ts";
 import type { Window } from "./support/window.ts";
 
 function breached(root: string): Project {
-  const project = tiny(root).approved();
+  const project = approvedTiny(root);
   project.write("app.py", "VALUE = 22\n");
   project.nightward("run");
   return project;
@@ -32,7 +32,7 @@ describe("several folders, on the WebAssembly backend", () => {
   before(async () => {
     nested = breached(at("api/nested"));
     api = breached(at("api"));
-    tiny(at("web")).approved().write("src/notes.txt", "");
+    approvedTiny(at("web")).write("src/notes.txt", "");
     tiny(at("fresh"));
     openFolders("fresh", "empty");
     new Project(at("empty"));

@@ -8,7 +8,15 @@ import { after, afterEach, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import { assertAccessible, picture } from "./support/browser.ts";
-import { Desk, openBehavior, type Project, recomputed, region, tiny } from "./support/view.ts";
+import {
+  approvedTiny,
+  Desk,
+  openBehavior,
+  type Project,
+  recomputed,
+  region,
+  tiny,
+} from "./support/view.ts";
 
 const desk = new Desk();
 let intact: Project;
@@ -16,14 +24,14 @@ let breached: Project;
 let address: string;
 
 function changed(name: string, value: string): Project {
-  const project = tiny(path.join(desk.folder, name)).approved();
+  const project = approvedTiny(path.join(desk.folder, name));
   project.write("app.py", `VALUE = ${value}\n`);
   project.nightward("run");
   return project;
 }
 
 before(async () => {
-  intact = tiny(path.join(desk.folder, "intact")).approved();
+  intact = approvedTiny(path.join(desk.folder, "intact"));
   breached = changed("breached", '"</script><script>window.hacked = 1</script>"');
   address = await desk.serve(intact);
 });

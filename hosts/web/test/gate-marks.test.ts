@@ -19,11 +19,14 @@ const stranger = createServer((_, response) => {
   response.setHeader("Content-Type", "text/html").end("<title>Another origin</title>");
 });
 let project: Project;
+/** The same shop, in which no other test marks anything. */
+let unreviewed: Project;
 let address: string;
 let strangerAddress: string;
 
 before(async () => {
   project = shop(desk.folder);
+  unreviewed = project.copyTo(path.join(desk.folder, "deciding"));
   address = await desk.serve(project);
   await once(stranger.listen(0, "127.0.0.1"), "listening");
   strangerAddress = `http://127.0.0.1:${(stranger.address() as AddressInfo).port}/`;
@@ -175,7 +178,7 @@ test("the server serves nothing outside the site", async () => {
 });
 
 test("opening a diff or a cause is what lets its copied command decide", async () => {
-  const own = shop(path.join(desk.folder, "deciding"));
+  const own = unreviewed;
   const { page } = await desk.open(await desk.serve(own), CLIPBOARD);
   assert.equal(own.exitCode("approve", HOSTILE_NAME), 2);
   await openBehavior(page, HOSTILE_NAME);

@@ -9,7 +9,7 @@ import { eventually } from "@nightward/testing/waiting";
 import { pipeline } from "./shift-nights.ts";
 import { region } from "./shift-page.ts";
 import { kill } from "./shift-project.ts";
-import { assertAccessible, picture, visit } from "./support/browser.ts";
+import { assertAccessible, picture, pollQuickly, visit } from "./support/browser.ts";
 
 const browser = await launchChromium();
 after(() => browser.close());
@@ -26,6 +26,7 @@ test("a log grows, holds still for its reader, and tells of a killed runner", as
   const release = (task: string) => fs.rmSync(path.join(project.home, "hold", task));
 
   const { page } = await visit(browser, (await project.web()).url);
+  await pollQuickly(page);
   await page.getByText("There are no runs here yet").waitFor();
   const runner = project.start("run", "--all");
   runner.stdout.resume();

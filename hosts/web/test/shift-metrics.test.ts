@@ -18,7 +18,14 @@ import {
   VIEWS,
 } from "./shift-page.ts";
 import { kill, Project } from "./shift-project.ts";
-import { assertAccessible, assertFitsWidth, PHONE, picture, visit } from "./support/browser.ts";
+import {
+  assertAccessible,
+  assertFitsWidth,
+  PHONE,
+  picture,
+  pollQuickly,
+  visit,
+} from "./support/browser.ts";
 
 const browser = await launchChromium();
 after(() => browser.close());
@@ -190,6 +197,7 @@ test("a file that is empty, or has 1,000 features, is drawn in every view", asyn
 
 test("a broken file or a stopped server is said, and blanks nothing", async (t) => {
   const { page, project, server } = await open(t, '{"features": [');
+  await pollQuickly(page);
   const broken = page.getByText("metrics.json cannot be read");
   await broken.waitFor();
 

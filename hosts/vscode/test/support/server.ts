@@ -14,7 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { launchChromium } from "@nightward/testing/chromium";
-import { ENVIRONMENT } from "@nightward/testing/project";
+import { ENVIRONMENT, folderUntilExit } from "@nightward/testing/project";
 import { PATIENCE_MS } from "@nightward/testing/waiting";
 import type { Browser } from "playwright-core";
 import { Window } from "./window.ts";
@@ -61,6 +61,10 @@ function withNodeOf(program: string): string {
   return [...own, process.env.PATH].join(path.delimiter);
 }
 
+/** The servers of one process run in turn, so they share one installation of the extension. */
+const EXTENSIONS = folderUntilExit();
+let isInstalled = false;
+
 export class Server {
   /** A scratch folder, which goes when the server does. */
   readonly folder = realpathSync(mkdtempSync(path.join(tmpdir(), "nightward-editor-")));
@@ -75,12 +79,12 @@ export class Server {
     writeFileSync(at("data/User/keybindings.json"), JSON.stringify(options.keybindings ?? []));
     writeFileSync(at("config.yaml"), "auth: none\n");
     if (options.companion)
-      cpSync(options.companion, at("extensions/companion"), { recursive: true });
+      cpSync(options.companion, path.join(EXTENSIONS, "companion"), { recursive: true });
     const program = required("NIGHTWARD_CODE_SERVER");
     const common = [
       `--config=${at("config.yaml")}`,
       `--user-data-dir=${at("data")}`,
-      `--extensions-dir=${at("extensions")}`,
+      `--extensions-dir=${EXTENSIONS}`,
     ];
     // An empty gallery keeps the server from asking a marketplace about anything.
     const env = {
@@ -91,7 +95,12 @@ export class Server {
       XDG_DATA_HOME: at("share"),
       ...options.env,
     };
-    execFileSync(program, [...common, "--install-extension", required("NIGHTWARD_VSIX")], { env });
+    if (!isInstalled) {
+      execFileSync(program, [...common, "--install-extension", required("NIGHTWARD_VSIX")], {
+        env,
+      });
+      isInstalled = true;
+    }
 
     const flags = [
       "--bind-addr=127.0.0.1:0",
@@ -101,8 +110,11 @@ export class Server {
     ];
     if (!options.asksForTrust) flags.push("--disable-workspace-trust");
     this.#process = spawn(program, [...common, ...flags], { env, detached: true, stdio: "pipe" });
-    this.#address = await addressOf(this.#process);
+    const address = addressOf(this.#process);
+    // The browser starts meanwhile. If the server ends first, that is reported below.
+    address.catch(() => {});
     this.#browser = await launchChromium();
+    this.#address = await address;
   }
 
   /** Opens a folder, or a `.code-workspace` file, in a browser that remembers nothing. */

@@ -37,6 +37,17 @@ export async function visit(
   return { page, errors, requests };
 }
 
+/** Makes the page's long timers short, so that a test does not sit through the pauses between polls. */
+export async function pollQuickly(page: Page): Promise<void> {
+  await page.addInitScript(() => {
+    const setTimer = window.setTimeout;
+    const quick = (action: TimerHandler, delay = 0, ...args: unknown[]) =>
+      setTimer(action, delay < 5000 ? delay : 200, ...args);
+    Object.assign(window, { setTimeout: quick });
+  });
+  await page.reload();
+}
+
 /** Fails on any finding of axe that is serious or critical. */
 export async function assertAccessible(page: Page): Promise<void> {
   // The debugger's evaluation is not subject to the page's CSP, which therefore stays on.

@@ -11,7 +11,7 @@ import { ENVIRONMENT, type Project } from "@nightward/testing/project";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { type Visit, visit } from "./browser.ts";
 
-export { Project, tiny } from "@nightward/testing/project";
+export { approvedTiny, Project, tiny } from "@nightward/testing/project";
 
 const env = { ...ENVIRONMENT, NIGHTWARD_WEB: path.join(import.meta.dirname, "../../dist") };
 
