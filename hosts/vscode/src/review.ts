@@ -1,12 +1,13 @@
 /** Shows changes and causes, and tells the engine what was shown. */
 
+import { visible } from "@nightward/web/visible";
 import * as vscode from "vscode";
 import type { Documents } from "./documents.ts";
 import type { Cause, Change, Inspection, Receipt } from "./engine.ts";
 import { Problem } from "./problem.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Noun, Target } from "./targets.ts";
-import { inert, lineText, visible } from "./text.ts";
+import { inert, lineText } from "./text.ts";
 
 export interface Shown<Subject> {
   subject: Subject;

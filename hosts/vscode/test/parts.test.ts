@@ -67,7 +67,7 @@ test("the program is the setting's, the project's, the PATH's or the carried one
 });
 
 test("captured text can make no icon, link, line or change of direction", () => {
-  assert.equal(inert("$(x) [a](b)\n\u202e"), "$\u2060(x) [a]\u2060(b)\\u000a\\u202e");
+  assert.equal(inert("$(x) [a](b)\n\u202e"), "$\u2060(x) [a]\u2060(b)\\n\\u202e");
 });
 
 test("a long list is split into ranges that leave nothing out", () => {

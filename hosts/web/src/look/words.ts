@@ -1,3 +1,5 @@
+import { visible } from "@nightward/web/visible";
+
 const NUMBERS = new Intl.NumberFormat("en-US");
 
 /** `1,000`, as the command line writes it. */
@@ -10,10 +12,7 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${number(count)} ${count === 1 ? one : many}`;
 }
 
-/** Spells out the characters that cannot be seen, or that reorder the text around them. */
-export function visible(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (character) => {
-    const code = (character.codePointAt(0) ?? 0).toString(16);
-    return code.length > 4 ? `\\u{${code}}` : `\\u${code.padStart(4, "0")}`;
-  });
+/** As `visible`, for text whose line feeds and tabs are its layout. */
+export function visibleLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, visible);
 }

@@ -3,7 +3,7 @@
 import type { ComponentType } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { ThemeButton } from "../look/theme.tsx";
-import { visible } from "../look/words.ts";
+import { visibleLines } from "../look/words.ts";
 import { type Metrics, readMetrics, withKnownCosts } from "./data/metrics.ts";
 import { type Polled, usePolled } from "./data/polling.ts";
 import { artifactUrl, type Run, readRuns } from "./data/runs.ts";
@@ -45,9 +45,9 @@ export function App() {
   const metrics = { ...file, value: file.value && withKnownCosts(file.value, runs) };
 
   const view = VIEWS.find(({ path }) => path === place.path) ?? OVERVIEW;
-  const project = visible(metrics.value?.project || listing.value?.project || "");
+  const project = visibleLines(metrics.value?.project || listing.value?.project || "");
   const inRun = view === OVERVIEW ? run : undefined;
-  const title = inRun ? visible(place.file ?? `Run of ${nameOfRun(inRun)}`) : view.name;
+  const title = inRun ? visibleLines(place.file ?? `Run of ${nameOfRun(inRun)}`) : view.name;
   const heading = useHeading(place, [title, project, "nightshift"].filter(Boolean).join(" · "));
 
   const content = () => {
@@ -88,7 +88,7 @@ export function App() {
         <div role="status">
           {listing.problem && (
             <p class="notice bad">
-              This page is not being updated: {visible(listing.problem)}. It keeps trying.
+              This page is not being updated: {visibleLines(listing.problem)}. It keeps trying.
             </p>
           )}
         </div>
@@ -131,7 +131,7 @@ function WithMetrics({ metrics, View }: { metrics: Polled<Metrics>; View: Metric
         </p>
       )}
       {metrics.state === "unreadable" && (
-        <p class="notice bad">metrics.json cannot be read: {visible(metrics.problem ?? "")}</p>
+        <p class="notice bad">metrics.json cannot be read: {visibleLines(metrics.problem ?? "")}</p>
       )}
       {metrics.value && <View metrics={metrics.value} />}
     </>

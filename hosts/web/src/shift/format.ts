@@ -1,6 +1,6 @@
 /** Figures in words. Whatever is not known is written "unknown". */
 
-import { number, visible } from "../look/words.ts";
+import { number, visibleLines } from "../look/words.ts";
 import { type Amount, figure } from "./data/amount.ts";
 
 export type Format = (value: number) => string;
@@ -51,7 +51,7 @@ export function shown(value: Amount | number | null, format: Format = number): s
 
 /** What a program printed, without its colours, and with other control characters spelled out. */
 export function plain(output: string): string {
-  return visible(output.replace(COLOURS, "").replaceAll("\r\n", "\n"));
+  return visibleLines(output.replace(COLOURS, "").replaceAll("\r\n", "\n"));
 }
 
 /** `#3` or `LED-2`. */

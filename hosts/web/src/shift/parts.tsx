@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, Ref } from "preact";
 import { useId, useState } from "preact/hooks";
-import { visible } from "../look/words.ts";
+import { visibleLines } from "../look/words.ts";
 
 export type Tone = "good" | "warning" | "bad" | "accent" | "second" | "neutral";
 
@@ -21,7 +21,7 @@ export function Badge({ state, count }: { state: string; count?: number }) {
   return (
     <span class={`badge ${toneOf(state)}`}>
       {count !== undefined && `${count} `}
-      {visible(state)}
+      {visibleLines(state)}
     </span>
   );
 }
@@ -91,7 +91,7 @@ export function Table(props: { label: string; heads: string[]; rows: ComponentCh
           {props.rows.map((row, index) => (
             <tr key={index}>
               {row.map((cell, column) => (
-                <td key={column}>{typeof cell === "string" ? visible(cell) : cell}</td>
+                <td key={column}>{typeof cell === "string" ? visibleLines(cell) : cell}</td>
               ))}
             </tr>
           ))}

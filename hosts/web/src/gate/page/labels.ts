@@ -1,6 +1,6 @@
 /** The words and the tone for each of the engine's cases. */
 
-import { visible } from "../../look/words.ts";
+import { visible } from "@nightward/web/visible";
 import type { Boundary, Item, Kind, Report } from "../engine/types.ts";
 
 export type Tone = "good" | "warning" | "bad" | "accent" | "neutral";
@@ -36,11 +36,6 @@ export function headline({ verdict, thorough }: Report): { label: string; tone: 
   return isUnproven ? { label: "Checking…", tone: "neutral" } : BOUNDARIES[verdict.boundary];
 }
 
-/** A name or a label on one line, with nothing in it that cannot be seen. */
-export function shown(name: string): string {
-  return visible(name).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
-}
-
 export function titleOf({ name, kind }: Item): string {
-  return kind === "policy" ? "The policy" : shown(name);
+  return kind === "policy" ? "The policy" : visible(name);
 }

@@ -1,5 +1,6 @@
 /** The frame: which bundle is open, the header, and the page that the address names. */
 
+import { visible } from "@nightward/web/visible";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ThemeButton } from "../../look/theme.tsx";
@@ -7,7 +8,7 @@ import { useAnswer } from "../page/answer.ts";
 import { PageContext, type Typing, usePage } from "../page/context.ts";
 import { type Runtime, type Source, sourceOf, useInspection } from "../page/inspection.ts";
 import { useKeys } from "../page/keys.ts";
-import { headline, shown } from "../page/labels.ts";
+import { headline } from "../page/labels.ts";
 import { findServer, useMarks } from "../page/marks.ts";
 import { type Route, useRouter } from "../page/route.ts";
 import { Changes } from "./changes.tsx";
@@ -64,7 +65,7 @@ export function App({ runtime, ownBundle, mayBeServed }: AppProps) {
         <main class="page">
           <section class="card stack" aria-live="polite">
             <h1>{state}</h1>
-            {source.fileName && <p>{shown(source.fileName)}</p>}
+            {source.fileName && <p>{visible(source.fileName)}</p>}
             {problem && <ProblemNotice problem={problem} />}
             {problem && (
               <p class="faint">

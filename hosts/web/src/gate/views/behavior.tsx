@@ -1,11 +1,12 @@
 /** One behavior: its diff, its values, its history and the commands that decide it. */
 
+import { visible } from "@nightward/web/visible";
 import { useState } from "preact/hooks";
 import { number } from "../../look/words.ts";
 import type { Item } from "../engine/types.ts";
 import { useAnswer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
-import { ABSENCES, shown, titleOf } from "../page/labels.ts";
+import { ABSENCES, titleOf } from "../page/labels.ts";
 import { BehaviorCommands } from "./commands.tsx";
 import { KindBadge, Lines, Link, Pending } from "./parts.tsx";
 import { ReviewText } from "./review.tsx";
@@ -18,7 +19,7 @@ export function Behavior({ name }: { name: string }) {
     <>
       <header class="stack heading">
         <div class="row">
-          <h2>{item ? titleOf(item) : shown(name)}</h2>
+          <h2>{item ? titleOf(item) : visible(name)}</h2>
           {item && <KindBadge kind={item.kind} />}
           {item?.change?.rejection && <span class="badge bad">rejected</span>}
         </div>
@@ -51,7 +52,7 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>Group</dt>
           <dd>
-            <Link to={{ page: "changes", group }}>{shown(group)}</Link>
+            <Link to={{ page: "changes", group }}>{visible(group)}</Link>
           </dd>
         </>
       )}
@@ -59,9 +60,9 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>Test</dt>
           <dd>
-            {shown(change.test)}
+            {visible(change.test)}
             {change.site && (
-              <span class="faint">{` · ${shown(change.site.file)}:${change.site.line}`}</span>
+              <span class="faint">{` · ${visible(change.site.file)}:${change.site.line}`}</span>
             )}
           </dd>
         </>
@@ -70,7 +71,9 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>{change.kind === "new" ? "Likely was" : "Likely now"}</dt>
           <dd>
-            <Link to={{ page: "changes", behavior: change.renamed }}>{shown(change.renamed)}</Link>
+            <Link to={{ page: "changes", behavior: change.renamed }}>
+              {visible(change.renamed)}
+            </Link>
           </dd>
         </>
       )}
@@ -80,7 +83,7 @@ function Facts({ item: { group, change } }: { item: Item }) {
           <dd class="row">
             {own.map(({ id, path, summary }) => (
               <Link to={{ page: "cause", cause: id }} title={summary}>
-                <code>{shown(path)}</code>
+                <code>{visible(path)}</code>
               </Link>
             ))}
           </dd>

@@ -1,10 +1,11 @@
 /** Groups as tiles: the area is the number of behaviors, and the colour is what moved. */
 
+import { visible } from "@nightward/web/visible";
 import { hierarchy, treemap } from "d3-hierarchy";
 import { counted, number } from "../../look/words.ts";
 import type { Counts, Group } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
-import { KINDS, shown } from "../page/labels.ts";
+import { KINDS } from "../page/labels.ts";
 import { Link } from "./parts.tsx";
 
 /** In the order in which they claim a tile's colour, where their counts are equal. */
@@ -35,7 +36,7 @@ const movedIn = (tile: Tile) => sizeOf(tile) - tile.counts.unchanged;
 
 function tilesOf(groups: Group[]): Tile[] {
   const tiles = groups
-    .map(({ label, counts }): Tile => ({ title: shown(label), group: label, counts }))
+    .map(({ label, counts }): Tile => ({ title: visible(label), group: label, counts }))
     .filter((tile) => sizeOf(tile) > 0)
     .sort((one, other) => movedIn(other) - movedIn(one) || sizeOf(other) - sizeOf(one));
   if (tiles.length <= MOST_TILES) return tiles;

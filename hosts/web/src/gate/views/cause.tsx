@@ -1,20 +1,20 @@
+import { visible } from "@nightward/web/visible";
 import { counted } from "../../look/words.ts";
 import type { Cause } from "../engine/types.ts";
 import { useAnswer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
-import { shown } from "../page/labels.ts";
 import { CauseCommands } from "./commands.tsx";
 import { Link, Pending } from "./parts.tsx";
 import { ReviewText } from "./review.tsx";
 
 export function CauseDetail({ id }: { id: string }) {
   const cause = usePage().report.causes.find((cause) => cause.id === id);
-  if (!cause) return <p class="notice neutral">This run has no cause {shown(id)}.</p>;
+  if (!cause) return <p class="notice neutral">This run has no cause {visible(id)}.</p>;
   return (
     <>
       <header class="stack heading">
         <h2>
-          {shown(cause.path)} <span class="faint">{cause.summary}</span>
+          {visible(cause.path)} <span class="faint">{cause.summary}</span>
         </h2>
         <p class="row">
           <span>

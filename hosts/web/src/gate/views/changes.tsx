@@ -1,11 +1,12 @@
 /** The list of what moved, beside the behavior or the cause that is open. */
 
+import { visible } from "@nightward/web/visible";
 import { counted, number } from "../../look/words.ts";
 import type { Item } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
 import { filterItems, isOutlier, STATES } from "../page/filter.ts";
 import { useKeys } from "../page/keys.ts";
-import { ABSENCES, KINDS, shown, titleOf } from "../page/labels.ts";
+import { ABSENCES, KINDS, titleOf } from "../page/labels.ts";
 import type { Route } from "../page/route.ts";
 import { Behavior } from "./behavior.tsx";
 import { CauseDetail } from "./cause.tsx";
@@ -81,7 +82,7 @@ export function Changes() {
 
 function Entry({ item, isReviewed }: { item: Item; isReviewed: boolean }) {
   const notes = [
-    item.group && shown(item.group),
+    item.group && visible(item.group),
     item.absence && ABSENCES[item.absence],
     item.change?.rejection && "rejected",
     item.change?.renamed !== undefined && "likely a rename",
@@ -119,11 +120,15 @@ function Filters() {
         }}
       />
       <Choice field="kind" label="Kind" of={[...kinds].map((kind) => [kind, KINDS[kind].label])} />
-      <Choice field="group" label="Group" of={[...groups].map((group) => [group, shown(group)])} />
+      <Choice
+        field="group"
+        label="Group"
+        of={[...groups].map((group) => [group, visible(group)])}
+      />
       <Choice
         field="cause"
         label="Cause"
-        of={report.causes.map(({ id, path, summary }) => [id, `${shown(path)} ${summary}`])}
+        of={report.causes.map(({ id, path, summary }) => [id, `${visible(path)} ${summary}`])}
       />
       <Choice field="only" label="State" of={[...STATES].map(([key, [label]]) => [key, label])} />
     </search>
@@ -140,7 +145,7 @@ function Choice({ field, label, of }: ChoiceProps) {
   const { route, refine } = usePage();
   const value = route[field] ?? "";
   const choices = new Map(of.filter(([key], index) => index < MOST_CHOICES || key === value));
-  if (value && !choices.has(value)) choices.set(value, shown(value));
+  if (value && !choices.has(value)) choices.set(value, visible(value));
   // Choosing a cause to filter by is not opening it.
   const leave = field === "cause" ? { page: "changes" as const } : {};
   return (

@@ -1,10 +1,11 @@
 /** What the verdict rests on, and what it cannot see. */
 
+import { visible } from "@nightward/web/visible";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { counted, number, visible } from "../../look/words.ts";
+import { counted, number, visibleLines } from "../../look/words.ts";
 import { usePage } from "../page/context.ts";
-import { ABSENCES, shown } from "../page/labels.ts";
+import { ABSENCES } from "../page/labels.ts";
 import { Names } from "./names.tsx";
 
 export function Evidence() {
@@ -38,7 +39,7 @@ function Run() {
     <Card title="The run">
       <dl class="facts">
         <dt>Finished</dt>
-        <dd>{status.generated_at ? shown(status.generated_at) : "No"}</dd>
+        <dd>{status.generated_at ? visible(status.generated_at) : "No"}</dd>
         <dt>Tests</dt>
         <dd>{tests.map(([what, count]) => `${number(count)} ${what}`).join(", ") || "None"}</dd>
         <dt>Policy</dt>
@@ -87,7 +88,7 @@ function Masked() {
           <tbody>
             {status.scrub_rules.map(({ rule, values }) => (
               <tr>
-                <td class="breaks">{visible(rule)}</td>
+                <td class="breaks">{visibleLines(rule)}</td>
                 <td class="numeric">{number(values)}</td>
               </tr>
             ))}
@@ -110,10 +111,10 @@ function Rulings() {
   return (
     <Card title="Judge rulings">
       <p class="faint">
-        {spec ? `${counted(rulings.length, "ruling")} by ${shown(spec)}.` : "No judge is set."}
+        {spec ? `${counted(rulings.length, "ruling")} by ${visible(spec)}.` : "No judge is set."}
         {status.policy.judge_override && " A flag or a variable chose it for this run."}
       </p>
-      {unavailable && <p class="notice warning">{visible(unavailable)}</p>}
+      {unavailable && <p class="notice warning">{visibleLines(unavailable)}</p>}
       <Names label="Judged behaviors" of={[...rulings, ...unruled]} />
     </Card>
   );

@@ -1,4 +1,4 @@
-import { shown } from "../page/labels.ts";
+import { visible } from "@nightward/web/visible";
 import { VirtualList } from "./virtual-list.tsx";
 
 /** Behaviors by name, each with a note. */
@@ -14,8 +14,8 @@ export function Names({ label, of }: { label: string; of: { name: string; note?:
       >
         {({ name, note }) => (
           <>
-            <span class="name">{shown(name)}</span>
-            {note && <span class="faint">{shown(note)}</span>}
+            <span class="name">{visible(name)}</span>
+            {note && <span class="faint">{visible(note)}</span>}
           </>
         )}
       </VirtualList>

@@ -1,10 +1,11 @@
 /** The first screen: the verdict, where things moved, and why. */
 
-import { counted, number, visible } from "../../look/words.ts";
+import { visible } from "@nightward/web/visible";
+import { counted, number, visibleLines } from "../../look/words.ts";
 import type { Kind, Report } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
 import { isOutlier } from "../page/filter.ts";
-import { headline, KINDS, shown } from "../page/labels.ts";
+import { headline, KINDS } from "../page/labels.ts";
 import { BlastRadius } from "./blast-radius.tsx";
 import { Link, useSteps } from "./parts.tsx";
 
@@ -59,7 +60,7 @@ function Verdict() {
         {reasons.some.length > 0 && (
           <ul class="reasons">
             {reasons.some.map((reason) => (
-              <li>{visible(reason)}</li>
+              <li>{visibleLines(reason)}</li>
             ))}
           </ul>
         )}
@@ -73,7 +74,7 @@ function Verdict() {
         </p>
       )}
       <p class="provenance faint">
-        {source.fileName && <strong>{shown(source.fileName)}: </strong>}
+        {source.fileName && <strong>{visible(source.fileName)}: </strong>}
         <span role="status">
           {thorough
             ? "Recomputed in this page from every captured value."
@@ -143,7 +144,7 @@ function Causes() {
         {some.map(({ id, path, summary, behaviors }) => (
           <li>
             <Link to={{ page: "cause", cause: id }}>
-              <code>{shown(path)}</code>
+              <code>{visible(path)}</code>
               <span class="count">{counted(behaviors, "behavior")}</span>
               <span>{summary}</span>
             </Link>

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, CSSProperties } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { number, visible } from "../../look/words.ts";
+import { number, visibleLines } from "../../look/words.ts";
 import type { Kind, Line, Problem } from "../engine/types.ts";
 import type { Answer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
@@ -42,8 +42,8 @@ export function KindBadge({ kind }: { kind: Kind }) {
 export function ProblemNotice({ problem }: { problem: Problem }) {
   return (
     <div class="notice bad" role="alert">
-      <p>{visible(problem.message)}</p>
-      {problem.hint && <p class="faint">{visible(problem.hint)}</p>}
+      <p>{visibleLines(problem.message)}</p>
+      {problem.hint && <p class="faint">{visibleLines(problem.hint)}</p>}
     </div>
   );
 }

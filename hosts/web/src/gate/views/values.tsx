@@ -1,14 +1,14 @@
 /** The approved and the received value, side by side or as tables. */
 
+import { visible } from "@nightward/web/visible";
 import { diffWordsWithSpace } from "diff";
 import { useState } from "preact/hooks";
-import { number, visible } from "../../look/words.ts";
+import { number } from "../../look/words.ts";
 import type { LinePair, SideBySide } from "../engine/side-by-side.ts";
 import type { Cell, Table } from "../engine/tables.ts";
 import type { Item } from "../engine/types.ts";
 import { useAnswer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
-import { shown } from "../page/labels.ts";
 import { FoldingBody } from "./folding.tsx";
 import { Link, Pending, useSteps } from "./parts.tsx";
 
@@ -124,13 +124,13 @@ function Tables({ tables }: { tables: Table[] }) {
     <>
       {some.map(({ path, columns, rows }) => (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
-        <section class="sheet scrolls" tabIndex={0} aria-label={`Rows of ${shown(path)}`}>
+        <section class="sheet scrolls" tabIndex={0} aria-label={`Rows of ${visible(path)}`}>
           <table class="rows">
             <thead>
               <tr>
-                <th>{shown(path)}</th>
+                <th>{visible(path)}</th>
                 {columns.map((column) => (
-                  <th>{shown(column)}</th>
+                  <th>{visible(column)}</th>
                 ))}
               </tr>
             </thead>

@@ -1,5 +1,5 @@
 import { scaleLinear, scaleTime } from "d3-scale";
-import { visible } from "../../look/words.ts";
+import { visibleLines } from "../../look/words.ts";
 import { clock, compact, day, type Format, shortened } from "../format.ts";
 
 export interface Axis {
@@ -73,7 +73,7 @@ export function bands(labels: string[], from: number, to: number, room: number) 
 }
 
 export function tickLabel(text: string, most: number): string {
-  return shortened(visible(text), most);
+  return shortened(visibleLines(text), most);
 }
 
 export function widest(labels: string[]): number {

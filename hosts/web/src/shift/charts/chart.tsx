@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { visible } from "../../look/words.ts";
+import { visibleLines } from "../../look/words.ts";
 import { Fold, Table, type Tone } from "../parts.tsx";
 
 export interface Described {
@@ -72,8 +72,8 @@ function Reading({ heads, cells }: { heads: string[]; cells: string[] }) {
   const rest = cells.slice(1).map((cell, index) => `${heads[index + 1]}: ${cell}`);
   return (
     <p class="reading" aria-hidden="true">
-      <strong>{visible(cells[0] ?? "")}</strong>
-      {visible(rest.join(" · "))}
+      <strong>{visibleLines(cells[0] ?? "")}</strong>
+      {visibleLines(rest.join(" · "))}
     </p>
   );
 }
@@ -83,7 +83,7 @@ function Legend({ entries }: { entries: [Tone, string][] }) {
     <ul class="legend row faint">
       {entries.map(([tone, name]) => (
         <li key={name} class={tone}>
-          {visible(name)}
+          {visibleLines(name)}
         </li>
       ))}
     </ul>

@@ -1,4 +1,4 @@
-import { number, visible } from "../../look/words.ts";
+import { number, visibleLines } from "../../look/words.ts";
 import { artifactUrl, type Run } from "../data/runs.ts";
 import { plain } from "../format.ts";
 import { Card, Scroller } from "../parts.tsx";
@@ -19,7 +19,7 @@ export function Artifact({ run, path }: { run: Run; path: string }) {
   return (
     <>
       {state === "unreadable" && (
-        <p class="notice bad">The file cannot be read: {visible(problem ?? "")}</p>
+        <p class="notice bad">The file cannot be read: {visibleLines(problem ?? "")}</p>
       )}
       {value?.cut && (
         <p class="notice warning">
@@ -38,7 +38,7 @@ export function Artifact({ run, path }: { run: Run; path: string }) {
 }
 
 function Content({ path, excerpt: { text } }: { path: string; excerpt: Excerpt }) {
-  const label = `Content of ${visible(path)}`;
+  const label = `Content of ${visibleLines(path)}`;
   if (text === "") return <p class="notice">The file is empty.</p>;
   if (/\.(patch|diff)$/.test(path)) return <Diff text={text} label={label} />;
   return (

@@ -1,4 +1,4 @@
-import { counted, visible } from "../../look/words.ts";
+import { counted, visibleLines } from "../../look/words.ts";
 import { Scroller } from "../parts.tsx";
 
 type Kind = "file" | "hunk" | "added" | "removed" | "context";
@@ -45,7 +45,7 @@ export function Diff({ text, label }: { text: string; label: string }) {
         <pre class="diff">
           {blocks.map((block, index) => (
             <span key={index} class={block.kind}>
-              {visible(block.text)}
+              {visibleLines(block.text)}
             </span>
           ))}
         </pre>

@@ -1,10 +1,12 @@
-import { visible } from "../../look/words.ts";
+import { visibleLines } from "../../look/words.ts";
 import type { Run } from "../data/runs.ts";
 import { Link } from "../place.tsx";
 
 export function FileLink(props: { run: Run; path: string; children: string }) {
   return (
-    <Link to={{ path: "/", run: props.run.id, file: props.path }}>{visible(props.children)}</Link>
+    <Link to={{ path: "/", run: props.run.id, file: props.path }}>
+      {visibleLines(props.children)}
+    </Link>
   );
 }
 

@@ -1,4 +1,4 @@
-import { counted, visible } from "../../look/words.ts";
+import { counted, visibleLines } from "../../look/words.ts";
 import { secondsBetween } from "../data/loose.ts";
 import type { Run } from "../data/runs.ts";
 import { duration, moment, plain } from "../format.ts";
@@ -12,7 +12,7 @@ const MODES = new Map([
 ]);
 
 export function nameOfRun(run: Run): string {
-  return run.started === null ? visible(run.id) : moment(run.started);
+  return run.started === null ? visibleLines(run.id) : moment(run.started);
 }
 
 export function modeOf(run: Run): string {

@@ -1,4 +1,4 @@
-import { number, visible } from "../../look/words.ts";
+import { number, visibleLines } from "../../look/words.ts";
 import type { Run } from "../data/runs.ts";
 import { compact, dollars, duration, labelOf, plain, shown } from "../format.ts";
 import { Badge, Card, Figures, Table } from "../parts.tsx";
@@ -18,7 +18,7 @@ export function RunPage({ run }: { run: Run }) {
       <p class="row faint">
         <Badge state={run.state} />
         {modeOf(run)}
-        <code>{visible(run.branch || run.id)}</code>
+        <code>{visibleLines(run.branch || run.id)}</code>
       </p>
       {run.state === "interrupted" && (
         <p class="notice warning">
@@ -72,9 +72,9 @@ function Awaiting({ run }: { run: Run }) {
         label="Table of behavior changes"
         heads={["Behavior", "Change", "Task"]}
         rows={run.awaitingReview.map(({ name, kind, task }) => [
-          <code key="name">{visible(name)}</code>,
+          <code key="name">{visibleLines(name)}</code>,
           <span key="kind" class="badge second">
-            {visible(kind)}
+            {visibleLines(kind)}
           </span>,
           labelOf(task),
         ])}

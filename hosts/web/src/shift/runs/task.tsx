@@ -1,4 +1,4 @@
-import { counted, visible } from "../../look/words.ts";
+import { counted, visibleLines } from "../../look/words.ts";
 import { secondsBetween } from "../data/loose.ts";
 import type { Run, Task } from "../data/runs.ts";
 import { dollars, duration, labelOf, plain, shown } from "../format.ts";
@@ -12,7 +12,7 @@ export function folderOf(task: Task): string {
 export function TaskEntry({ run, task }: { run: Run; task: Task }) {
   const folder = folderOf(task);
   const files = run.files.filter((path) => path.startsWith(folder));
-  const name = visible(labelOf(task.id));
+  const name = visibleLines(labelOf(task.id));
   const said = (words: string) => <p class="said">{plain(words)}</p>;
   return (
     <Fold class="task" open={task.state === "running"} summary={<Heading task={task} />}>
@@ -80,10 +80,10 @@ function Heading({ task }: { task: Task }) {
         <Badge state={task.state} />
       </span>
       <span class="title">
-        <strong>{visible(labelOf(task.id))}</strong> {visible(task.title)}{" "}
+        <strong>{visibleLines(labelOf(task.id))}</strong> {visibleLines(task.title)}{" "}
         {task.tampering.length > 0 && <span class="badge bad">tampering</span>}
       </span>
-      <span class="faint">{visible(facts.filter(Boolean).join(" · "))}</span>
+      <span class="faint">{visibleLines(facts.filter(Boolean).join(" · "))}</span>
     </>
   );
 }

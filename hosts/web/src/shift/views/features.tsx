@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { visible } from "../../look/words.ts";
+import { visibleLines } from "../../look/words.ts";
 import { type Row, Rows } from "../charts/rows.tsx";
 import { type Amount, amount, extent, figure } from "../data/amount.ts";
 import { type Feature, type Metrics, tokens, tried } from "../data/metrics.ts";
@@ -28,14 +28,14 @@ function measured(head: string, value: (feature: Feature) => Amount, format?: Fo
 }
 
 const FIELDS: Field[] = [
-  { head: "Id", class: "id", key: (f) => f.id || null, cell: (f) => visible(f.label) },
+  { head: "Id", class: "id", key: (f) => f.id || null, cell: (f) => visibleLines(f.label) },
   {
     head: "Feature",
     class: "prose",
     key: (f) => f.description,
-    cell: (f) => visible(f.description),
+    cell: (f) => visibleLines(f.description),
   },
-  { head: "Category", key: (f) => f.category || null, cell: (f) => visible(f.category) },
+  { head: "Category", key: (f) => f.category || null, cell: (f) => visibleLines(f.category) },
   { head: "Status", key: (f) => f.status, cell: (f) => <Badge state={f.status} /> },
   measured("Score", (feature) => amount(feature.score)),
   measured("Attempts", (feature) => amount(feature.attempts)),

@@ -1,4 +1,4 @@
-import { counted, number, visible } from "../../look/words.ts";
+import { counted, number, visibleLines } from "../../look/words.ts";
 import { Columns } from "../charts/columns.tsx";
 import { amount, total } from "../data/amount.ts";
 import { byCompletion, type Feature, type Metrics } from "../data/metrics.ts";
@@ -8,7 +8,7 @@ import { nameOf } from "./per-feature.tsx";
 
 const NO_COMMITS = "No commit is recorded.";
 
-const hashOf = (feature: Feature) => visible(feature.commit.slice(0, 7));
+const hashOf = (feature: Feature) => visibleLines(feature.commit.slice(0, 7));
 
 export function Git({ metrics }: { metrics: Metrics }) {
   const commits = byCompletion(metrics.features.filter((feature) => feature.commit));
@@ -37,7 +37,7 @@ export function Git({ metrics }: { metrics: Metrics }) {
             <li key={commit.key}>
               <code title={commit.commit}>{hashOf(commit)}</code>
               <div>
-                <strong>{visible(nameOf(commit))}</strong>{" "}
+                <strong>{visibleLines(nameOf(commit))}</strong>{" "}
                 {commit.status !== "passed" && <Badge state={commit.status} />}
                 <p class="faint">{facts(commit)}</p>
               </div>

@@ -1,4 +1,4 @@
-import { counted, number, visible } from "../../look/words.ts";
+import { counted, number, visibleLines } from "../../look/words.ts";
 import type { Axis } from "../charts/axes.tsx";
 import { type Column, Columns } from "../charts/columns.tsx";
 import { type Row, Rows } from "../charts/rows.tsx";
@@ -106,7 +106,7 @@ function Skipped({ features }: { features: Feature[] }) {
       <ul class="entries">
         {features.map((feature) => (
           <li key={feature.key}>
-            <strong>{visible(nameOf(feature))}</strong>
+            <strong>{visibleLines(nameOf(feature))}</strong>
             <p class="faint">
               {feature.attempts === 0
                 ? "Not attempted"
