@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ._context import REPEAT
 from ._engine import Project
-from ._labels import Labels, check_text
-from ._values import encode
+from ._labels import Labels, check_text, valid_text
+from ._shard import Shard, with_newly_kept
+from ._values import encode, encode_with_notes
 from .errors import NightwardError
 
 if TYPE_CHECKING:
@@ -18,10 +20,11 @@ if TYPE_CHECKING:
 
     from ._context import Rule
     from ._engine import Recorder
-    from ._shard import Shard
 
 # A refusal is about the test's value, so pytest should point at the test.
 __tracebackhide__ = True
+
+_LONGEST_REASON = 2000
 
 
 class Capturer:
@@ -50,13 +53,20 @@ class Capturer:
         scrub: bool,
         alternatives: Sequence[str] = (),
     ) -> None:
+        """The caller hands whatever this raises to `refuse`."""
         check_text("a behavior's name", name)
         if group is not None:
             check_text("a behavior's group", group)
         try:
-            encoded = encode(value, self._root)
+            encoded, newly_kept = encode_with_notes(value, self._root)
         except NightwardError as error:
             raise NightwardError(f"cannot capture {name!r}: {error}") from None
+        node_id = item.nodeid
+        if REPEAT in item.stash:
+            repeat = item.stash[REPEAT]
+            # A test may name its behavior after `request.node`.
+            node_id, name = repeat.usual_id, name.replace(item.name, repeat.usual_name)
+            repeat.captured.append(self.labels.name(name))
         with self._lock:
             line = self._current_recorder().capture(
                 self.labels.name(name),
@@ -65,12 +75,22 @@ class Capturer:
                 bool(semantic),
                 bool(scrub),
                 encoded,
-                self.labels.test(item.nodeid),
+                self.labels.test(node_id),
                 self.labels.file(item.path),
                 attempt,
-                (self.labels.file(site[0]), site[1]),
+                (self.labels.site(site[0]), site[1]),
             )
-            self._append(line)
+            self._append(with_newly_kept(line, newly_kept) if newly_kept else line)
+
+    def test_id(self, item: pytest.Item) -> str:
+        repeat = item.stash.get(REPEAT, None)
+        return self.labels.test(item.nodeid if repeat is None else repeat.usual_id)
+
+    def refuse(self, test: str, error: BaseException) -> None:
+        """Close the gate, whatever becomes of `error`: a thread pool or a retry may swallow it."""
+        if self.shard is not None:
+            reason = self.labels.name(_described(error))[:_LONGEST_REASON]
+            self.shard.refuse(test, valid_text(reason))
 
     def normalize(self, value: object, path: str | Path | None) -> str:
         encoded = encode(value, self._root)
@@ -100,3 +120,12 @@ class Capturer:
     def _append(self, line: bytes) -> None:
         if self.shard is not None:
             self.shard.append(line)
+
+
+def _described(error: BaseException) -> str:
+    if isinstance(error, NightwardError):
+        return str(error)
+    try:
+        return f"{type(error).__name__}: {error}"
+    except Exception:  # The exception may be the user's, with a `__str__` that fails.
+        return type(error).__name__

@@ -5,12 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+import pytest
+
 if TYPE_CHECKING:
     from ._capturer import Capturer
     from ._engine import Recorder
+    from ._repeats import Repeat
 
-    Rule = tuple[str, int, Callable[[Recorder, str, int], bytes]]
+    Declare = Callable[[Recorder, str, int], bytes]
+    Rule = tuple[str, int, Declare]
     """The registering file and line, and the call that declares the rule to a recorder."""
+
+REPEAT: pytest.StashKey[Repeat] = pytest.StashKey()
 
 
 class Context:
@@ -30,6 +36,11 @@ class Context:
 
             self._capturer = Capturer(self.cwd, self.store, self.rules)
         return self._capturer
+
+    def refuse(self, file: str, error: BaseException) -> None:
+        """Record that a rule of `file` was refused, if this run is being recorded."""
+        if self._capturer is not None:
+            self._capturer.refuse(self._capturer.labels.site(file), error)
 
 
 # The first stands for no pytest at all. A test may start pytest in process, hence the stack.

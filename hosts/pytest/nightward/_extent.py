@@ -11,12 +11,15 @@ import pytest
 
 _SETTINGS_THAT_CHOOSE_FILES = ("python_files", "norecursedirs", "testpaths")
 _SETTINGS_THAT_CHOOSE_TESTS = ("python_classes", "python_functions", "addopts")
+_SETTINGS_FILES = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 class Extent:
     def __init__(self, config: pytest.Config, test_path: str) -> None:
         self._config = config
         self._test_path = Path(os.path.realpath(test_path))
+        self._is_suite = "NIGHTWARD_SUITE" in os.environ
+        self._has_added_options = bool(os.environ.get("PYTEST_ADDOPTS"))
         self._files: dict[Path, str] = {}
         self._is_collected = False
         self._has_deselected = False
@@ -43,25 +46,70 @@ class Extent:
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         self._has_deselected |= bool(items)
 
-    def narrowed(self) -> bool:
+    def narrowed(self, *, has_left_out: bool) -> bool:
+        """`has_left_out` says that a hook dropped tests without reporting them."""
         option = self._config.option
         names_a_test = any("::" in argument for argument in self._config.args)
-        return bool(self._has_deselected or option.keyword or option.markexpr or names_a_test)
+        if self._has_deselected or option.keyword or option.markexpr or names_a_test:
+            return True
+        if self._only_last_failed:
+            return True
+        # A suite's command is what defines it, so its paths and options leave nothing out.
+        if self._is_suite:
+            return False
+        return (
+            not any(map(self._covers_project, self._arguments()))
+            or self._skips_files()
+            or self._skips_tests()
+            or (has_left_out and self._has_user_options())
+        )
 
     def whole(self) -> list[str]:
         if not self._is_collected or self._root_failed or self._only_last_failed:
             return []
-        if self._user_overrides(_SETTINGS_THAT_CHOOSE_TESTS):
+        if self._skips_tests():
             return []
-        skips_files = (
+        skips_files = self._skips_files()
+        prefixes = {
+            prefix for text in self._arguments() for prefix in self._prefixes(text, skips_files)
+        }
+        return [""] if "" in prefixes else sorted(prefixes)
+
+    def _arguments(self) -> list[str]:
+        # With no argument, pytest runs what it finds from the folder that it was started in.
+        return self._config.getoption("file_or_dir") or ["."]
+
+    def _covers_project(self, argument: str) -> bool:
+        path = os.path.realpath(self._config.invocation_params.dir / argument)
+        return self._test_path.is_relative_to(path)
+
+    def _skips_files(self) -> bool:
+        return (
             self._user_overrides(_SETTINGS_THAT_CHOOSE_FILES)
             or bool(self._added_by_user("ignore"))
             or bool(self._added_by_user("ignore_glob"))
         )
-        # With no argument, pytest runs what it finds from the folder that it was started in.
-        arguments = self._config.getoption("file_or_dir") or ["."]
-        prefixes = {prefix for text in arguments for prefix in self._prefixes(text, skips_files)}
-        return [""] if "" in prefixes else sorted(prefixes)
+
+    def _skips_tests(self) -> bool:
+        return self._user_overrides(_SETTINGS_THAT_CHOOSE_TESTS) or (
+            not self._is_suite and self._reads_other_settings()
+        )
+
+    def _reads_other_settings(self) -> bool:
+        """Whether `-c` names a file that pytest would not have found by itself."""
+        path = self._config.inipath
+        if path is None or not self._config.getoption("inifilename", None):
+            return False
+        folder = os.path.realpath(path.parent)
+        return path.name not in _SETTINGS_FILES or not self._test_path.is_relative_to(folder)
+
+    def _has_user_options(self) -> bool:
+        """Any plugin or conftest may add an option that selects, so all but ours count."""
+        words = map(str, self._config.invocation_params.args)
+        return self._has_added_options or any(
+            word.startswith("-") and word not in ("-q", "-p") and not word.startswith("--nightward")
+            for word in words
+        )
 
     def _prefixes(self, argument: str, skips_files: bool) -> list[str]:
         location, separator, test = argument.partition("::")
@@ -70,7 +118,7 @@ class Extent:
             return [f"{self._files[path]}::{test}"] if self._files.get(path) else []
         root = self._config.rootpath
         if not skips_files and path.exists():
-            if self._test_path.is_relative_to(os.path.realpath(path)):
+            if self._covers_project(location):
                 return [""]
             if root in path.parents:
                 return [path.relative_to(root).as_posix()]

@@ -2,11 +2,14 @@
 
 import os
 import re
+from fnmatch import fnmatch
 from pathlib import PurePath
 
 from .errors import NightwardError
 
 ROOT_PLACEHOLDER = "<root>"
+# Read now, since a test may pretend to be on another system.
+_SEPARATOR = os.sep
 # pytest doubles the backslashes of a parameter, and writes its other escapes with one.
 _WINDOWS_PATH = re.compile(rf"{ROOT_PLACEHOLDER}(\\\\?)[\w.\\-]*")
 
@@ -14,7 +17,7 @@ _WINDOWS_PATH = re.compile(rf"{ROOT_PLACEHOLDER}(\\\\?)[\w.\\-]*")
 class Labels:
     def __init__(self, root: str, cwd: str) -> None:
         self._real_root = os.path.realpath(root)
-        self._files: dict[str | PurePath, str] = {}
+        self._files: dict[str, str] = {}
         self.has_group_suffixes = False
         """Under `--dist loadgroup`, xdist may end an id with `@group`."""
 
@@ -42,7 +45,7 @@ class Labels:
     def name(self, text: str) -> str:
         if "/" in text or "\\" in text:
             text = self._root_pattern.sub(ROOT_PLACEHOLDER, text)
-            return with_slashes(text) if os.name == "nt" else text
+            return with_slashes(text) if _SEPARATOR == "\\" else text
         return text
 
     def test(self, node_id: str) -> str:
@@ -53,12 +56,33 @@ class Labels:
 
     def file(self, path: str | PurePath) -> str:
         """The path from the project root, with `/`."""
+        path = str(path)
         if path not in self._files:
-            self._files[path] = valid_text(self._from_root(PurePath(os.path.abspath(path))))
+            label = self._within_root(path) or self._from_root(PurePath(os.path.abspath(path)))
+            self._files[path] = valid_text(label)
         return self._files[path]
 
-    def _from_root(self, path: PurePath) -> str:
+    def site(self, path: str | PurePath) -> str:
+        """As `file`, but by its spelling alone, so that a faked `os.path` has no say."""
+        path = str(path)
+        if path in self._files or self._within_root(path):
+            return self.file(path)
+        root, parts = self._real_root.split(_SEPARATOR), path.split(_SEPARATOR)
+        while root and parts and root[0] == parts[0]:
+            del root[0], parts[0]
+        is_elsewhere = len(root) > self._real_root.count(_SEPARATOR)
+        return valid_text("/".join(parts[-1:] if is_elsewhere else [".."] * len(root) + parts))
+
+    def _within_root(self, path: str) -> str | None:
         # A linked test file belongs to the folder that holds the link, as it does for pytest.
+        for root in self._roots:
+            prefix = root.rstrip(_SEPARATOR) + _SEPARATOR
+            parts = path.removeprefix(prefix).split(_SEPARATOR)
+            if path.startswith(prefix) and {"", ".", ".."}.isdisjoint(parts):
+                return "/".join(parts)
+        return None
+
+    def _from_root(self, path: PurePath) -> str:
         for root in self._roots:
             if path.is_relative_to(root):
                 return path.relative_to(root).as_posix()
@@ -67,6 +91,13 @@ class Labels:
             return PurePath(os.path.relpath(real, self._real_root)).as_posix()
         except ValueError:  # On another drive.
             return f"../{path.name}"
+
+
+def matches_pattern(path: str, pattern: str) -> bool:
+    """Match an absolute path as pytest matches `python_files` and `norecursedirs`."""
+    if "/" in pattern or _SEPARATOR in pattern:
+        return fnmatch(path, os.path.join("*", pattern))
+    return fnmatch(path.rpartition(_SEPARATOR)[2], pattern)
 
 
 def with_slashes(text: str) -> str:

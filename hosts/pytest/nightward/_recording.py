@@ -10,13 +10,17 @@ from __future__ import annotations
 import os
 import sys
 import traceback
+from os import getpid
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from . import _context, _installation, _shard
+from ._copies import CopyWatch
 from ._extent import Extent
 from ._outcomes import Outcomes
+from ._uncollected import Uncollected
+from ._values import registered_encoders
 from .errors import NightwardError
 
 if TYPE_CHECKING:
@@ -56,7 +60,7 @@ class Recording:
     def __init__(self, config: pytest.Config, context: _context.Context) -> None:
         self._session: pytest.Session | None = None
         self._run: Run | None = None
-        self._pid = os.getpid()
+        self._pid = getpid()
         self._crashed_shards: list[str] = []
         self._is_closed = False
 
@@ -83,8 +87,11 @@ class Recording:
         self._shard = self._capturer.shard = _shard.Shard(path, buffered=not self._is_worker)
         self._outcomes = Outcomes(is_worker=self._is_worker)
         self._extent = Extent(config, self._capturer.project.test_path)
-        config.pluginmanager.register(self._outcomes)
-        config.pluginmanager.register(self._extent)
+        self._uncollected = Uncollected(config)
+        for plugin in (self._outcomes, self._extent, self._uncollected):
+            config.pluginmanager.register(plugin)
+        self._copies = CopyWatch(self._capturer.project.root)
+        config.add_cleanup(self._copies.stop)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -97,6 +104,8 @@ class Recording:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        # The workers answer for their own imports.
+        self._copies.ignore_processes()
         node.workerinput[_WORKER_KEY] = {
             "cwd": self._context.cwd,
             "store": self._context.store,
@@ -111,7 +120,7 @@ class Recording:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        if os.getpid() != self._pid:
+        if self._shard.is_inherited:
             return
         label = self._capturer.labels.test
         try:
@@ -119,8 +128,18 @@ class Recording:
             # This process has the outcome of all their tests, the one that crashed included.
             for path in self._crashed_shards:
                 _shard.close_for_dead_writer(path)
-            whole = list(map(label, self._extent.whole()))
-            self._shard.close(self._outcomes.by_test(label), whole, self._extent.narrowed())
+            for test, name in self._outcomes.uneven_repeats():
+                reason = f"behavior `{name}` is captured by only some repeats of its test"
+                self._shard.refuse(label(test), reason)
+            uncollected = sorted(set(map(label, self._uncollected.ids)))
+            has_left_out = bool(uncollected) or self._outcomes.has_left_out
+            end = {
+                "whole": list(map(label, self._extent.whole())),
+                "narrowed": self._extent.narrowed(has_left_out=has_left_out),
+                "copies": self._copies.copies(),
+                "encoders": registered_encoders(self._capturer.labels.file),
+            }
+            self._shard.close(self._outcomes.by_test(label), uncollected, end)
         except (NightwardError, OSError) as error:
             self._fail(error)
         else:
@@ -128,7 +147,7 @@ class Recording:
 
     def _end_run(self) -> None:
         """Called last of all, when no plugin can change the exit status any more."""
-        if self._run is None or os.getpid() != self._pid:
+        if self._run is None or getpid() != self._pid:
             return
         try:
             if self._session is None or not self._is_closed:

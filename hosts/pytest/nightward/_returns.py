@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import inspect
 import sys
 from collections.abc import Callable
+from hashlib import sha256
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from ._context import REPEAT
 from ._labels import Labels, check_text, valid_text
 from .errors import NightwardError
 
@@ -48,17 +49,26 @@ def capture_return_value(
     if not isinstance(item, pytest.Function) or hasattr(item.obj, "_nightward_captures"):
         return
     options = mark.kwargs
+    site = (item.path, (item.location[1] or 0) + 1)
 
     def keep(value: object) -> None:
         __tracebackhide__ = True
+        active = capturer()
+        try:
+            capture(active, value)
+        except BaseException as error:
+            active.refuse(active.test_id(item), error)
+            raise
+
+    def capture(active: Capturer, value: object) -> None:
+        __tracebackhide__ = True
         if mark.args or not options.keys() <= set(_OPTIONS):
             raise NightwardError(f"`nightward_capture` takes the keywords {', '.join(_OPTIONS)}")
-        active = capturer()
         name, *alternatives = _names(item, options.get("name"), active.labels)
         active.capture(
             item,
             attempt(),
-            (item.path, (item.location[1] or 0) + 1),
+            site,
             name,
             value,
             options.get("group"),
@@ -78,7 +88,8 @@ def capture_return_value(
 def _names(item: pytest.Function, chosen: str | None, labels: Labels) -> list[str]:
     """The behavior's name, then longer ones for the engine to use if it collides."""
     __tracebackhide__ = True
-    parameters = _shortened(labels.name(valid_text(item.name.removeprefix(item.originalname))))
+    own = item.stash[REPEAT].usual_name if REPEAT in item.stash else item.name
+    parameters = _shortened(labels.name(valid_text(own.removeprefix(item.originalname))))
     if chosen is not None:
         check_text("a behavior's name", chosen)
         return [chosen + parameters]
@@ -92,7 +103,7 @@ def _shortened(parameters: str) -> str:
     """pytest puts a whole text parameter into the id, which can exceed the limit on a name."""
     if len(parameters) <= _LONGEST_ID:
         return parameters
-    return f"{parameters[:60]}~{hashlib.sha256(parameters.encode()).hexdigest()[:16]}]"
+    return f"{parameters[:60]}~{sha256(parameters.encode()).hexdigest()[:16]}]"
 
 
 def _passing_result_to(

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from . import Behavior, _context
+from .errors import NightwardError
 
 if TYPE_CHECKING:
     from ._capturer import Capturer
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _CONTEXT = pytest.StashKey[_context.Context]()
 _ATTEMPTS = pytest.StashKey[dict[str, int]]()
 _REQUEST = ContextVar[pytest.FixtureRequest]("nightward_request")
+_MISSING: Any = object()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,6 +53,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "nightward_capture(name, group, semantic, scrub): capture what the test returns",
     )
     config.stash[_ATTEMPTS] = {}
+    if hasattr(config.option, "repeat_scope") or config.getoption("flake_finder_enable", False):
+        from ._repeats import Repeats
+
+        config.pluginmanager.register(Repeats())
     context = _context_of(config, config.option.nightward_dir)
     if config.option.nightward_record:
         from ._recording import start
@@ -58,18 +65,28 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    files = set()
     for item in items:
         if item.get_closest_marker("nightward_capture"):
             from ._returns import check_capturable
 
             check_capturable(item)
+            files.add(item.path)
+        elif "behavior" in getattr(item, "fixturenames", ()):
+            files.add(item.path)
+    # Now, before a test can fake the file system or `sys.modules`. An error comes again later.
+    with suppress(NightwardError):
+        for file in files:
+            config.stash[_CONTEXT].capturer().labels.file(file)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     attempts = item.config.stash[_ATTEMPTS]
     attempts[item.nodeid] = attempts.get(item.nodeid, -1) + 1
+    if _context.REPEAT in item.stash:
+        item.stash[_context.REPEAT].begin(_retries(item))
     if mark := item.get_closest_marker("nightward_capture"):
         from ._returns import capture_return_value
 
@@ -98,18 +115,32 @@ def behavior() -> Behavior:
     attempt = _attempt(item)
 
     def capture(
-        name: str,
-        value: object,
-        *,
+        name: str = _MISSING,
+        value: object = _MISSING,
+        *extra: object,
         group: str | None = None,
         semantic: bool = False,
         scrub: bool = True,
+        **unknown: object,
     ) -> None:
         __tracebackhide__ = True
-        caller = sys._getframe(1)
-        # Cached bytecode keeps the old `co_filename` after a project is moved.
-        site = (caller.f_globals.get("__file__") or caller.f_code.co_filename, caller.f_lineno)
-        _capturer(item).capture(item, attempt, site, name, value, group, semantic, scrub)
+        # `atexit` and a bare thread call with no frame of their own.
+        if caller := sys._getframe().f_back:
+            # Cached bytecode keeps the old `co_filename` after a project is moved.
+            site = (caller.f_globals.get("__file__") or caller.f_code.co_filename, caller.f_lineno)
+        else:
+            site = (item.path, (item.location[1] or 0) + 1)
+        capturer = _capturer(item)
+        try:
+            # Python's own check of the arguments would leave no trace of the lost capture.
+            if extra or unknown or name is _MISSING or value is _MISSING:
+                raise TypeError(
+                    "`behavior` takes a name, a value, and the keywords group, semantic and scrub"
+                )
+            capturer.capture(item, attempt, site, name, value, group, semantic, scrub)
+        except BaseException as error:
+            capturer.refuse(capturer.test_id(item), error)
+            raise
 
     return capture
 
@@ -120,6 +151,10 @@ def _capturer(item: pytest.Item) -> Capturer:
 
 
 def _attempt(item: pytest.Item) -> int:
+    return item.stash[_context.REPEAT].attempt if _context.REPEAT in item.stash else _retries(item)
+
+
+def _retries(item: pytest.Item) -> int:
     # pytest-rerunfailures also counts the attempts that crashed another xdist worker.
     executions: int = getattr(item, "execution_count", 0)
     return max(item.config.stash[_ATTEMPTS].get(item.nodeid, 0), executions - 1)
