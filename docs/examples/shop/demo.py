@@ -1,6 +1,7 @@
 """Walks a copy of the shop from approval to a closed gate. It needs `nightward` on the PATH."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -51,6 +52,9 @@ def walk(shop: Path) -> None:
 def main() -> None:
     if not (shutil.which("nightward") and shutil.which("pytest")):
         sys.exit("error: `nightward` and `pytest` must be on the PATH\nhint: run `./x demo`")
+    # Whatever else is installed beside pytest stays out of the demo.
+    os.environ.pop("PYTEST_PLUGINS", None)
+    os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="-p nightward")
     with tempfile.TemporaryDirectory(prefix="shop-") as folder:
         for name in ("shop.py", "test_shop.py"):
             shutil.copy(Path(__file__).with_name(name), folder)
