@@ -12,7 +12,9 @@ from .steps import CACHE, DIST, ROOT, StepError, step
 EXTENSION = ROOT / "hosts" / "vscode"
 _CODE_SERVER = CACHE / "code-server"
 _CODE_SERVER_VERSION = "4.114"
-_CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The whole browser starts a window with pages of its own for each test, which takes seconds.
+_HEADLESS_CHROMIUM = "chromium-headless-shell"
+_CHROMIUM_NAMES = (_HEADLESS_CHROMIUM, "chromium", "chromium-browser", "google-chrome")
 
 
 def package_vsix() -> Path:
@@ -86,7 +88,7 @@ def ensure_chromium() -> str:
     if find() is None and is_root and shutil.which("apt-get"):
         hint = "check the network and try again"
         step("Debian's package lists", "apt-get", "update", "-q", hint=hint)
-        install = ["apt-get", "install", "-qy", "--no-install-recommends", "chromium"]
+        install = ["apt-get", "install", "-qy", "--no-install-recommends", _HEADLESS_CHROMIUM]
         step("Chromium", *install, env={"DEBIAN_FRONTEND": "noninteractive"}, hint=hint)
     if program := find():
         return program

@@ -26,7 +26,7 @@ SEED = 1
 REFERENCE = "CLI"
 _NIGHTWARD = shutil.which("nightward", path=Path(sys.executable).parent)
 _DRIVERS = Path(__file__).with_name("drivers")
-_CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 @dataclass
