@@ -142,6 +142,15 @@ def test_tests_that_a_hook_withholds_are_not_run_and_deleted_ones_are_removed(pr
     assert (not_run(status), status["narrowed"]) == (withheld, True)
 
 
+def test_a_folder_that_its_conftest_skips_is_skipped_and_not_withheld(project):
+    project.captures("behavior('a', 1)")
+    project.captures("behavior('b', 1)", path="sub/test_b.py")
+    project.approve_all()
+    project.write("sub/conftest.py", "import pytest\npytest.importorskip('missing')\n")
+    assert not_run(project.run()) == ["b"]
+    assert [gate(project, flag) for flag in ("--allow-not-run", "--allow-skipped")] == [1, 0]
+
+
 REPEATED = """
 import itertools, os, pytest, unittest
 from nightward import capture

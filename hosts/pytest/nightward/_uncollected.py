@@ -26,6 +26,7 @@ class Uncollected:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._files: set[str] = set()
+        self._unsearched: list[Path] = []
         self._offered = _Offered()
         self.ids: list[str] = []
         config.pluginmanager.register(self._offered)
@@ -39,6 +40,9 @@ class Uncollected:
         report: pytest.CollectReport = outcome.get_result()
         if isinstance(collector, pytest.File):
             self._files.add(str(collector.path))
+        elif not report.passed and not isinstance(collector, pytest.Class):
+            # A skipped folder has an outcome of its own, which needs another waiver.
+            self._unsearched.append(collector.path)
         if report.passed and isinstance(collector, pytest.File | pytest.Class):
             kept = set(map(id, report.result))
             self.ids += [node.nodeid for node in offered if id(node) not in kept]
@@ -59,6 +63,7 @@ class Uncollected:
                 Path(file).relative_to(config.rootpath).as_posix()
                 for file in search.test_files(folder)
                 if file not in self._files
+                and not any(map(Path(file).is_relative_to, self._unsearched))
             ]
 
 

@@ -32,6 +32,8 @@ class Origins:
         entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         self._python_path = {os.path.abspath(entry) for entry in entries if entry}
         self.names_in = cache(_names_in)
+        self.is_own = cache(self._is_own)
+        self.is_install_folder = cache(self._is_install_folder)
         self.own_distributions = cache(self._own_distributions)
         self._distributions = cache(lambda folder: distributions_in(folder, self.names_in(folder)))
 
@@ -60,13 +62,13 @@ class Origins:
         )
         return {name for name in names if not _is_generic(name)}
 
-    def is_install_folder(self, folder: Path) -> bool:
+    def _is_install_folder(self, folder: Path) -> bool:
         if folder.name in INSTALL_FOLDERS:
             return True
         has_metadata = any(name.endswith(".dist-info") for name in self.names_in(folder))
         return has_metadata and folder not in (self._checkout.root, self._checkout.root / "src")
 
-    def is_own(self, folder: Path) -> bool:
+    def _is_own(self, folder: Path) -> bool:
         """Whether what is imported from `folder` is the project's source itself."""
         real = Path(os.path.realpath(folder))
         twin = self._checkout.twin_of(real)

@@ -29,8 +29,9 @@ class Reach:
         self._names = set(self._names_with_copies())
 
     def copies(self) -> Iterator[Copy]:
+        others = [folder for folder in self._folders if not self._origins.is_own(folder)]
         for name in self._names:
-            modules = [self._module_in(folder, name) for folder in self._folders]
+            modules = [self._module_in(folder, name) for folder in others]
             for module in filter(None, [*modules, *(found for found, _ in self._hooked(name))]):
                 yield from self._origins.of(module)
 
