@@ -29,11 +29,11 @@ def fill_wheel(build_data: dict[str, Any]) -> None:
         web.build_from_source()
     else:
         native.build()
-    for program in (f"nightward{_PROGRAM_SUFFIX}", f"nightshift{_PROGRAM_SUFFIX}"):
-        build_data["shared_scripts"][str(native.RELEASE / program)] = program
+    for program in (name + _PROGRAM_SUFFIX for name in native.programs()):
+        build_data["shared_scripts"][str(native.folder() / program)] = program
     for built in filter(Path.exists, _DASHBOARDS):
         build_data["shared_data"][str(built)] = f"share/nightward/{built.name}"
-    build_data["force_include"][str(native.RELEASE / _LIBRARY)] = f"nightward/{_EXTENSION}"
+    build_data["force_include"][str(native.folder() / _LIBRARY)] = f"nightward/{_EXTENSION}"
     build_data["pure_python"] = False
     build_data["tag"] = f"cp310-abi3-{_platform_tag()}"
 

@@ -13,7 +13,6 @@ _CONDA_RUST = "1.96.0"
 _GET_RUSTUP = (
     "winget install Rustlang.Rustup" if os.name == "nt" else "curl -sSf https://sh.rustup.rs | sh"
 )
-_REQUIREMENTS = ROOT / "tools" / "requirements.txt"
 
 
 def ensure_wasm_toolchain() -> None:
@@ -68,19 +67,25 @@ def _toolchain_folder() -> Path:
     return Path(os.environ.get("NIGHTWARD_WASM_TOOLCHAIN") or CACHE / "wasm-rust")
 
 
-def ensure_virtualenv() -> None:
-    title = f"Development virtualenv in {VENV}"
-    stamp = VENV / "installed-requirements.txt"
-    wanted = _REQUIREMENTS.read_bytes()
-    if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == wanted:
+def ensure_build_tools() -> None:
+    """The virtualenv, with only what a build and the demo need."""
+    if not PYTHON.exists():
+        title, hint = f"Development virtualenv in {VENV}", "install Python's venv module"
+        step(title, sys.executable, "-m", "venv", "--clear", VENV, hint=f"{hint} (python3-venv)")
+    _ensure_requirements("Build requirements", ROOT / "tools" / "requirements-build.txt")
+
+
+def ensure_test_tools() -> None:
+    _ensure_requirements("Test requirements", ROOT / "tools" / "requirements.txt")
+
+
+def _ensure_requirements(title: str, file: Path) -> None:
+    stamp, wanted = VENV / f"installed-{file.name}", file.read_bytes()
+    if stamp.exists() and stamp.read_bytes() == wanted:
         heading(f"{title}: up to date")
         return
-    if not PYTHON.exists():
-        hint = "install Python's venv module (python3-venv on Debian)"
-        step(title, sys.executable, "-m", "venv", "--clear", VENV, hint=hint)
     install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    hint = f"check the network, or delete {VENV} to start afresh"
-    step("Test requirements", *install, "-r", _REQUIREMENTS, hint=hint)
+    step(title, *install, "-r", file, hint=f"check the network, or delete {VENV} to start afresh")
     stamp.write_bytes(wanted)
 
 

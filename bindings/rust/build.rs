@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use sha2::{Digest, Sha256};
+
+const ENGINE_SOURCES: [&str; 7] =
+    ["core/src", "core/component", "core/Cargo.toml", "bindings/text", "wit", "Cargo.toml", "Cargo.lock"];
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// The stack must hold a walk over a value of the greatest depth.
 const WASM_FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=8388608"];
@@ -20,32 +24,53 @@ fn main() {
 
 fn build() -> Result<()> {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).ok_or("the workspace is missing")?;
-    for input in ["core/src", "core/component", "core/Cargo.toml", "wit", "Cargo.toml", "Cargo.lock"] {
+    for input in ENGINE_SOURCES {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }
     println!("cargo::rerun-if-env-changed=NIGHTWARD_WASM_TOOLCHAIN");
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    // Every build of one profile shares this folder, be it for a check, a test or a program.
     let profile_folder = out.ancestors().nth(3).ok_or("OUT_DIR is not inside a target folder")?;
+    let cache = profile_folder.join("engine");
 
-    let module = build_module(workspace, &profile_folder.join("engine"))?;
+    // The inner cargo compiles nothing while the engine's sources are as they were.
+    let module = build_module(workspace, &cache)?;
     let component = wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?;
-    fs::write(profile_folder.join("nightward.wasm"), &component)?;
+    let component_file = profile_folder.join("nightward.wasm");
+    fs::write(&component_file, &component)?;
 
-    // With no explicit target, the build machine's CPU features would be baked in.
-    let mut config = wasmtime::Config::new();
-    // The address map only serves backtraces, and every start would pay for copying it.
-    config.target(&env::var("TARGET")?)?.generate_address_map(false);
-    if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" {
-        for feature in ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"] {
-            // SAFETY: wasmtime checks that the CPU has these before it loads the code.
-            #[allow(unsafe_code)]
-            unsafe {
-                config.cranelift_flag_enable(feature);
-            }
-        }
+    let target = env::var("TARGET")?;
+    let compiler = format!("{} {target} {}", wasmtime_version(workspace)?, include_str!("precompile/src/lib.rs"));
+    let key = hex::encode(Sha256::new().chain_update(&component).chain_update(compiler).finalize());
+    let (compiled, key_file) = (cache.join("engine.cwasm"), cache.join("engine.key"));
+    if !fs::read_to_string(&key_file).is_ok_and(|known| known == key) {
+        // Emptied first, so that a build that is killed here leaves no key beside other code.
+        fs::write(&key_file, "")?;
+        precompile(&component_file, &compiled, &target, &env::var("PROFILE")?)?;
+        fs::write(&key_file, key)?;
     }
-    fs::write(out.join("engine.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
+    fs::copy(compiled, out.join("engine.cwasm"))?;
     Ok(())
+}
+
+/// The line of the lock file that gives it.
+fn wasmtime_version(workspace: &Path) -> Result<String> {
+    let lock = fs::read_to_string(workspace.join("Cargo.lock"))?;
+    let mut from_name = lock.lines().skip_while(|line| *line != r#"name = "wasmtime""#);
+    Ok(from_name.nth(1).ok_or("Cargo.lock has no wasmtime")?.to_owned())
+}
+
+#[cfg(feature = "cranelift")]
+fn precompile(component: &Path, output: &Path, target: &str, profile: &str) -> Result<()> {
+    Ok(nightward_precompile::compile(component, output, target, profile)?)
+}
+
+#[cfg(not(feature = "cranelift"))]
+fn precompile(component: &Path, output: &Path, target: &str, profile: &str) -> Result<()> {
+    let program = env::var_os("NIGHTWARD_PRECOMPILER")
+        .ok_or("nothing here can compile the engine; build with the default features, or with `./x build`")?;
+    let status = Command::new(program).args([component, output]).args([target, profile]).status()?;
+    if status.success() { Ok(()) } else { Err("the engine was not precompiled".into()) }
 }
 
 fn build_module(workspace: &Path, target_folder: &Path) -> Result<Vec<u8>> {
@@ -54,17 +79,9 @@ fn build_module(workspace: &Path, target_folder: &Path) -> Result<Vec<u8>> {
     let registry = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let remap = registry.map(|folder| format!("--remap-path-prefix={}=cargo", folder.display()));
     let flags: Vec<_> = WASM_FLAGS.into_iter().chain(remap.as_deref()).collect();
+    let profile = if env::var("PROFILE")? == "release" { "component" } else { "component-dev" };
     let status = Command::new(cargo)
-        .args([
-            "build",
-            "--locked",
-            "--package",
-            "nightward-component",
-            "--profile",
-            "component",
-            "--target",
-            WASM_TARGET,
-        ])
+        .args(["build", "--locked", "--package=nightward-component", "--profile", profile, "--target", WASM_TARGET])
         .arg("--target-dir")
         .arg(target_folder)
         .current_dir(workspace)
@@ -75,7 +92,7 @@ fn build_module(workspace: &Path, target_folder: &Path) -> Result<Vec<u8>> {
     if !status.success() {
         return Err("the engine did not build".into());
     }
-    Ok(fs::read(target_folder.join(WASM_TARGET).join("component/nightward_component.wasm"))?)
+    Ok(fs::read(target_folder.join(WASM_TARGET).join(profile).join("nightward_component.wasm"))?)
 }
 
 /// The cargo and the rustc of the first toolchain that has the WebAssembly target.

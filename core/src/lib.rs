@@ -2,38 +2,33 @@
 //!
 //! It has no I/O, clock, randomness or environment. Files come through [`store::Store`], and the
 //! public types are the ones in `wit/`. Hosts never link this crate: they load the component.
+//!
+//! The folders are layers, and each imports only from those before it: `base`, `values`, `settings`,
+//! `evidence`, `comparison`, `analysis`, `rendering`, `inspection`, `deciding`. `layers.rs` checks that.
 
-pub mod api;
-mod committed;
-mod config;
-mod decide;
-mod diff;
-mod doctor;
-mod equality;
-mod error;
+mod analysis;
+mod base;
+mod comparison;
+mod deciding;
+mod evidence;
+mod inspection;
 #[cfg(test)]
-mod generate;
-mod hash;
-mod json;
-mod judge;
-mod limits;
-mod names;
-mod normalize;
-mod policy;
-mod report;
-mod review;
-mod rule;
-mod run;
-mod signing;
-pub mod store;
-mod text;
-mod verdict;
+mod layers;
+mod rendering;
+mod settings;
+mod values;
 
-pub use config::read_settings;
-pub use decide::{Plan, mark};
-pub use doctor::diagnose_noise;
-pub use error::Result;
-pub use judge::try_judge;
-pub use run::{Recorder, Survey, abandon, begin, finish, rebind, take_answers};
-pub use signing::{audit_branch, signed_history};
-pub use verdict::Inspection;
+pub use base::error::Result;
+pub use base::text::visible;
+pub use base::{api, store};
+pub use comparison::judge::try_judge;
+pub use comparison::lifecycle::{abandon, begin, finish, rebind, take_answers};
+pub use deciding::decide::{Plan, mark};
+pub use deciding::signing::{audit_branch, signed_history};
+pub use evidence::committed::require_settled_store;
+pub use evidence::run::Recorder;
+pub use evidence::survey::Survey;
+pub use inspection::Inspection;
+pub use rendering::doctor::diagnose_noise;
+pub use settings::config::read_settings;
+pub use settings::project::{default_store, domain_map_files, find_config, landmarks, project_root};

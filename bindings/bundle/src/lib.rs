@@ -11,8 +11,6 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 pub const MOST_PACKED_BYTES: u64 = 256 << 20;
 pub const MOST_UNPACKED_BYTES: u64 = 1 << 30;
-/// How every message about a limit starts.
-pub const TOO_LARGE: &str = "the bundle is too large";
 const MOST_ENTRIES: usize = 1_100_000;
 
 /// The files of a store, held in memory.
@@ -40,29 +38,47 @@ impl IntoIterator for Snapshot {
     }
 }
 
-fn over(limit: u64, state: &str) -> String {
+/// Why a zip file is not opened. `TooLarge` has the limit, and `Unusable` a sentence for people.
+#[derive(Debug)]
+pub enum Refusal {
+    TooLarge(String),
+    Unusable(String),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::TooLarge(limit) => write!(out, "the bundle is too large: the limit is {limit}"),
+            Self::Unusable(problem) => out.write_str(problem),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+fn over(limit: u64, state: &str) -> Refusal {
     let size = if limit < 1 << 20 { format!("{limit} bytes") } else { format!("{} MiB", limit >> 20) };
-    format!("{TOO_LARGE}: the limit is {size} {state}")
+    Refusal::TooLarge(format!("{size} {state}"))
 }
 
 impl Snapshot {
-    /// An error is a sentence for people.
-    pub fn unzip(bytes: &[u8], most_unpacked: u64) -> Result<Self, String> {
-        let damaged =
-            |error: &dyn std::fmt::Display| format!("the bundle is truncated, damaged or not a zip file ({error})");
+    pub fn unzip(bytes: &[u8], most_unpacked: u64) -> Result<Self, Refusal> {
+        let damaged = |error: &dyn std::fmt::Display| {
+            Refusal::Unusable(format!("the bundle is truncated, damaged or not a zip file ({error})"))
+        };
         if bytes.len() as u64 > MOST_PACKED_BYTES {
             return Err(over(MOST_PACKED_BYTES, "packed"));
         }
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
         if archive.len() > MOST_ENTRIES {
-            return Err(format!("{TOO_LARGE}: the limit is {MOST_ENTRIES} entries"));
+            return Err(Refusal::TooLarge(format!("{MOST_ENTRIES} entries")));
         }
         if archive.decompressed_size().is_some_and(|claimed| claimed > most_unpacked.into()) {
             return Err(over(most_unpacked, "unpacked"));
         }
         // The library keeps one entry of each name, and another tool might show the other.
         if count_entries(&bytes[archive.central_directory_start() as usize..]) != archive.len() {
-            return Err("the bundle has a duplicate entry".into());
+            return Err(Refusal::Unusable("the bundle has a duplicate entry".into()));
         }
         let (mut files, mut room) = (BTreeMap::new(), most_unpacked);
         for index in 0..archive.len() {
@@ -72,7 +88,9 @@ impl Snapshot {
             if entry.is_symlink()
                 || parts.any(|part| matches!(part, "" | "." | "..") || part.contains(['\\', ':', '\0']))
             {
-                return Err(format!("the bundle's entry {path:?} is a link, or its path leaves the bundle"));
+                return Err(Refusal::Unusable(format!(
+                    "the bundle's entry {path:?} is a link, or its path leaves the bundle"
+                )));
             }
             if entry.is_dir() {
                 continue;

@@ -73,14 +73,8 @@ impl Project {
         promise(move || {
             let (project, decisions) =
                 (project?, decisions.iter().map(shapes::decision).collect::<runtime::Result<Vec<_>>>()?);
-            let (lock, mut inspection) = (project.lock()?, project.inspect()?);
             let shown: Option<Vec<_>> = shown.map(|shown| shown.into_iter().map(Into::into).collect());
-            let mut plan = inspection.plan(&decisions, shown.as_deref(), &project.decider(false))?;
-            let lines = plan.describe()?;
-            plan.commit(None, &lock)?;
-            // The decision stands without the report.
-            let _ = project.inspect().and_then(|mut after| after.write_report());
-            Ok(shapes::lines(&lines))
+            Ok(shapes::lines(&project.decide(&decisions, shown.as_deref())?))
         })
     }
 }

@@ -1,11 +1,10 @@
 //! The types of `wit/`, in the shapes that jco gives them, so that callers can use either.
 
-use std::fmt::Debug;
-
 use napi_derive::napi;
-use nightward_runtime::decisions::Decision;
 use nightward_runtime::inspect::{Cause, Change, Counts, Display, NotRun, Sides, Verdict};
-use nightward_runtime::{Error, ErrorKind, Result, capture, types};
+use nightward_runtime::json::case;
+pub use nightward_runtime::json::{decision, lines};
+use nightward_runtime::{capture, types};
 use serde_json::{Value, json};
 
 #[napi(object)]
@@ -61,37 +60,12 @@ impl From<Behavior> for capture::Behavior {
     }
 }
 
-pub fn decision(decision: &Value) -> Result<Decision> {
-    let value = &decision["val"];
-    let names = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).ok();
-    let parsed = match decision["tag"].as_str().unwrap_or_default() {
-        "approve-one" => value.as_str().map(|name| Decision::ApproveOne(name.into())),
-        "approve-names" => names(value).map(Decision::ApproveNames),
-        "approve-groups" => names(value).map(Decision::ApproveGroups),
-        "approve-causes" => names(value).map(Decision::ApproveCauses),
-        "remove-names" => names(value).map(Decision::RemoveNames),
-        "reject" => names(&value[0]).map(|names| Decision::Reject((names, value[1].as_str().map(str::to_owned)))),
-        _ => None,
-    };
-    parsed.ok_or_else(|| Error::new(ErrorKind::BadSelection, format!("{decision} is not a decision")))
-}
-
-/// The case of an enum whose cases are single words.
-fn case(value: impl Debug) -> String {
-    format!("{value:?}").rsplit("::").next().unwrap_or_default().to_lowercase()
-}
-
 /// An option that is none is a missing key.
 fn record(mut value: Value) -> Value {
-    value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+    if let Some(fields) = value.as_object_mut() {
+        fields.retain(|_, field| !field.is_null());
+    }
     value
-}
-
-pub fn lines(lines: &[types::Line]) -> Value {
-    lines
-        .iter()
-        .map(|line| line.iter().map(|span| json!({ "style": case(span.style), "text": span.text })).collect::<Value>())
-        .collect()
 }
 
 pub fn verdict(verdict: Verdict) -> Value {

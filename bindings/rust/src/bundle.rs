@@ -5,7 +5,7 @@ use std::io::Read;
 use std::marker::PhantomData;
 use std::path::Path;
 
-use nightward_bundle::{MOST_PACKED_BYTES, MOST_UNPACKED_BYTES, Snapshot, TOO_LARGE};
+use nightward_bundle::{MOST_PACKED_BYTES, MOST_UNPACKED_BYTES, Refusal, Snapshot};
 
 use crate::disk::Disk;
 use crate::inspect::PackingList;
@@ -35,7 +35,8 @@ impl Inspection {
             .and_then(|file| file.take(MOST_PACKED_BYTES + 1).read_to_end(&mut bytes))
             .could_not(format!("read {}", path.display()))?;
         let snapshot = Snapshot::unzip(&bytes, MOST_UNPACKED_BYTES).map_err(|problem| {
-            let kind = if problem.starts_with(TOO_LARGE) { ErrorKind::OverLimit } else { ErrorKind::CorruptCapture };
+            let kind =
+                if matches!(problem, Refusal::TooLarge(_)) { ErrorKind::OverLimit } else { ErrorKind::CorruptCapture };
             Error::new(kind, format!("{}: {problem}", path.display())).hint("pack it again with `nightward bundle`")
         })?;
         let mut instance = Instance::new(Disk::unopened(path))?;

@@ -25,11 +25,21 @@ pub fn drop_doubtful<'a>(root: &Path, sources: impl Iterator<Item = &'a str>) {
         for compiled in caches.filter(|cache| !cache.is_symlink()).flat_map(fs::read_dir).flatten().flatten() {
             let name = compiled.file_name().to_string_lossy().into_owned();
             let Some((module, _)) = name.split_once('.').filter(|_| name.ends_with(".pyc")) else { continue };
-            let Ok(source) = fs::metadata(folder.join(format!("{module}.py"))) else { continue };
-            let settled = Stamp::of(&source).last_change() + Duration::from_secs(1);
+            let Some(changed) = last_change(&folder.join(format!("{module}.py"))) else { continue };
+            let settled = changed + Duration::from_secs(1);
             if compiled.metadata().is_ok_and(|compiled| Stamp::of(&compiled).modified() <= settled) {
                 let _ = fs::remove_file(compiled.path());
             }
         }
     }
+}
+
+/// Of the file, or of a link on the way to it: pointing a link elsewhere changes the source too.
+fn last_change(source: &Path) -> Option<Duration> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let way: Vec<_> = std::iter::successors(Some(source.to_owned()), follow).take(MOST_LINKS).collect();
+    let linked_folders = way.iter().skip(1).flat_map(|path| path.ancestors()).filter(|path| path.is_symlink());
+    let steps = way.iter().map(PathBuf::as_path).chain(linked_folders);
+    steps.filter_map(|path| fs::symlink_metadata(path).ok()).map(|metadata| Stamp::of(&metadata).last_change()).max()
 }

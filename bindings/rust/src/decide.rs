@@ -21,8 +21,19 @@ impl Project {
         Decider {
             name: name.unwrap_or_else(|| "unknown".into()),
             at: now(),
-            signing: signs.then(|| self.fallback_id()),
+            signing: if signs { Some(self.fallback_id()) } else { None },
         }
+    }
+
+    /// Takes the lock, and makes all of the decisions or none, unsigned. Returns what was done.
+    pub fn decide(&self, decisions: &[Decision], shown: Option<&[Receipt]>) -> Result<Vec<Line>> {
+        let (lock, mut inspection) = (self.lock()?, self.inspect()?);
+        let mut plan = inspection.plan(decisions, shown, &self.decider(false))?;
+        let lines = plan.describe()?;
+        plan.commit(None, &lock)?;
+        // The decision stands without the report.
+        let _ = self.inspect().and_then(|mut after| after.write_report());
+        Ok(lines)
     }
 }
 

@@ -20,7 +20,7 @@ impl Error {
 
 /// Messages quote file names and the output of other programs.
 pub fn printable(text: impl Display) -> String {
-    text.to_string().chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+    nightward_text::visible(&text.to_string())
 }
 
 impl From<wasmtime::Error> for Error {

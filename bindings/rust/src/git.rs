@@ -1,7 +1,7 @@
 //! Questions to git.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use nightward_bundle::Snapshot;
@@ -39,7 +39,7 @@ fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
     // A hook in a linked worktree gets GIT_DIR alone, which makes git take `folder` for the top.
-    if std::env::var_os("GIT_WORK_TREE").is_none() && folder.ancestors().any(|above| above.join(".git").exists()) {
+    if std::env::var_os("GIT_WORK_TREE").is_none() && checkout_of(folder).is_some() {
         command.env_remove("GIT_DIR");
     }
     command
@@ -55,7 +55,7 @@ fn ask_for_list(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
 
 /// None if `root` is in no repository, or there is no git.
 pub(crate) fn files(root: &Path, store: &str) -> Option<GitFiles> {
-    let tracked = ask_for_list(root, &["ls-files", "-z", "--recurse-submodules", "--", ":/"]).ok()?;
+    let tracked = tracked_anywhere(root)?;
     let ignored = ask_for_list(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
         .unwrap_or_default();
     let policy = format!("{store}/policy.json");
@@ -67,6 +67,22 @@ pub(crate) fn files(root: &Path, store: &str) -> Option<GitFiles> {
     Some(GitFiles { tracked, ignored, has_policy, head: commit_of(root, "HEAD").ok() })
 }
 
+/// The files of the whole repository, from `root`.
+pub(crate) fn tracked_anywhere(root: &Path) -> Option<Vec<String>> {
+    ask_for_list(root, &["ls-files", "-z", "--recurse-submodules", "--", ":/"]).ok()
+}
+
+/// The top of the checkout that holds `path`: the main one, a linked worktree or a submodule.
+pub fn checkout_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The top of each checkout of the repository that holds `folder`, the main one first.
+pub fn worktrees(folder: &Path) -> Vec<PathBuf> {
+    let lines = ask_for_list(folder, &["worktree", "list", "--porcelain", "-z"]).unwrap_or_default();
+    lines.iter().filter_map(|line| dunce::canonicalize(line.strip_prefix("worktree ")?).ok()).collect()
+}
+
 /// What git tracks in `folder`. Nothing, if there is no git.
 pub(crate) fn tracked_in(root: &Path, folder: &str) -> Vec<String> {
     ask_for_list(root, &["--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", folder])
@@ -75,7 +91,7 @@ pub(crate) fn tracked_in(root: &Path, folder: &str) -> Vec<String> {
 
 /// Why git cannot be asked about a project that is in a repository.
 pub fn trouble(root: &Path) -> Option<String> {
-    root.ancestors().find(|folder| folder.join(".git").exists())?;
+    checkout_of(root)?;
     // This lists nothing, but reads the index as a run does.
     ask(root, &["ls-files", "--recurse-submodules", "--", ".git"]).err().map(|error| error.message)
 }

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use wasmtime::component::ResourceAny;
 
 use crate::inspect::{
-    Cause, Change, Difference, Display, Docket, GateAnswer, NotRun, ReportOptions, ReviewOptions, Selection, Sides,
-    Verdict, Waivers,
+    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, NotRun, Reason, ReportOptions,
+    ReviewOptions, Selection, Sides, Verdict, Waivers,
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page};
@@ -39,7 +39,7 @@ macro_rules! ask {
 /// `wit/inspect.wit` documents each method.
 impl<Access> Inspection<Access> {
     pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
-        let survey = sources::of_last_run(&mut instance, &project.root)?;
+        let survey = sources::of_last_run(&mut instance, project, None)?;
         let api = instance.api.nightward_engine_inspect().inspection();
         let handle = api.call_open(&mut instance.store, project.config()?.as_ref(), survey, !project.use_cache)??;
         Ok(Self { instance, handle, access: PhantomData })
@@ -55,6 +55,14 @@ impl<Access> Inspection<Access> {
 
     pub fn changes(&mut self, page: Page) -> Result<Vec<Change>> {
         ask!(self.call_changes(page))
+    }
+
+    pub fn value_tokens(&mut self, page: Page) -> Result<Vec<String>> {
+        Ok(ask!(self.call_value_tokens(page)))
+    }
+
+    pub fn gaps(&mut self) -> Result<Vec<Reason>> {
+        Ok(ask!(self.call_gaps()))
     }
 
     pub fn not_run(&mut self, page: Page) -> Result<Vec<NotRun>> {
@@ -79,6 +87,10 @@ impl<Access> Inspection<Access> {
 
     pub fn review(&mut self, options: &ReviewOptions) -> Result<Display> {
         ask!(self.call_review(options))
+    }
+
+    pub fn annotated_review(&mut self, options: &ReviewOptions) -> Result<AnnotatedDisplay> {
+        ask!(self.call_annotated_review(options))
     }
 
     pub fn doctor(&mut self, selection: &Selection) -> Result<Vec<Line>> {

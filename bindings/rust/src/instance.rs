@@ -6,8 +6,8 @@ use nightward::engine::store::{Change, Entry, Extent, Failure, Host, Request, Tr
 use nightward_bundle::{Listed, Snapshot};
 use wasmtime::component::{Component, HasSelf, Linker};
 
-use crate::Result;
 use crate::disk::Disk;
+use crate::{Error, ErrorKind, Result};
 
 wasmtime::component::bindgen!({ path: "../../wit", world: "engine" });
 
@@ -38,7 +38,11 @@ impl Instance {
         );
         // The engine is our own and states its limits, so the cap on one call's data only gets in the way.
         store.set_hostcall_fuel(usize::MAX);
-        Ok(Self { api: linked.instantiate(&mut store)?, store })
+        let api = linked.instantiate(&mut store).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("the engine could not start: {}", error.root_cause()))
+                .hint("it reserves a little over 4 GiB of address space, but uses little of it; raise `ulimit -v`")
+        })?;
+        Ok(Self { api, store })
     }
 
     pub fn disk(&mut self) -> &mut Disk {

@@ -12,11 +12,14 @@ mod error;
 pub mod git;
 mod inspection;
 mod instance;
+pub mod json;
 mod observer;
+mod packages;
 mod project;
 mod recorder;
 mod run;
 mod sources;
+mod tracked;
 
 pub use branch::Branch;
 pub use decide::Plan;

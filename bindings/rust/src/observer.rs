@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::inspect::{ReviewOptions, Selection};
-use crate::types::{Line, Page};
+use crate::disk::Disk;
+use crate::inspect::{LineRole, ReviewOptions, Selection};
+use crate::types::Page;
 use crate::{Inspection, Project, Result, Watching};
 
 #[derive(Clone)]
@@ -35,13 +36,18 @@ impl Observer {
         self.0.test_path()
     }
 
+    /// The folder of per-run files, which git ignores. It is made if there has been no run.
+    pub fn run_folder(&self) -> Result<PathBuf> {
+        Ok(Disk::unopened(&self.0.store).prepare()?)
+    }
+
     pub fn inspect(&self) -> Result<Inspection<Watching>> {
         Inspection::open(&self.0, self.0.eager_instance()?)
     }
 
     /// The lines of a review, with no styles. Nothing is marked as reviewed.
     pub fn explain(&self, run: &mut Inspection<Watching>, selection: Selection, detail: Detail) -> Result<Vec<String>> {
-        let display = run.review(&ReviewOptions {
+        let display = run.annotated_review(&ReviewOptions {
             selection,
             max_lines: if detail == Detail::Whole { 0 } else { 60 },
             summary: detail == Detail::ByCause,
@@ -49,14 +55,9 @@ impl Observer {
             depth: None,
             domain_maps: self.0.domain_maps()?,
         })?;
-        // Agents follow hints, and the command that this one names would mark what it shows.
-        let is_hint = |line: &&Line| matches!(&line[..], [only] if only.text.starts_with("  see more with `review"));
-        Ok(display
-            .lines
-            .iter()
-            .filter(|line| !is_hint(line))
-            .map(|line| line.iter().map(|span| span.text.as_str()).collect())
-            .collect())
+        // Agents follow advice, and the command that it names would mark what it shows.
+        let lines = display.lines.iter().filter(|line| line.role != LineRole::Advice);
+        Ok(lines.map(|line| line.spans.iter().map(|span| span.text.as_str()).collect()).collect())
     }
 }
 

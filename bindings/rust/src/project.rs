@@ -3,13 +3,11 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::disk::{Disk, Lock};
-use crate::inspect::{Answer, Document, History, JudgeTrial, Settings};
+use crate::disk::{Disk, FileSet, Lock};
+use crate::inspect::{Ancestor, Answer, Document, History, JudgeTrial, Settings};
 use crate::instance::Instance;
 use crate::types::ConfigFile;
 use crate::{Context, Error, ErrorKind, Result, git, random_id};
-
-const DEFAULT_STORE: &str = ".nightward";
 
 #[derive(Clone)]
 pub struct Project {
@@ -34,45 +32,50 @@ fn real(path: &Path) -> PathBuf {
     }
 }
 
+/// The folder and each one above it, as the engine is shown them.
+fn ancestors(start: &Path, landmarks: &[String]) -> Vec<Ancestor> {
+    let describe = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut ancestor =
+            Ancestor { path: folder.display().to_string(), name, files: Vec::new(), folders: Vec::new() };
+        for name in landmarks {
+            match fs::metadata(folder.join(name)) {
+                Ok(metadata) if metadata.is_dir() => ancestor.folders.push(name.clone()),
+                Ok(metadata) if metadata.is_file() => ancestor.files.push(name.clone()),
+                _ => {}
+            }
+        }
+        ancestor
+    };
+    start.ancestors().map(describe).collect()
+}
+
+fn above(start: &Path, level: u32) -> &Path {
+    start.ancestors().nth(level as usize).unwrap_or(start)
+}
+
 impl Project {
     /// With no `store`, takes the nearest `.nightward` at or above `cwd`, within its repository.
     pub fn locate(cwd: &Path, store: Option<&Path>) -> Result<Self> {
         let cwd = real(cwd);
-        let store = match store {
-            // A link in the store's own place is not resolved, but refused below.
-            Some(store) => Some(cwd.join(store).components().collect::<PathBuf>())
-                .filter(|store| store.is_symlink())
-                .unwrap_or_else(|| real(&cwd.join(store))),
+        let mut instance = Instance::new(Disk::unopened(&cwd))?;
+        let (api, state) = (instance.api.nightward_engine_inspect(), &mut instance.store);
+        let landmarks = api.call_landmarks(&mut *state)?;
+        let from_cwd = ancestors(&cwd, &landmarks);
+        let named: PathBuf = match store {
+            Some(store) => cwd.join(store).components().collect(),
             None => {
-                let nearest =
-                    cwd.ancestors().find(|folder| folder.join(DEFAULT_STORE).exists() || folder.join(".git").exists());
-                nearest
-                    .map(|folder| folder.join(DEFAULT_STORE))
-                    .filter(|store| store.exists())
-                    .unwrap_or_else(|| cwd.join(DEFAULT_STORE))
+                let found = api.call_default_store(&mut *state, &from_cwd)?;
+                above(&cwd, found.level).join(found.name)
             }
         };
-        if store.is_symlink() {
-            return Err(Error::new(ErrorKind::CorruptStore, format!("{} is a link", store.display()))
-                .hint("if that is meant, name its target with --dir"));
-        }
-        if cwd.starts_with(&store) && store.file_name().is_none_or(|name| name != DEFAULT_STORE) {
-            return Err(Error::new(
-                ErrorKind::BadConfig,
-                format!("the store cannot be {}, which holds the project", store.display()),
-            )
-            .hint("give --dir a folder of its own"));
-        }
-        let root = store
-            .parent()
-            .filter(|parent| cwd.starts_with(parent) && (**parent == cwd || store.ends_with(DEFAULT_STORE)))
-            .unwrap_or(&cwd)
-            .to_owned();
-        let config_path = store
-            .ancestors()
-            .skip(1)
-            .flat_map(|folder| ["nightward.toml", "pyproject.toml"].map(|name| folder.join(name)))
-            .find(|path| path.is_file());
+        // A link in the store's own place is not resolved, so that the engine can refuse it.
+        let is_link = named.is_symlink();
+        let store = if is_link { named } else { real(&named) };
+        let from_store = ancestors(&store, &landmarks);
+        let root = above(&cwd, api.call_project_root(&mut *state, &from_cwd, &from_store, is_link)??).to_owned();
+        let config_path =
+            api.call_find_config(state, &from_store)?.map(|found| above(&store, found.level).join(found.name));
         Ok(Self { root, store, config_path, use_cache: true })
     }
 
@@ -115,7 +118,11 @@ impl Project {
 
     /// For an inspection that is opened at once.
     pub(crate) fn eager_instance(&self) -> Result<Instance> {
-        Instance::new(Disk::open(&self.store, self.use_cache, Some(("baseline", ".approved.json")))?)
+        Instance::new(Disk::open(
+            &self.store,
+            self.use_cache,
+            Some(FileSet { folder: "baseline", suffix: ".approved.json" }),
+        )?)
     }
 
     pub fn config(&self) -> Result<Option<ConfigFile>> {
@@ -153,18 +160,16 @@ impl Project {
 
     /// In order of name.
     pub fn domain_maps(&self) -> Result<Vec<Document>> {
-        let entries =
-            fs::read_dir(self.config_folder().join(self.settings()?.domain_folder)).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries
-            .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md")) && path.is_file())
-            .collect();
-        paths.sort();
+        let folder = self.config_folder().join(self.settings()?.domain_folder);
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+        let names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut instance = Instance::new(Disk::unopened(&self.store))?;
+        let maps = instance.api.nightward_engine_inspect().call_domain_map_files(&mut instance.store, &names)?;
         let read = |path: PathBuf| {
             let bytes = fs::read(&path).could_not(format!("read {}", path.display()))?;
             Ok(Document { path: self.relative(&path), text: String::from_utf8_lossy(&bytes).into_owned() })
         };
-        paths.into_iter().map(read).collect()
+        maps.into_iter().map(|name| read(folder.join(name))).collect()
     }
 
     pub fn try_judge(&self, judge: &str, pairs: &[(String, String)], answers: &[Answer]) -> Result<JudgeTrial> {

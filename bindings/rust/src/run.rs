@@ -1,6 +1,7 @@
 //! A run, from taking the lock to binding the verdict.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use crate::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
@@ -30,6 +31,7 @@ pub struct Run {
     shard_folder: PathBuf,
     parts: Vec<String>,
     suites: Vec<SuiteRun>,
+    began: SystemTime,
     _lock: Lock,
 }
 
@@ -43,6 +45,7 @@ impl Project {
             shard_folder: PathBuf::new(),
             parts: Vec::new(),
             suites: Vec::new(),
+            began: SystemTime::now(),
         };
         run.or_abandon(|run| run.start(options))?;
         Ok(run)
@@ -139,7 +142,7 @@ impl Run {
 
     pub fn finish(&mut self, exit_code: i32) -> Result<()> {
         self.or_abandon(|run| {
-            let survey = sources::of_last_run(&mut run.instance, &run.project.root)?;
+            let survey = sources::of_last_run(&mut run.instance, &run.project, Some(run.began))?;
             let end = RunEnd { at: now(), exit_code, parts: run.parts.clone(), suites: run.suites.clone() };
             run.instance.api.nightward_engine_capture().call_finish(&mut run.instance.store, &end, survey)?
         })

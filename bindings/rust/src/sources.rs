@@ -6,59 +6,87 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 use std::thread;
+use std::time::SystemTime;
 
-use walkdir::{DirEntry, WalkDir};
 use wasmtime::component::ResourceAny;
 
 use crate::disk::{SharedCache, Stamp};
-use crate::inspect::{Observation, Walk, Wanted};
+use crate::inspect::{FolderContents, Listing, Observation, Wanted};
 use crate::instance::Instance;
 use crate::project::slashed;
-use crate::{Result, git, sha256};
+use crate::{Project, Result, git, packages, sha256, tracked};
 
 const HEAD_BYTES: u64 = 256;
 /// Fewer files are not worth another thread.
 const LEAST_SHARE: usize = 1000;
 
-/// Completes a survey, and returns the files that it asked for.
+/// Shows a survey the files that it asks for, and returns them.
 pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Result<Vec<Wanted>> {
     let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
-    let found = walk(root, &api.call_walk(&mut *store, survey)?);
-    let wanted = api.call_select(&mut *store, survey, &found)?;
+    let mut paths = api.call_next_folders(&mut *store, survey, &[])?;
+    while !paths.is_empty() {
+        let listings: Vec<_> = paths.iter().map(|path| list(&root.join(path))).collect();
+        paths = api.call_next_folders(&mut *store, survey, &listings)?;
+    }
+    let wanted = api.call_wanted_files(&mut *store, survey)?;
     let cache = &store.data().disk.cache;
     let tracked = LazyCell::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
-    let counts = |file: &Wanted| !file.only_if_tracked || tracked.contains(&file.path);
-    let look =
-        |(file, stamp): (&Wanted, _)| counts(file).then(|| observe(&root.join(&file.path), stamp, file.peek, cache))?;
+    let look = |(file, stamp): (&Wanted, _)| {
+        if file.only_if_tracked && !tracked.contains(&file.path) {
+            return None;
+        }
+        observe(&root.join(&file.path), stamp, file.peek, cache)
+    };
     let observations: Vec<_> = wanted.iter().zip(stamps(root, &wanted)).map(look).collect();
     api.call_observe(store, survey, &observations)?;
     Ok(wanted)
 }
 
-pub fn of_last_run(instance: &mut Instance, root: &Path) -> Result<ResourceAny> {
+/// `began` is given by whoever is finishing that run.
+pub fn of_last_run(instance: &mut Instance, project: &Project, began: Option<SystemTime>) -> Result<ResourceAny> {
     let survey = instance.api.nightward_engine_inspect().survey().call_for_last_run(&mut instance.store)??;
-    complete(instance, root, survey)?;
+    let wanted = complete(instance, &project.root, survey)?;
+    let written =
+        if began.is_none() { tracked::written_since_the_run(instance.disk(), project, &wanted) } else { Vec::new() };
+    let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
+    api.call_observe_tracked(&mut *store, survey, &written)?;
+    let installations = api.call_installations(&mut *store, survey)??;
+    let found: Vec<_> = installations.iter().map(|place| packages::observe(&project.root, place, began)).collect();
+    api.call_observe_installations(store, survey, &found)?;
     Ok(survey)
 }
 
-fn walk(root: &Path, rules: &Walk) -> Vec<String> {
-    let relative = |entry: &DirEntry| slashed(entry.path().strip_prefix(root).unwrap_or(entry.path()));
-    let is_skipped = |entry: &DirEntry| {
-        rules.skip_names.iter().any(|name| entry.file_name() == name.as_str())
-            || rules.skip_paths.contains(&relative(entry))
-            || rules.skip_markers.iter().any(|marker| entry.path().join(marker).exists())
-    };
-    let mut found = Vec::new();
-    for start in &rules.roots {
-        let entries = WalkDir::new(root.join(start)).follow_links(true).into_iter();
-        let entries =
-            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry));
-        // What cannot be listed, such as a broken link, cannot be imported either.
-        found.extend(entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| relative(&entry)));
+/// What cannot be listed, such as a broken link, cannot be imported either.
+fn list(path: &Path) -> Listing {
+    let Ok(entries) = fs::read_dir(path) else { return if path.is_file() { Listing::File } else { Listing::Missing } };
+    let mut contents = FolderContents { identity: identity(path), files: Vec::new(), folders: Vec::new() };
+    for entry in entries.flatten() {
+        let kind = match entry.file_type() {
+            Ok(kind) if kind.is_symlink() => fs::metadata(entry.path()).map(|metadata| metadata.file_type()),
+            other => other,
+        };
+        let name = entry.file_name().to_string_lossy().into_owned();
+        match kind {
+            Ok(kind) if kind.is_file() => contents.files.push(name),
+            Ok(kind) if kind.is_dir() => contents.folders.push(name),
+            _ => {}
+        }
     }
     // The engine sorts them, which is quick if they are sorted.
-    found.sort_unstable();
-    found
+    contents.files.sort_unstable();
+    contents.folders.sort_unstable();
+    Listing::Folder(contents)
+}
+
+#[cfg(unix)]
+fn identity(folder: &Path) -> String {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata(folder).map(|metadata| format!("{}:{}", metadata.dev(), metadata.ino())).unwrap_or_default()
+}
+
+#[cfg(not(unix))]
+fn identity(folder: &Path) -> String {
+    fs::canonicalize(folder).unwrap_or_else(|_| folder.into()).display().to_string()
 }
 
 /// None for what is not a file. In a large tree this is most of the work, so the cores share it.

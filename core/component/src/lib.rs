@@ -100,6 +100,34 @@ impl inspect::Guest for Component {
         engine::read_settings(config.as_ref())
     }
 
+    fn visible(text: String) -> String {
+        engine::visible(&text)
+    }
+
+    fn landmarks() -> Vec<String> {
+        engine::landmarks()
+    }
+
+    fn default_store(cwd: Vec<inspect::Ancestor>) -> inspect::FoundAt {
+        engine::default_store(&cwd)
+    }
+
+    fn project_root(cwd: Vec<inspect::Ancestor>, store: Vec<inspect::Ancestor>, store_is_link: bool) -> Result<u32> {
+        engine::project_root(&cwd, &store, store_is_link)
+    }
+
+    fn find_config(store: Vec<inspect::Ancestor>) -> Option<inspect::FoundAt> {
+        engine::find_config(&store)
+    }
+
+    fn domain_map_files(names: Vec<String>) -> Vec<String> {
+        engine::domain_map_files(names)
+    }
+
+    fn require_settled_store() -> Result<()> {
+        engine::require_settled_store(&files())
+    }
+
     fn diagnose_noise(
         config: Option<ConfigFile>,
         first: String,
@@ -137,6 +165,26 @@ impl inspect::GuestSurvey for Survey {
 
     fn for_last_run() -> Result<inspect::Survey> {
         Ok(inspect::Survey::new(Self(engine::Survey::for_last_run(&files())?.into())))
+    }
+
+    fn next_folders(&self, listings: Vec<inspect::Listing>) -> Vec<String> {
+        self.0.borrow_mut().next_folders(listings)
+    }
+
+    fn wanted_files(&self) -> Vec<inspect::Wanted> {
+        self.0.borrow_mut().wanted_files()
+    }
+
+    fn observe_tracked(&self, written_since: Vec<String>) {
+        self.0.borrow_mut().observe_tracked(written_since);
+    }
+
+    fn installations(&self) -> Result<Vec<inspect::Installation>> {
+        self.0.borrow_mut().installations(&files())
+    }
+
+    fn observe_installations(&self, found: Vec<Option<inspect::Installed>>) {
+        self.0.borrow_mut().observe_installations(found);
     }
 
     fn walk(&self) -> inspect::Walk {
@@ -217,6 +265,30 @@ impl inspect::GuestInspection for Inspection {
 
     fn sides(&self, name: String) -> Result<inspect::Sides> {
         self.0.sides(&name)
+    }
+
+    fn gaps(&self) -> Vec<inspect::Reason> {
+        self.0.gaps()
+    }
+
+    fn tests(&self, page: Page) -> Result<Vec<inspect::TestEvidence>> {
+        self.0.tests(page)
+    }
+
+    fn value_tokens(&self, page: Page) -> Vec<String> {
+        self.0.value_tokens(page)
+    }
+
+    fn shaped_causes(&self, page: Page) -> Result<Vec<inspect::ShapedCause>> {
+        self.0.shaped_causes(page)
+    }
+
+    fn located_differences(&self, name: String, page: Page) -> Result<Vec<inspect::LocatedDifference>> {
+        self.0.located_differences(&name, page)
+    }
+
+    fn annotated_review(&self, options: inspect::ReviewOptions) -> Result<inspect::AnnotatedDisplay> {
+        self.0.annotated_review(&options)
     }
 
     fn summary(&self) -> Vec<Line> {

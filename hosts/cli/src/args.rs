@@ -64,6 +64,9 @@ pub enum Command {
     /// For a host that shows diffs itself but cannot write the store: mark the receipts on standard input
     #[command(hide = true)]
     Mark,
+    /// For such a host too: make the decisions on standard input, if their receipts still hold
+    #[command(hide = true)]
+    Decide,
 }
 
 #[derive(Args)]
@@ -184,6 +187,9 @@ impl From<Format> for inspect::ReportFormat {
 
 #[derive(Args)]
 pub struct Run {
+    /// For a caller that reads the verdict by itself: print only what the tests print
+    #[arg(long, hide = true)]
+    pub no_summary: bool,
     #[command(flatten)]
     pub judging: Judging,
     /// Run only this suite, and leave the others not run

@@ -41,7 +41,7 @@ fn main() -> ExitCode {
             usage.print().map(|()| if usage.use_stderr() { Exit::Trouble } else { Exit::Fine }).or(Ok(Exit::Trouble))
         }
     };
-    let exit = outcome.unwrap_or_else(|error| {
+    let exit = outcome.and_then(|exit| output::require_written().map(|()| exit)).unwrap_or_else(|error| {
         output::error(&error, wants_json);
         Exit::Trouble
     });
@@ -58,7 +58,7 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         agents::hook(&cwd, dir.as_deref());
         return Ok(Exit::Fine);
     }
-    let dir = dir.or_else(|| matches!(command, Command::Init).then(|| ".nightward".into()));
+    let dir = if dir.is_none() && matches!(command, Command::Init) { Some(".nightward".into()) } else { dir };
     // A suite's script may have changed its folder, but it still captures for the run that started it.
     let of_suite =
         |variable| std::env::var_os(variable).filter(|_| matches!(command, Command::Capture(_))).map(PathBuf::from);
@@ -93,6 +93,7 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Command::Doctor(args) if args.twice => commands::doctor_twice(&project, &args),
         Command::Doctor(args) => commands::doctor(&project.require_store()?, &args),
         Command::Mark => commands::mark(&project.require_store()?),
+        Command::Decide => commands::decide_from_json(&project.require_store()?),
         Command::Report => commands::report(&project.require_store()?),
         Command::Review(args) => commands::review(&project.require_store()?, &args),
         Command::Approve(args) => commands::approve(&project.require_store()?, args),

@@ -2,10 +2,11 @@
 
 use std::fmt::Write as _;
 use std::io::Write;
+use std::sync::OnceLock;
 
 use anstyle::AnsiColor;
 use nightward_runtime::types::{Line, Span, Style};
-use nightward_runtime::{Error, Project, printable};
+use nightward_runtime::{Error, ErrorKind, Project, Result, printable};
 
 fn look(style: Style) -> anstyle::Style {
     match style {
@@ -41,11 +42,27 @@ pub fn print(lines: &[Line]) -> bool {
     // Stripping colour splits the text into many small writes, so it is done in memory.
     // Opening the real stream is what makes a Windows console read colour codes.
     let mut text = anstream::AutoStream::new(Vec::new(), anstream::stdout().current_choice());
-    let mut out = std::io::stdout();
-    text.write_all(rendered(lines).as_bytes())
-        .and_then(|()| out.write_all(&text.into_inner()))
-        .and_then(|()| out.flush())
-        .is_ok()
+    text.write_all(rendered(lines).as_bytes()).is_ok() && to_stdout(&text.into_inner())
+}
+
+/// Why standard output first could not be written.
+static FAILURE: OnceLock<String> = OnceLock::new();
+
+fn to_stdout(bytes: &[u8]) -> bool {
+    let mut out = std::io::stdout().lock();
+    let Err(error) = out.write_all(bytes).and_then(|()| out.flush()) else { return true };
+    // A reader such as `head` closes the pipe on purpose.
+    if error.kind() != std::io::ErrorKind::BrokenPipe {
+        FAILURE.get_or_init(|| error.to_string());
+    }
+    false
+}
+
+/// A command whose output was lost must not look as if it had succeeded.
+pub fn require_written() -> Result<()> {
+    let Some(failure) = FAILURE.get() else { return Ok(()) };
+    Err(Error::new(ErrorKind::Io, format!("could not write to standard output: {failure}"))
+        .hint("check the free space where it goes; the command itself has taken effect"))
 }
 
 pub fn say(style: Style, text: impl std::fmt::Display) {
@@ -54,7 +71,7 @@ pub fn say(style: Style, text: impl std::fmt::Display) {
 
 /// Text for programs.
 pub fn raw(text: &str) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    to_stdout(format!("{text}\n").as_bytes());
 }
 
 /// In a repository with several stores, the reader must be able to tell which one this is about.

@@ -6,8 +6,8 @@ use serde_json::json;
 use crate::args::{Choices, Init, Place, Template, Validate, WhatHappened};
 use crate::config::Config;
 use crate::error::{Error, Result, say};
-use crate::files;
 use crate::record::{Phase, State, is_live, report, runs};
+use nightward_worktree::files;
 
 macro_rules! template {
     ($folder:literal: $($file:literal),*) => {

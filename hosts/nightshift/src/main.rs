@@ -8,15 +8,12 @@ mod args;
 mod commands;
 mod config;
 mod error;
-mod files;
-mod git;
 mod guard;
 mod night;
 mod patch;
 mod record;
 mod repository;
 mod web;
-mod workspace;
 
 use std::process::ExitCode;
 

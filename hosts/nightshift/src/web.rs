@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use crate::args::Web;
 use crate::error::{Error, Result, say, warn};
-use crate::files;
 use crate::record::{is_live, runs};
+use nightward_worktree::files;
 
 const VIEWS: [&str; 6] = ["/timeline", "/quality", "/features", "/tokens", "/git", "/architecture"];
 const MOST_RUNS: usize = 50;
@@ -43,13 +43,14 @@ pub fn serve(args: &Web) -> Result<bool> {
     let send = |file: Option<PathBuf>, kind| {
         file.and_then(|it| fs::read(it).ok()).map_or_else(Reply::not_found, |it| Reply::ok(kind, it))
     };
-    server.run(|request| match request.path.as_str() {
+    let served = server.run(|request| match request.path.as_str() {
         _ if request.is_post() => Reply::status(405, "this dashboard only reads"),
         "/api/runs" => Reply::ok(JSON, listing(&root, &artifacts).to_string()),
         "/api/metrics" => send(metrics(), JSON),
         path if path.starts_with("/runs/") => send(artifact(&path["/runs/".len()..]), TEXT),
         path => Reply::page(&pages, if VIEWS.contains(&path) { "/" } else { path }),
     });
+    served.could_not("serve the dashboard")?;
     Ok(true)
 }
 

@@ -6,8 +6,7 @@ use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wac_graph::types::Package;
-use wac_graph::{CompositionGraph, EncodeOptions, NodeId};
+use wasm_compose::graph::{Component, CompositionGraph, EncodeOptions, InstanceId};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -28,11 +27,10 @@ fn compose(modules: &Path, engine: Vec<u8>) -> Result<Vec<u8>> {
             .module(&fs::read(modules.join(file))?)?
             .encode()?)
     };
-    let mut graph = CompositionGraph::new();
-    let mut instantiate = |name: &str, bytes: Vec<u8>| -> Result<NodeId> {
-        let package = Package::from_bytes(name, None, bytes, graph.types_mut())?;
-        let package = graph.register_package(package)?;
-        Ok(graph.instantiate(package))
+    let (mut graph, mut validator) = (CompositionGraph::new(), Default::default());
+    let mut instantiate = |name: &str, bytes: Vec<u8>| -> Result<InstanceId> {
+        let component = graph.add_component(Component::from_bytes(&mut validator, name, bytes)?)?;
+        Ok(graph.instantiate(component)?)
     };
     let files = instantiate("nightward:files", component("nightward_wasi_files.wasm")?)?;
     let command = instantiate("nightward:command", component("nightward_wasi_command.wasm")?)?;
@@ -43,12 +41,10 @@ fn compose(modules: &Path, engine: Vec<u8>) -> Result<Vec<u8>> {
         (engine, "nightward:engine/types@0.1.0", command),
         (engine, "nightward:engine/inspect@0.1.0", command),
     ] {
-        let export = graph.alias_instance_export(from, interface)?;
-        graph.set_instantiation_argument(to, interface, export)?;
+        let component = |instance| graph.get_component_of_instance(instance).map(|(_, component)| component);
+        let (export, ..) = component(from).and_then(|it| it.export_by_name(interface)).ok_or(interface)?;
+        let (import, _) = component(to).and_then(|it| it.import_by_name(interface)).ok_or(interface)?;
+        graph.connect(from, Some(export), to, import)?;
     }
-    let world = graph.get_package_by_name("nightward:command", None).ok_or("the command is missing")?.1.ty();
-    let run = graph.types()[world].exports.keys().next().ok_or("the command exports nothing")?.clone();
-    let export = graph.alias_instance_export(command, &run)?;
-    graph.export(export, run)?;
-    Ok(graph.encode(EncodeOptions::default())?)
+    Ok(graph.encode(EncodeOptions { define_components: true, export: Some(command), validate: true })?)
 }

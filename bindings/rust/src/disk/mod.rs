@@ -19,8 +19,13 @@ use crate::instance::nightward::engine::store::{Change, Entry, Expectation, Exte
 use crate::sha256;
 
 type Result<T> = std::result::Result<T, Failure>;
-/// A folder, and how the names of the wanted files end.
-type Shelf<'a> = (&'a str, &'a str);
+
+/// The files in a store's folder whose names end in a suffix.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FileSet<'a> {
+    pub folder: &'a str,
+    pub suffix: &'a str,
+}
 
 /// It lists itself, so that git sees none of the per-run files whatever the project ignores.
 const GITIGNORE: &str = "# Per-run files of nightward.\n/.gitignore\n/report.json\n/run/\n";
@@ -29,7 +34,7 @@ pub struct Disk {
     root: PathBuf,
     real_folders: HashSet<PathBuf>,
     pub cache: SharedCache,
-    ahead: Option<(Shelf<'static>, JoinHandle<Result<Vec<Entry>>>)>,
+    ahead: Option<(FileSet<'static>, JoinHandle<Result<Vec<Entry>>>)>,
 }
 
 fn failed(action: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Failure {
@@ -54,11 +59,11 @@ impl Disk {
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
-    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<Shelf<'static>>) -> Result<Self> {
+    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<FileSet<'static>>) -> Result<Self> {
         let mut disk = Self::unopened(root);
         journal::recover(&mut disk)?;
         disk.cache = SharedCache::open(disk.resolve("run/stat-cache")?, use_cache);
-        listed_soon.map_or(Ok(()), |shelf| disk.look_ahead(shelf))?;
+        listed_soon.map_or(Ok(()), |files| disk.look_ahead(files))?;
         Ok(disk)
     }
 
@@ -95,26 +100,26 @@ impl Disk {
     }
 
     /// Creates `run/` and has git ignore it.
-    fn prepare(&mut self) -> Result<()> {
-        self.create_folder("run")?;
+    pub fn prepare(&mut self) -> Result<PathBuf> {
+        let folder = self.create_folder("run")?;
         let gitignore = self.resolve(".gitignore")?;
         if fs::metadata(&gitignore).is_ok_and(|metadata| metadata.len() > 0) {
-            return Ok(());
+            return Ok(folder);
         }
-        fs::write(&gitignore, GITIGNORE).map_err(failed("write", &gitignore))
+        fs::write(&gitignore, GITIGNORE).map(|()| folder).map_err(failed("write", &gitignore))
     }
 
     /// Starts on a listing that the engine is about to ask for, while it is busy with other things.
-    fn look_ahead(&mut self, shelf: Shelf<'static>) -> Result<()> {
-        let (full, cache) = (self.resolve(shelf.0)?, self.cache.clone());
-        self.ahead = thread::Builder::new().spawn(move || list(&full, shelf, &cache)).ok().map(|work| (shelf, work));
+    fn look_ahead(&mut self, files: FileSet<'static>) -> Result<()> {
+        let (full, cache) = (self.resolve(files.folder)?, self.cache.clone());
+        self.ahead = thread::Builder::new().spawn(move || list(&full, files, &cache)).ok().map(|work| (files, work));
         Ok(())
     }
 
     pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
-        let (full, shelf) = (self.resolve(folder)?, (folder, suffix));
-        let early = self.ahead.take_if(|(listed, _)| *listed == shelf).and_then(|(_, work)| work.join().ok());
-        early.unwrap_or_else(|| list(&full, shelf, &self.cache))
+        let (full, files) = (self.resolve(folder)?, FileSet { folder, suffix });
+        let early = self.ahead.take_if(|(listed, _)| *listed == files).and_then(|(_, work)| work.join().ok());
+        early.unwrap_or_else(|| list(&full, files, &self.cache))
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {
@@ -158,7 +163,7 @@ impl Disk {
     }
 }
 
-fn list(full: &Path, (folder, suffix): Shelf, cache: &SharedCache) -> Result<Vec<Entry>> {
+fn list(full: &Path, FileSet { folder, suffix }: FileSet, cache: &SharedCache) -> Result<Vec<Entry>> {
     let describe = |(name, stamp): (String, Option<Stamp>)| {
         let file = full.join(&name);
         let stamp = stamp.ok_or_else(|| not_plain(&file))?;

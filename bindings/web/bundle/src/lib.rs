@@ -6,12 +6,29 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub struct Bundle(Snapshot);
 
+/// What the constructor throws for a file that it will not open.
+#[wasm_bindgen]
+pub struct Refusal(nightward_bundle::Refusal);
+
+#[wasm_bindgen]
+impl Refusal {
+    #[wasm_bindgen(getter, js_name = tooLarge)]
+    pub fn too_large(&self) -> bool {
+        matches!(self.0, nightward_bundle::Refusal::TooLarge(_))
+    }
+
+    #[wasm_bindgen(getter)]
+    pub fn message(&self) -> String {
+        self.0.to_string()
+    }
+}
+
 #[wasm_bindgen]
 impl Bundle {
     #[wasm_bindgen(constructor)]
-    pub fn new(bytes: &[u8], max_unpacked_bytes: Option<f64>) -> Result<Bundle, JsError> {
+    pub fn new(bytes: &[u8], max_unpacked_bytes: Option<f64>) -> Result<Bundle, Refusal> {
         let limit = max_unpacked_bytes.map_or(MOST_UNPACKED_BYTES, |limit| MOST_UNPACKED_BYTES.min(limit as u64));
-        Snapshot::unzip(bytes, limit).map(Self).map_err(|problem| JsError::new(&problem))
+        Snapshot::unzip(bytes, limit).map(Self).map_err(Refusal)
     }
 
     /// `[path, size, digest]` for each file, as JSON: one string crosses much faster than many.

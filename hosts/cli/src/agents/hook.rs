@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::results::cut;
-use super::shell;
+use super::{shell, trees};
 use crate::output;
 
 const REFUSAL: &str = "Only a person decides what the gate accepts, so an agent may not do that or edit the store. \
@@ -26,13 +26,35 @@ pub fn hook(cwd: &Path, dir: Option<&Path>) {
     let project = Observer::locate(cwd, dir).ok().filter(|project| project.store().is_dir());
     let answer = match event["hook_event_name"].as_str() {
         Some("Stop" | "SubagentStop") => project.and_then(|project| on_stop(&project, &event)),
-        Some("PreToolUse") => is_forbidden(&event, cwd, project.as_ref().map(Observer::store)).then(|| {
-            let refusal = json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": REFUSAL });
-            json!({ "hookSpecificOutput": refusal })
-        }),
+        Some("PreToolUse") if is_forbidden(&event, cwd, project.as_ref().map(Observer::store)) => Some(deny(REFUSAL)),
+        Some("PreToolUse") if asks_about_another_tree(&event, cwd) => Some(deny(&format!(
+            "You work in a git worktree, and the nightward server would answer for another checkout. Call the tool again \
+             with \"cwd\": {}.",
+            json!(cwd.to_string_lossy())
+        ))),
         _ => None,
     };
-    answer.iter().for_each(|answer| output::raw(&answer.to_string()));
+    if let Some(answer) = answer {
+        output::raw(&answer.to_string());
+    }
+}
+
+fn deny(reason: &str) -> Value {
+    let refusal =
+        json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
+    json!({ "hookSpecificOutput": refusal })
+}
+
+/// A hook is told where the agent is. The MCP server is not, unless the call says so.
+fn asks_about_another_tree(event: &Value, cwd: &Path) -> bool {
+    let tool = event["tool_name"].as_str().unwrap_or_default();
+    if !tool.starts_with("mcp__") || !tool.rsplit("__").next().is_some_and(|name| name.starts_with("nightward_")) {
+        return false;
+    }
+    let launch = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    // The server starts a relative path at its own folder, so only an absolute one surely names the agent's.
+    let named = event["tool_input"]["cwd"].as_str().map(PathBuf::from).filter(|path| path.is_absolute());
+    trees::is_in_other_worktree(cwd, named.or(launch).as_deref())
 }
 
 fn on_stop(project: &Observer, event: &Value) -> Option<Value> {
@@ -45,6 +67,12 @@ fn on_stop(project: &Observer, event: &Value) -> Option<Value> {
     let manifest = project.store().join("run/nightward-run.json");
     let reason = match boundary {
         "intact" => return None,
+        // A new worktree has the committed store and no run, even where the main checkout has one.
+        "unknown" if !manifest.exists() && trees::is_edited_worktree(project.root()) => format!(
+            "This worktree has no nightward verdict yet. Call nightward_run with \"cwd\": {} (or run `nightward gate --run` \
+             here), fix what you did not mean to change, and tell the user the result.",
+            json!(project.root().to_string_lossy())
+        ),
         "unknown" if !manifest.exists() => return None,
         "stale" | "unknown" => format!(
             "The nightward verdict is {boundary}: it is not about the code as it is now. Call nightward_run (or `nightward gate \
@@ -65,10 +93,12 @@ fn on_stop(project: &Observer, event: &Value) -> Option<Value> {
         }
     };
     // Each run can go stale anew, but the same changes are asked about only once.
-    let run = matches!(boundary, "stale" | "unknown").then(|| fs::read_to_string(&manifest).ok());
+    let run = if matches!(boundary, "stale" | "unknown") { fs::read_to_string(&manifest).ok() } else { None };
     let occasion = json!([event["session_id"], status["verdict_digest"], status["stale_because"], run]).to_string();
-    (event["stop_hook_active"] != true && is_first_time(project, &occasion))
-        .then(|| json!({ "decision": "block", "reason": reason }))
+    if event["stop_hook_active"] == true || !is_first_time(project, &occasion) {
+        return None;
+    }
+    Some(json!({ "decision": "block", "reason": reason }))
 }
 
 fn mentions(text: &str, word: &str) -> bool {
@@ -77,7 +107,8 @@ fn mentions(text: &str, word: &str) -> bool {
 }
 
 fn is_first_time(project: &Observer, occasion: &str) -> bool {
-    let (file, line) = (project.store().join("run/sent-back"), hex::encode(&Sha256::digest(occasion)[..8]) + "\n");
+    let Ok(folder) = project.run_folder() else { return false };
+    let (file, line) = (folder.join("sent-back"), hex::encode(&Sha256::digest(occasion)[..8]) + "\n");
     let is_new = !file.is_symlink() && !fs::read_to_string(&file).unwrap_or_default().contains(&line);
     is_new
         && fs::File::options()
@@ -98,14 +129,33 @@ fn is_forbidden(event: &Value, cwd: &Path, store: Option<&Path>) -> bool {
     let input = &event["tool_input"];
     let line = input["command"].as_str().unwrap_or_default();
     match event["tool_name"].as_str() {
-        Some("Bash") => shell::decides_or_writes(line, cwd, &is_in_store),
         // A backslash separates folders there, and escapes nothing.
         Some("PowerShell") => shell::decides_or_writes(&line.replace('\\', "/"), cwd, &is_in_store),
         Some("Edit" | "Write" | "MultiEdit" | "NotebookEdit") => {
             input["file_path"].as_str().or(input["notebook_path"].as_str()).is_some_and(|path| is_in_store(cwd, path))
         }
-        _ => false,
+        _ => commands_in(input).iter().any(|line| shell::decides_or_writes(line, cwd, &is_in_store)),
     }
+}
+
+/// The shell lines that a tool is given, whatever the tool is called and however deep they lie in its input.
+fn commands_in(input: &Value) -> Vec<String> {
+    const KEYS: [&str; 6] = ["command", "commands", "cmd", "script", "command_line", "commandline"];
+    let texts = |list: &Value| -> Vec<String> {
+        list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+    };
+    let mut lines: Vec<_> = input.as_array().into_iter().flatten().flat_map(commands_in).collect();
+    for (key, value) in input.as_object().into_iter().flatten() {
+        if KEYS.contains(&key.to_lowercase().as_str()) {
+            // A list may be several lines or the words of one, and `args` may hold more words.
+            let given: Vec<_> = value.as_str().map(str::to_owned).into_iter().chain(texts(value)).collect();
+            let words = [given.clone(), texts(&input["args"])].concat();
+            lines.extend(shlex::try_join(words.iter().map(String::as_str)).ok().filter(|_| words.len() > 1));
+            lines.extend(given);
+        }
+        lines.extend(commands_in(value));
+    }
+    lines
 }
 
 /// Follows links and `..`, also where the end of the path does not exist yet.

@@ -5,6 +5,7 @@ mod mcp;
 mod results;
 mod shell;
 mod tools;
+mod trees;
 
 pub use hook::hook;
 pub use mcp::serve_mcp;

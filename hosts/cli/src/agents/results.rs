@@ -11,6 +11,9 @@ const MOST_TEXT_CHARS: usize = 300;
 pub fn next_step(status: &Value) -> &'static str {
     let any = |is: fn(&Value) -> bool| status["changes"].as_array().is_some_and(|changes| changes.iter().any(is));
     match status["boundary"].as_str() {
+        Some("intact") if status["narrowed"] == true => {
+            "Nothing has moved, but only some of the tests were run. Call nightward_run with no `path` before you finish."
+        }
         Some("intact") => "Nothing has moved. The gate is open.",
         Some("breached") if any(|change| change["rejected"] == true) => {
             "A person has rejected some of these values. Fix the code so that they no longer occur, then call nightward_run again."

@@ -1,7 +1,7 @@
 //! What the MCP tools do.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::results::{self, cut};
+use super::trees;
 
 const TAIL_LINES: usize = 15;
 
@@ -32,11 +33,11 @@ pub struct Call<'a> {
 #[serde(tag = "tool", content = "arguments", deny_unknown_fields)]
 enum Request {
     #[serde(rename = "nightward_run")]
-    Run { path: Option<String>, dir: Option<PathBuf>, timeout: Option<std::num::NonZeroU32> },
+    Run { path: Option<String>, dir: Option<PathBuf>, cwd: Option<PathBuf>, timeout: Option<std::num::NonZeroU32> },
     #[serde(rename = "nightward_status")]
-    Status { dir: Option<PathBuf> },
+    Status { dir: Option<PathBuf>, cwd: Option<PathBuf> },
     #[serde(rename = "nightward_diff")]
-    Diff { cause: Option<String>, name: Option<String>, page: Option<usize> },
+    Diff { cause: Option<String>, name: Option<String>, page: Option<usize>, cwd: Option<PathBuf> },
 }
 
 fn refuse(problem: impl std::fmt::Display) -> Error {
@@ -47,28 +48,43 @@ impl Tools {
     pub fn call(&self, tool: &str, arguments: Value, call: &Call) -> Result<Value> {
         let request = serde_json::from_value(json!({ "tool": tool, "arguments": arguments }));
         match request.map_err(|error| refuse(error).hint("correct the arguments and call again"))? {
-            Request::Run { path, dir, timeout } => {
-                self.require_own_store(dir.as_deref())?;
-                let path = path.filter(|path| !path.is_empty()).map(|path| self.confine(&path)).transpose()?;
-                self.run(path, Duration::from_secs(timeout.map_or(600, |seconds| seconds.get().into())), call)
+            Request::Run { path, dir, cwd, timeout } => {
+                let tree = self.tree(cwd, dir)?;
+                let path = path.filter(|path| !path.is_empty()).map(|path| tree.confine(&path)).transpose()?;
+                let _alone = self.running.lock();
+                tree.run(path, Duration::from_secs(timeout.map_or(600, |seconds| seconds.get().into())), call)
             }
-            Request::Status { dir } => {
-                self.require_own_store(dir.as_deref()).and_then(|()| self.status()).map(results::fit)
-            }
-            Request::Diff { cause, name, page } => self.diff(cause, name, page.unwrap_or(1)),
+            Request::Status { dir, cwd } => self.tree(cwd, dir)?.status().map(results::fit),
+            Request::Diff { cause, name, page, cwd } => self.tree(cwd, None)?.diff(cause, name, page.unwrap_or(1)),
         }
     }
 
-    fn require_own_store(&self, dir: Option<&Path>) -> Result<()> {
-        let named =
-            dir.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| Observer::locate(self.project.root(), Some(dir)));
-        if named.is_none_or(|named| named.is_ok_and(|named| named.store() == self.project.store())) {
-            return Ok(());
+    fn tree(&self, cwd: Option<PathBuf>, dir: Option<PathBuf>) -> Result<Tree<'_>> {
+        let [cwd, dir] = [cwd, dir].map(|path| path.filter(|path| !path.as_os_str().is_empty()));
+        let project = match &cwd {
+            Some(cwd) => trees::project_at(&self.project, cwd)?,
+            None => self.project.clone(),
+        };
+        let is_own =
+            |dir: &PathBuf| Observer::locate(project.root(), Some(dir)).is_ok_and(|it| it.store() == project.store());
+        if !dir.as_ref().is_none_or(is_own) {
+            return Err(refuse(format!("this server is fixed to the store {}", project.store().display()))
+                .hint("leave `dir` out; in a git worktree, give your folder as `cwd`"));
         }
-        Err(refuse(format!("this server is fixed to the store {}", self.project.store().display()))
-            .hint("leave `dir` out"))
+        let may_be_wrong = cwd.is_none() && trees::has_other_worktrees(&project);
+        Ok(Tree { project, judge: self.judge.as_deref(), may_be_wrong })
     }
+}
 
+/// The project in the checkout that one call is about.
+struct Tree<'a> {
+    project: Observer,
+    judge: Option<&'a str>,
+    /// The call did not say where the agent works, and there are several checkouts.
+    may_be_wrong: bool,
+}
+
+impl Tree<'_> {
     /// A path or a node id inside the project, written so that it cannot be read as an option.
     fn confine(&self, path: &str) -> Result<String> {
         let (file, test) = path.split_at(path.find("::").unwrap_or(path.len()));
@@ -78,12 +94,24 @@ impl Tools {
             refuse(format!("{:?} is not a test path inside the project", cut(path, 200)))
                 .hint("name a folder, a file or a node id that exists, or leave `path` out")
         })?;
+        let folder = real.iter().flat_map(|real| real.ancestors()).find(|path| path.is_dir());
+        if folder.is_some_and(|folder| trees::is_in_other_worktree(folder, Some(self.project.root()))) {
+            return Err(
+                refuse(format!("{:?} is in another git worktree", cut(path, 200))).hint("give that worktree as `cwd`")
+            );
+        }
         Ok(format!("./{}{test}", inside.display()))
     }
 
     fn status(&self) -> Result<Value> {
         let mut status: Value = serde_json::from_str(&self.project.inspect()?.status_json()?).map_err(refuse)?;
-        status["next"] = results::next_step(&status).into();
+        let mut next = results::next_step(&status).to_owned();
+        if self.may_be_wrong {
+            let root = self.project.root().display();
+            next +=
+                &format!(" This is about {root}. If you edit in another git worktree, call again with it as `cwd`.");
+        }
+        status["next"] = next.into();
         status["store"] = self.project.store().display().to_string().into();
         Ok(status)
     }
@@ -98,7 +126,6 @@ impl Tools {
     }
 
     fn run(&self, path: Option<String>, timeout: Duration, call: &Call) -> Result<Value> {
-        let _alone = self.running.lock();
         if (call.is_cancelled)() {
             return Err(refuse("the run was cancelled before it began"));
         }
@@ -106,7 +133,6 @@ impl Tools {
             (self.status().unwrap_or_default(), self.masked().ok(), self.rulings());
         let finished = self.start_run(path.as_deref(), timeout, call)?;
         let lines: Vec<_> = finished.stderr.lines().chain(finished.stdout.lines()).collect();
-        let of_tests = &lines[..lines.iter().rposition(|line| line.starts_with("Store: ")).unwrap_or(lines.len())];
         let tail = |lines: &[&str]| {
             let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
             last.map(|line| cut(&printable(line), 200)).collect::<Vec<_>>().join("\n").trim().to_owned()
@@ -144,7 +170,7 @@ impl Tools {
             "scrub_rules": rules,
             "judge_added": self.rulings().difference(&rulings_before).collect::<Vec<_>>(),
             "pytest_returncode": i32::from(has_failed),
-            "pytest_output_tail": Some(tail(of_tests)).filter(|tail| !tail.is_empty()),
+            "pytest_output_tail": Some(tail(&lines)).filter(|tail| !tail.is_empty()),
         });
         let configured = self.project.test_path()?;
         let path = path.unwrap_or_else(|| {
@@ -161,14 +187,16 @@ impl Tools {
         command
             .arg("--dir")
             .arg(self.project.store())
-            .arg("run")
+            .args(["run", "--no-summary"])
             .args(self.judge.iter().map(|it| format!("--judge={it}")));
         command.args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
         let tag = nightward_process::new_tag();
         let job = Job { input: &[], timeout: Some(timeout), is_cancelled: call.is_cancelled, tag: &tag };
         let report = |_, chunk: &[u8]| {
             let text = String::from_utf8_lossy(chunk);
-            text.trim().lines().last().into_iter().for_each(|line| (call.report)(cut(&printable(line), 200)));
+            if let Some(line) = text.trim().lines().last() {
+                (call.report)(cut(&printable(line), 200));
+            }
         };
         job.run(&mut command, report).could_not("start the run")
     }

@@ -1,11 +1,14 @@
-//! `approve` and `reject`.
+//! `approve`, `reject`, and `decide` for other hosts.
 
 use std::path::Path;
 
 use nightward_runtime::decisions::Decision;
 use nightward_runtime::types::Receipt;
-use nightward_runtime::{Error, ErrorKind, Lock, Plan, Project, Result};
+use nightward_runtime::{Error, ErrorKind, Lock, Plan, Project, Result, json};
+use serde::Deserialize;
+use serde_json::Value;
 
+use super::review::receipts_of;
 use super::run::summarize;
 use crate::{Exit, args, output, ssh};
 
@@ -33,6 +36,21 @@ pub fn reject(project: &Project, args: args::Reject) -> Result<Exit> {
         Decision::RejectCauses((args.causes, args.reason))
     };
     decide(project, None, &[decision], &args.signing)
+}
+
+pub fn decide_from_json(project: &Project) -> Result<Exit> {
+    #[derive(Deserialize)]
+    struct Input {
+        decisions: Vec<Value>,
+        shown: Option<Value>,
+    }
+    let Input { decisions, shown } = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
+        Error::new(ErrorKind::BadSelection, format!("the input is not a JSON object with `decisions` ({error})"))
+    })?;
+    let decisions = decisions.iter().map(json::decision).collect::<Result<Vec<_>>>()?;
+    let shown = shown.as_ref().map(receipts_of).transpose()?;
+    output::raw(&json::lines(&project.decide(&decisions, shown.as_deref())?).to_string());
+    Ok(Exit::Fine)
 }
 
 /// `shown` is what this very command has displayed, if it displays anything.

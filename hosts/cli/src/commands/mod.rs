@@ -13,7 +13,7 @@ mod verdict;
 mod view;
 
 pub use capture::{capture, open_shard};
-pub use decide::{approve, reject};
+pub use decide::{approve, decide_from_json, reject};
 pub use doctor::{doctor, doctor_twice};
 pub use init::init;
 pub use judge::{eval, prune};

@@ -28,7 +28,9 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
         }
         other => other?,
     };
-    display.warnings.iter().for_each(|text| output::warn(text));
+    for text in &display.warnings {
+        output::warn(text);
+    }
     output::name_store(project);
     if args.interactive {
         return interactive::review(project, inspection, options, &display.receipts, args);
@@ -62,11 +64,14 @@ pub fn mark(project: &Project) -> Result<Exit> {
 }
 
 pub fn read_receipts(input: impl std::io::Read) -> Result<Vec<Receipt>> {
+    receipts_of(&serde_json::from_reader(std::io::BufReader::new(input)).unwrap_or_default())
+}
+
+pub fn receipts_of(list: &serde_json::Value) -> Result<Vec<Receipt>> {
     let receipt = |item: &serde_json::Value| {
         Some(Receipt { name: item["name"].as_str()?.into(), token: item["token"].as_str()?.into() })
     };
-    let items = serde_json::from_reader::<_, Vec<_>>(std::io::BufReader::new(input)).ok();
-    items.and_then(|items| items.iter().map(receipt).collect()).ok_or_else(|| {
+    list.as_array().and_then(|items| items.iter().map(receipt).collect()).ok_or_else(|| {
         Error::new(ErrorKind::BadSelection, "the input is not a JSON list of objects with `name` and `token`")
     })
 }

@@ -13,7 +13,13 @@ pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     if let Some(folder) = &args.shard_out {
         run.export(folder)?;
     }
-    let exit = conclude(project, project.inspect()?)?;
+    let exit = if args.no_summary {
+        let mut inspection = judging::settle(project, project.inspect()?)?;
+        write_report(&mut inspection);
+        exit_of(&mut inspection)?
+    } else {
+        conclude(project, project.inspect()?)?
+    };
     // A job of a matrix may rightly capture nothing. Whether the whole is complete is for `merge` to say.
     Ok(if part.is_some() && !has_failed { Exit::Fine } else { exit })
 }
@@ -26,7 +32,9 @@ pub fn capture(
     tests: &Tests,
 ) -> Result<(Run, bool)> {
     let mut run = project.begin(RunOptions { part, ..judging.for_run("nightward run") })?;
-    project.settings()?.warnings.iter().for_each(|text| output::warn(text));
+    for text in &project.settings()?.warnings {
+        output::warn(text);
+    }
     warn_about_ignored_files(project);
     if let Some(trouble) = git::trouble(&project.root) {
         output::warn(&format!("files are watched by their type alone, as if there were no git, because {trouble}"));
@@ -34,7 +42,9 @@ pub fn capture(
     // An interrupted run is left unfinished, and so stale.
     let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), &[]))?.ok_or_else(interrupted)?;
     let has_failed = ended.pytest_exit_code == 1 || ended.suites.iter().any(|suite| suite.exit_code != 0);
-    ended.suites.into_iter().for_each(|suite| run.add_suite(suite));
+    for suite in ended.suites {
+        run.add_suite(suite);
+    }
     run.finish(ended.pytest_exit_code)?;
     Ok((run, has_failed))
 }
@@ -60,6 +70,10 @@ fn conclude(project: &Project, inspection: Inspection) -> Result<Exit> {
     output::print(&[vec![]]);
     output::name_store(project);
     summarize(inspection)?;
+    exit_of(inspection)
+}
+
+fn exit_of(inspection: &mut Inspection) -> Result<Exit> {
     Ok(if inspection.verdict()?.incomplete_because.is_empty() { Exit::Fine } else { Exit::No })
 }
 

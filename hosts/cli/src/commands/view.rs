@@ -53,13 +53,20 @@ fn write_site(folder: &Path, site: &Pages) -> Result<()> {
         .hint("name another folder with --out"));
     }
     // In a folder of the user's, these would hide their own files from the freshness check and from git.
-    let tag = (!folder.exists()).then_some(("CACHEDIR.TAG", CACHE_TAG.as_bytes()));
-    let files = tag.into_iter().chain(folder.ends_with("nightward-site").then_some((".gitignore", "*\n".as_bytes())));
-    files.chain(site.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))).try_for_each(|(name, bytes)| {
-        // It could be a link to anywhere.
-        let _ = fs::remove_file(folder.join(name));
-        write(&folder.join(name), bytes)
-    })
+    let mut markers = Vec::new();
+    if !folder.exists() {
+        markers.push(("CACHEDIR.TAG", CACHE_TAG.as_bytes()));
+    }
+    if folder.ends_with("nightward-site") {
+        markers.push((".gitignore", "*\n".as_bytes()));
+    }
+    markers.into_iter().chain(site.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))).try_for_each(
+        |(name, bytes)| {
+            // It could be a link to anywhere.
+            let _ = fs::remove_file(folder.join(name));
+            write(&folder.join(name), bytes)
+        },
+    )
 }
 
 /// A folder with this file is not taken for source, so writing the site leaves the verdict fresh.
@@ -81,12 +88,12 @@ fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
     let dir = Some(project.relative(&project.store)).filter(|dir| dir != ".nightward");
     let session = serde_json::json!({ "token": token, "dir": dir }).to_string();
     let marking = std::sync::Mutex::new(());
-    let mark = |request: &mut Request| {
+    let mark = |request: &Request| {
         let receipts = read_receipts(request.body())?;
         let _one_at_a_time = marking.lock();
         project.inspect()?.mark(&receipts)
     };
-    server.run(|request| match (request.is_post(), request.path.as_str()) {
+    let served = server.run(|request| match (request.is_post(), request.path.as_str()) {
         (false, "/session.json") => Reply::ok(JSON, session.as_str()),
         (false, path) => Reply::page(site, path),
         (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
@@ -95,7 +102,7 @@ fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
         }
         (true, _) => Reply::status(405, "method not allowed"),
     });
-    Ok(Exit::Fine)
+    served.could_not("serve the dashboard").map(|()| Exit::Fine)
 }
 
 fn write(file: &Path, bytes: &[u8]) -> Result<()> {

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use nightshift_text::without_bom;
 use nightward_models::{Api, Model};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
+use super::stages::is_file_name;
 use super::yaml::Section;
-use super::{inside, seconds};
-use crate::files;
+use super::{file, inside};
+use nightward_worktree::files;
 
 #[derive(Clone)]
 pub enum Backend {
@@ -31,57 +32,58 @@ pub struct Agent {
     pub prices: Option<(f64, f64)>,
 }
 
-pub fn read(agents: &Section, root: &Path) -> Vec<Agent> {
-    agents.keys().into_iter().map(|id| read_one(id, &agents.section(id), root)).collect()
+pub fn read(agents: Vec<(String, file::Agent)>, place: &Section, root: &Path) -> Vec<Agent> {
+    agents.into_iter().map(|(id, keys)| read_one(&id, keys, &place.section(&id), root)).collect()
 }
 
-pub fn prices(section: &Section, prefix: &str) -> Option<(f64, f64)> {
-    let [input, output] = ["input", "output"].map(|side| section.number(&format!("{prefix}{side}_price"), 0.0..));
-    input.zip(output)
-}
-
-fn read_one(id: &str, section: &Section, root: &Path) -> Agent {
-    if !super::stages::is_file_name(id) {
-        section.refuse("", "needs a name with no slash");
+fn read_one(id: &str, keys: file::Agent, place: &Section, root: &Path) -> Agent {
+    if !is_file_name(id) {
+        place.refuse("", "needs a name with no slash");
     }
-    let prompt_file = inside(root, section, "system_prompt", &section.required("system_prompt"));
+    let prompt_file = inside(root, place, "system_prompt", &keys.system_prompt);
     let system_prompt = files::read_text(&root.join(&prompt_file)).unwrap_or_else(|error| {
-        section.refuse("system_prompt", format!("must name a file: {}", error.message));
+        place.refuse("system_prompt", format!("must name a file: {}", error.message));
         String::new()
     });
-    let timeout = seconds(section, "timeout_seconds", 600.0);
-    let numbers =
-        ["num_ctx", "num_predict", "seed"].map(|key| (key, section.number::<i64>(key, -2..).map(Value::from)));
-    let stop = Some(section.texts("stop")).filter(|words| !words.is_empty()).map(Value::from);
-    let options = numbers.into_iter().chain([("stop", stop)]).filter_map(|(key, value)| Some((key.into(), value?)));
-    let model = Model {
-        base_url: section.text("base_url"),
-        key_variable: section.text("api_key_env"),
-        temperature: section.number("temperature", 0.0..),
-        max_tokens: section.number("max_tokens", 1..),
-        options: Map::from_iter(options),
-        timeout,
-        ..Model::new(Api::OpenAi, &section.text("model").unwrap_or_default())
-    };
-    let command = section.text("command").unwrap_or_default();
-    let (backend, needs): (_, &[&str]) = match section.required("backend").as_str() {
-        "command" => (Backend::Shell(command), &["command"]),
-        "ollama" => (Backend::Model(Model { api: Api::Ollama, ..model }.into()), &["model"]),
-        "anthropic" => (Backend::Model(Model { api: Api::Anthropic, ..model }.into()), &["model"]),
-        "openai_compatible" => (Backend::Model(model.into()), &["model", "base_url"]),
-        other => {
-            section.refuse("backend", format!("is `{other}`; use command, ollama, openai_compatible or anthropic"));
-            (Backend::Shell(command), &[])
+    let timeout = Duration::from_secs_f64(keys.timeout_seconds);
+    let mut options = Map::new();
+    for (key, number) in [("num_ctx", keys.num_ctx), ("num_predict", keys.num_predict), ("seed", keys.seed)] {
+        if let Some(number) = number {
+            options.insert(key.into(), number.into());
         }
+    }
+    if !keys.stop.is_empty() {
+        options.insert("stop".into(), keys.stop.into());
+    }
+    let model = |api| {
+        Backend::Model(Box::new(Model {
+            base_url: keys.base_url,
+            key_variable: keys.api_key_env,
+            temperature: keys.temperature,
+            max_tokens: keys.max_tokens,
+            options,
+            timeout,
+            ..Model::new(api, &keys.model)
+        }))
     };
-    needs.iter().for_each(|key| drop(section.required(key)));
+    let (backend, needs): (_, &[&str]) = match keys.backend {
+        Some(file::Backend::Command) => (Backend::Shell(keys.command), &["command"]),
+        Some(file::Backend::Ollama) => (model(Api::Ollama), &["model"]),
+        Some(file::Backend::Anthropic) => (model(Api::Anthropic), &["model"]),
+        Some(file::Backend::OpenaiCompatible) => (model(Api::OpenAi), &["model", "base_url"]),
+        // The reader has refused the file, so this agent never runs.
+        None => (Backend::Shell(keys.command), &[]),
+    };
+    for key in needs {
+        place.require(key);
+    }
     Agent {
         id: id.into(),
         backend,
         prompt_file: Some(prompt_file),
         system_prompt: without_bom(&system_prompt).into(),
-        is_debugger: section.text("role").is_some_and(|role| role.eq_ignore_ascii_case("debugger")),
+        is_debugger: keys.role.eq_ignore_ascii_case("debugger"),
         timeout,
-        prices: prices(section, ""),
+        prices: keys.input_price.zip(keys.output_price),
     }
 }

@@ -8,13 +8,13 @@ use nightshift_text::without_bom;
 use nightward_models::Model;
 use nightward_runtime::Observer;
 
-use super::agents::prices;
+use super::file::{self, Score};
 use super::yaml::Section;
-use super::{Agent, Backend, Commands, Config, Stage, Work, inside, seconds};
+use super::{Agent, Backend, Commands, Config, Stage, Work, inside};
 use crate::args::Choices;
 use crate::error::{Error, Result, warn};
-use crate::files;
 use crate::record::Status;
+use nightward_worktree::files;
 
 const CODEX: &str = "codex exec --json --sandbox workspace-write -";
 const CLAUDE: &str = "claude -p --output-format json --permission-mode acceptEdits";
@@ -32,14 +32,14 @@ pub struct FeatureLoop {
     max_attempts: usize,
 }
 
-pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
-    let path = |key, flag: &Option<PathBuf>, usual: &str| {
-        let configured = section.text(key);
-        let path = flag.as_deref().map(files::slashed).or(configured).unwrap_or(usual.into());
+pub fn read(keys: file::FeatureLoop, section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
+    let path = |key, flag: &Option<PathBuf>, configured: &str| {
+        let path = flag.as_deref().map_or(configured.into(), files::slashed);
         // A prompt is only read, so it may lie anywhere.
-        let elsewhere =
-            || (key != "features" && files::within(root, &path).is_none()).then(|| files::slashed(&root.join(&path)));
-        elsewhere().unwrap_or_else(|| inside(root, section, key, &path))
+        if key != "features" && files::within(root, &path).is_none() {
+            return files::slashed(&root.join(&path));
+        }
+        inside(root, section, key, &path)
     };
     let agent = |id: &str, backend, timeout| Agent {
         id: id.into(),
@@ -50,12 +50,12 @@ pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
         timeout,
         prices: None,
     };
-    let builder = match choices.builder.clone().or(section.text("builder")).as_deref() {
-        None | Some("codex") => CODEX.into(),
-        Some("claude") => CLAUDE.into(),
-        Some(line) => line.to_owned(),
+    let builder = match choices.builder.as_deref().unwrap_or(&keys.builder) {
+        "codex" => CODEX.into(),
+        "claude" => CLAUDE.into(),
+        line => line.to_owned(),
     };
-    let evaluator = choices.evaluator.clone().or(section.text("evaluator")).and_then(|spec| {
+    let evaluator = choices.evaluator.clone().or(keys.evaluator).and_then(|spec| {
         let program = || spec.strip_prefix("command:").and_then(shlex::split).filter(|words| !words.is_empty());
         let backend = Model::from_spec(&spec)
             .map(|model| Backend::Model(model.into()))
@@ -68,37 +68,36 @@ pub fn read(section: &Section, root: &Path, choices: &Choices) -> FeatureLoop {
         }
         backend
     });
-    let evaluator_prices = prices(section, "evaluator_");
-    let (by_category, checks) = (section.section("thresholds"), section.texts("check"));
-    let thresholds =
-        by_category.keys().into_iter().filter_map(|key| Some((key.to_lowercase(), by_category.number(key, 1..=10)?)));
-    let thresholds: BTreeMap<_, _> = thresholds.collect();
-    let plan_prompt = path("plan_prompt", &choices.plan_prompt, "PROMPT_plan.md");
+    let evaluator_prices = keys.evaluator_input_price.zip(keys.evaluator_output_price);
+    let thresholds = keys.thresholds.into_iter().map(|(category, Score(least))| (category.to_lowercase(), least));
+    let Score(threshold) = keys.threshold;
+    let plan_prompt =
+        path("plan_prompt", &choices.plan_prompt, keys.plan_prompt.as_deref().unwrap_or("PROMPT_plan.md"));
     if (choices.plan_prompt.is_some() || section.has("plan_prompt")) && !root.join(&plan_prompt).is_file() {
         section.refuse("plan_prompt", format!("(--plan-prompt) names {plan_prompt}, which is not a file"));
     }
     FeatureLoop {
         plan_prompt: Some(plan_prompt).filter(|path| root.join(path).is_file()),
-        metrics: section.text("metrics").map(|path| inside(root, section, "metrics", &path)),
-        threshold: choices.threshold.or(section.number("threshold", 1..=10)).unwrap_or(7),
-        thresholds: if choices.threshold.is_some() { BTreeMap::new() } else { thresholds },
-        features: path("features", &choices.features, "feature_list.json"),
+        metrics: keys.metrics.map(|path| inside(root, section, "metrics", &path)),
+        threshold: choices.threshold.unwrap_or(threshold),
+        thresholds: if choices.threshold.is_some() { BTreeMap::new() } else { thresholds.collect() },
+        features: path("features", &choices.features, &keys.features),
         builder: Agent {
-            prompt_file: Some(path("prompt", &choices.prompt, "PROMPT_build.md")),
-            prices: prices(section, "builder_"),
-            ..agent("builder", Backend::Shell(builder), seconds(section, "builder_timeout_seconds", 420.0))
+            prompt_file: Some(path("prompt", &choices.prompt, &keys.prompt)),
+            prices: keys.builder_input_price.zip(keys.builder_output_price),
+            ..agent("builder", Backend::Shell(builder), Duration::from_secs_f64(keys.builder_timeout_seconds))
         },
         evaluator: evaluator
             .map(|backend| Agent { prices: evaluator_prices, ..agent("evaluator", backend, Duration::from_secs(600)) }),
         checks: Commands {
-            lines: if choices.check.is_empty() { checks } else { choices.check.clone() },
+            lines: if choices.check.is_empty() { keys.check } else { choices.check.clone() },
             use_shell: true,
-            timeout: seconds(section, "check_timeout_seconds", 600.0),
+            timeout: Duration::from_secs_f64(keys.check_timeout_seconds),
             working_dir: String::new(),
             needs_allowlist: false,
         },
-        gate: section.flag("gate"),
-        max_attempts: section.number("max_attempts", 1..).unwrap_or(3),
+        gate: keys.gate,
+        max_attempts: keys.max_attempts,
     }
 }
 
@@ -113,14 +112,14 @@ impl FeatureLoop {
             output: output.into(),
             routes: [(Status::Fail, 0)].into(),
         };
-        let stages = [
-            Some(stage("build", Work::Build, &[0], "build.md")),
-            (!self.checks.lines.is_empty())
-                .then(|| stage("check", Work::Commands(self.checks.clone()), &[], "check-output.txt")),
-            self.gate.unwrap_or_else(has_store).then(|| stage("gate", Work::Gate, &[], "gate-output.txt")),
-            Some(stage("evaluate", Work::Evaluate, &[1], "evaluation.md")),
-        ];
-        config.stages = stages.into_iter().flatten().collect();
+        config.stages = vec![stage("build", Work::Build, &[0], "build.md")];
+        if !self.checks.lines.is_empty() {
+            config.stages.push(stage("check", Work::Commands(self.checks.clone()), &[], "check-output.txt"));
+        }
+        if self.gate.unwrap_or_else(has_store) {
+            config.stages.push(stage("gate", Work::Gate, &[], "gate-output.txt"));
+        }
+        config.stages.push(stage("evaluate", Work::Evaluate, &[1], "evaluation.md"));
         config.agents = [self.builder.clone()].into_iter().chain(self.evaluator.clone()).collect();
         config.pipeline.max_task_retries = self.max_attempts - 1;
         config.queue_file.clone_from(&self.features);

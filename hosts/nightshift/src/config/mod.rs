@@ -2,6 +2,10 @@
 
 mod agents;
 mod feature_loop;
+mod file;
+#[cfg(test)]
+mod published;
+mod reader;
 mod stages;
 mod yaml;
 
@@ -10,6 +14,7 @@ use std::time::Duration;
 
 pub use agents::{Agent, Backend};
 pub use feature_loop::FeatureLoop;
+pub use file::{Budget, Safety, Worktree};
 use nightshift_text::queue::Queue;
 use nightward_runtime::Context;
 pub use stages::{Commands, Limits, Stage, Work};
@@ -17,9 +22,11 @@ use yaml::{Notes, Section};
 
 use crate::args::{Choices, Place};
 use crate::error::{Error, Result, warn};
-use crate::files;
+use nightward_worktree::files;
 
-const USUAL_ARTIFACTS: &str = ".nightshift";
+/// What a pipeline needs. The feature loop has a default for each.
+const PIPELINE_SECTIONS: [&str; 4] = ["project", "safety", "agents", "pipeline"];
+const PIPELINE_PROJECT_KEYS: [&str; 4] = ["name", "root", "task_file", "artifact_dir"];
 
 pub struct Config {
     pub name: String,
@@ -40,17 +47,6 @@ pub struct Config {
     pub feature_loop: Option<FeatureLoop>,
 }
 
-pub struct Safety {
-    pub require_clean_worktree: bool,
-    pub scoped_paths: Vec<String>,
-    pub allowed_commands: Vec<String>,
-    pub forbidden_commands: Vec<String>,
-    pub allowed_env: Vec<String>,
-    pub skip_repo_parts: Vec<String>,
-    pub protected_paths: Vec<String>,
-    pub protect_tests: bool,
-}
-
 pub struct Pipeline {
     pub max_task_retries: usize,
     pub continue_on_task_failure: bool,
@@ -58,19 +54,6 @@ pub struct Pipeline {
     pub outage_retries: u32,
     pub outage_wait: Duration,
     pub max_prompt_chars: usize,
-}
-
-pub struct Budget {
-    pub max_tokens: Option<u64>,
-    pub max_cost_usd: Option<f64>,
-    pub max_seconds: Option<f64>,
-}
-
-pub struct Worktree {
-    pub enabled: bool,
-    pub setup: Vec<String>,
-    pub link: Vec<String>,
-    pub push: Option<String>,
 }
 
 impl Place {
@@ -84,15 +67,15 @@ impl Place {
     pub fn folders(&self) -> Result<(PathBuf, PathBuf)> {
         let file = self.config_file()?;
         let (tree, notes) = (files::read_text(&file).ok().and_then(|text| yaml::parse(&text).ok()?), Notes::default());
-        let project = Section::new(tree.as_deref(), String::new(), &notes).section("project");
+        let project = reader::read(&Section::top(tree.as_deref(), &notes)).project;
         let root = root_of(&file, &project);
-        let artifacts = files::within(&root, project.text("artifact_dir").unwrap_or(USUAL_ARTIFACTS.into()));
-        Ok((root.clone(), root.join(artifacts.unwrap_or(USUAL_ARTIFACTS.into()))))
+        let artifacts = files::within(&root, project.artifact_dir).unwrap_or(file::Project::default().artifact_dir);
+        Ok((root.clone(), root.join(artifacts)))
     }
 }
 
-fn root_of(file: &Path, project: &Section) -> PathBuf {
-    let root = file.with_file_name(project.text("root").unwrap_or(".".into()));
+fn root_of(file: &Path, project: &file::Project) -> PathBuf {
+    let root = file.with_file_name(&project.root);
     dunce::canonicalize(&root).unwrap_or(root)
 }
 
@@ -102,10 +85,6 @@ fn inside(root: &Path, section: &Section, key: &str, path: &str) -> String {
         section.refuse(key, format!("has `{path}`, which is outside the project's root"));
         path.into()
     })
-}
-
-fn seconds(section: &Section, key: &str, usual: f64) -> Duration {
-    Duration::from_secs_f64(section.number(key, 0.001..=1e9).unwrap_or(usual))
 }
 
 impl Config {
@@ -128,22 +107,26 @@ impl Config {
         };
         let notes = Notes { file: file.file_name().unwrap_or_default().display().to_string(), ..Notes::default() };
         let tree = yaml::parse(&text).map_err(|problem| Error::new(format!("{}: {problem}", notes.file)))?;
-        let config = Self::read(&Section::new(tree.as_deref(), String::new(), &notes), file, text, choices);
-        notes.warnings.take().iter().for_each(warn);
+        let config = Self::read(&Section::top(tree.as_deref(), &notes), file, text, choices);
+        for warning in notes.warnings.take() {
+            warn(warning);
+        }
         let errors = notes.errors.take();
         if errors.is_empty() { Ok(config) } else { Err(Error::new(errors.join("\nerror: "))) }
     }
 
     fn read(top: &Section, file: PathBuf, text: String, choices: &Choices) -> Self {
-        let [project, safety, pipeline, budget, worktree, experiment, features] =
-            ["project", "safety", "pipeline", "budget", "worktree", "experiment", "feature_loop"]
-                .map(|key| top.section(key));
-        let root = root_of(&file, &project);
+        let keys = reader::read(top);
+        let (project, pipeline) = (top.section("project"), top.section("pipeline"));
+        let root = root_of(&file, &keys.project);
         let is_pipeline = !choices.wants_features() && (pipeline.has("stages") || !top.has("feature_loop"));
         if is_pipeline {
-            let missing = ["project", "safety", "agents", "pipeline"].into_iter().filter(|key| !top.has(key));
-            missing.for_each(|key| top.refuse(key, "is required"));
-            ["name", "root", "task_file", "artifact_dir"].iter().for_each(|key| drop(project.required(key)));
+            for key in PIPELINE_SECTIONS.into_iter().filter(|key| !top.has(key)) {
+                top.refuse(key, "is required");
+            }
+            for key in PIPELINE_PROJECT_KEYS {
+                project.require(key);
+            }
         }
         let of_the_loop = [
             ("--check", !choices.check.is_empty()),
@@ -156,58 +139,35 @@ impl Config {
         if !root.is_dir() {
             project.refuse("root", format!("names {}, which is not a folder", root.display()));
         }
-        let artifact_dir =
-            inside(&root, &project, "artifact_dir", &project.text("artifact_dir").unwrap_or(USUAL_ARTIFACTS.into()));
+        let artifact_dir = inside(&root, &project, "artifact_dir", &keys.project.artifact_dir);
         if artifact_dir.is_empty() {
             project.refuse("artifact_dir", "must be a folder of its own below the root");
         }
-        let safety = Safety {
-            require_clean_worktree: safety.flag("require_clean_worktree").unwrap_or(false),
-            scoped_paths: safety
-                .texts("scoped_paths")
-                .iter()
-                .map(|path| inside(&root, &safety, "scoped_paths", path))
-                .collect(),
-            allowed_commands: safety.texts("allowed_commands"),
-            forbidden_commands: safety.texts("forbidden_commands"),
-            allowed_env: safety.texts("allowed_env"),
-            skip_repo_parts: safety.texts("skip_repo_parts"),
-            protected_paths: safety.texts("protected_paths"),
-            protect_tests: safety.flag("protect_tests").unwrap_or(true),
-        };
-        let agents = agents::read(&top.section("agents"), &root);
-        let stages = stages::read(&pipeline, &agents, &safety, &root);
+        let mut safety = keys.safety;
+        for path in &mut safety.scoped_paths {
+            *path = inside(&root, &top.section("safety"), "scoped_paths", path);
+        }
+        let agents = agents::read(keys.agents, &top.section("agents"), &root);
+        let stages = stages::read(&keys.pipeline.stages, &pipeline.section("stages"), &agents, &safety, &root);
         if is_pipeline && stages.is_empty() {
             pipeline.refuse("stages", "must list at least one stage");
         }
-        let usual_links = || [".venv", "node_modules"].map(String::from).into();
-        let labelled = |key| Some(format!("{key}: {}", experiment.text(key)?));
+        let labels = [("label", keys.experiment.label), ("prompt_variant", keys.experiment.prompt_variant)];
         let mut config = Self {
-            name: project.text("name").unwrap_or_else(|| root.file_name().unwrap_or_default().display().to_string()),
+            name: keys.project.name.unwrap_or_else(|| root.file_name().unwrap_or_default().display().to_string()),
             artifact_dir,
-            queue_file: inside(&root, &project, "task_file", &project.text("task_file").unwrap_or_default()),
-            experiment: ["label", "prompt_variant"].into_iter().filter_map(labelled).collect(),
+            queue_file: inside(&root, &project, "task_file", &keys.project.task_file),
+            experiment: labels.into_iter().filter_map(|(key, text)| Some(format!("{key}: {}", text?))).collect(),
             pipeline: Pipeline {
-                max_task_retries: pipeline.number("max_task_retries", 0..).unwrap_or(0),
-                continue_on_task_failure: pipeline.flag("continue_on_task_failure").unwrap_or(!is_pipeline),
-                most_repeats: pipeline.number("stop_on_repeated_failure_signature_after", 2..).unwrap_or(3),
-                outage_retries: pipeline.number("outage_retries", 0..).unwrap_or(5),
-                outage_wait: Duration::from_secs_f64(
-                    pipeline.number("outage_wait_seconds", 0.0..=86400.0).unwrap_or(30.0),
-                ),
-                max_prompt_chars: pipeline.number("max_prompt_chars", 1..=1_000_000_000).unwrap_or(400_000),
+                max_task_retries: keys.pipeline.max_task_retries,
+                continue_on_task_failure: keys.pipeline.continue_on_task_failure.unwrap_or(!is_pipeline),
+                most_repeats: keys.pipeline.stop_on_repeated_failure_signature_after,
+                outage_retries: keys.pipeline.outage_retries,
+                outage_wait: Duration::from_secs_f64(keys.pipeline.outage_wait_seconds),
+                max_prompt_chars: keys.pipeline.max_prompt_chars,
             },
-            budget: Budget {
-                max_tokens: budget.number("max_tokens", 0..),
-                max_cost_usd: budget.number("max_cost_usd", 0.0..),
-                max_seconds: budget.number("max_seconds", 0.0..),
-            },
-            worktree: Worktree {
-                enabled: worktree.flag("enabled").unwrap_or(false) || choices.worktree || !is_pipeline,
-                setup: worktree.texts("setup"),
-                link: if worktree.has("link") { worktree.texts("link") } else { usual_links() },
-                push: worktree.text("push"),
-            },
+            budget: keys.budget,
+            worktree: Worktree { enabled: keys.worktree.enabled || choices.worktree || !is_pipeline, ..keys.worktree },
             feature_loop: None,
             safety,
             agents,
@@ -217,9 +177,9 @@ impl Config {
             text,
         };
         if config.worktree.link.iter().any(|path| !path.trim_end_matches('/').split('/').all(stages::is_file_name)) {
-            worktree.refuse("link", "must list plain paths below the root");
+            top.section("worktree").refuse("link", "must list plain paths below the root");
         }
-        let built_in = feature_loop::read(&features, &config.root, choices);
+        let built_in = feature_loop::read(keys.feature_loop, &top.section("feature_loop"), &config.root, choices);
         if !is_pipeline {
             built_in.install(&mut config);
         }

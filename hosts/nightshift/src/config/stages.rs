@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use super::yaml::{Section, nearest};
-use super::{Agent, Safety, inside, seconds};
+use super::file::{self, Mode, StageType};
+use super::yaml::Section;
+use super::{Agent, Safety, inside};
 use crate::record::Status;
-
-const TYPES: &str = "agent agent_review review repo_context semantic_context code_writer file_writer patch_normalizer \
-    patch_validator patch_apply command gate summarize";
 
 pub struct Stage {
     pub id: String,
@@ -48,15 +46,21 @@ pub struct Limits {
     pub allowed_paths: Vec<String>,
 }
 
+impl Limits {
+    fn of(keys: &file::Stage) -> Self {
+        Self {
+            max_files: keys.max_files,
+            max_lines: keys.max_lines,
+            max_delete_ratio: keys.max_delete_ratio,
+            forbidden_paths: keys.forbidden_paths.clone(),
+            allowed_paths: keys.allowed_paths.clone(),
+        }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            max_files: 20,
-            max_lines: 2000,
-            max_delete_ratio: 1.0,
-            forbidden_paths: Vec::new(),
-            allowed_paths: Vec::new(),
-        }
+        Self::of(&file::Stage::default())
     }
 }
 
@@ -83,7 +87,7 @@ impl Safety {
             return Some(format!("`{line}` holds `{fragment}`, which `safety.forbidden_commands` forbids"));
         }
         let is_allowed = !needs_allowlist || self.allowed_commands.iter().any(|allowed| tidy(allowed) == line);
-        (!is_allowed).then(|| format!("`{line}` is not in `safety.allowed_commands`"))
+        if is_allowed { None } else { Some(format!("`{line}` is not in `safety.allowed_commands`")) }
     }
 }
 
@@ -91,91 +95,69 @@ pub fn is_file_name(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', ':', '\0'])
 }
 
-pub fn read(pipeline: &Section, agents: &[Agent], safety: &Safety, root: &Path) -> Vec<Stage> {
-    let sections = pipeline.sections("stages");
-    let ids: Vec<_> = sections.iter().map(|section| section.required("id")).collect();
-    let read_one = |(index, section): (usize, &Section)| {
-        let id = ids[index].clone();
-        if ids[..index].contains(&id) || !is_file_name(&id) {
+pub fn read(stages: &[file::Stage], place: &Section, agents: &[Agent], safety: &Safety, root: &Path) -> Vec<Stage> {
+    let ids: Vec<_> = stages.iter().map(|stage| stage.id.clone()).collect();
+    let mut read = Vec::new();
+    for (keys, section) in stages.iter().zip(&place.items()) {
+        let id = keys.id.clone();
+        if ids[..read.len()].contains(&id) || !is_file_name(&id) {
             section.refuse("id", format!("is `{id}`, but each stage needs an id of its own, with no slash"));
         }
-        let (work, usual_output) = read_work(section, &id, safety, root);
-        let output = section.text("output").unwrap_or(usual_output);
+        let (work, usual_output) = read_work(keys, section, safety, root);
+        let output = keys.output.clone().unwrap_or(usual_output);
         if !output.split('/').all(is_file_name) {
             section.refuse("output", "must stay inside the task's artifact folder");
         }
-        let agents = read_agents(section, &work, agents);
-        Stage { id, work, agents, output, routes: read_routes(section, &ids) }
-    };
-    sections.iter().enumerate().map(read_one).collect()
+        let agents = read_agents(keys, section, &work, agents);
+        read.push(Stage { id, work, agents, output, routes: read_routes(keys, section, &ids) });
+    }
+    read
 }
 
-fn read_work(section: &Section, id: &str, safety: &Safety, root: &Path) -> (Work, String) {
-    let kind = section.required("type");
-    if kind != "command" && section.has("commands") {
+/// The work, and the usual name of its artifact.
+fn read_work(keys: &file::Stage, section: &Section, safety: &Safety, root: &Path) -> (Work, String) {
+    if keys.kind != Some(StageType::Command) && section.has("commands") {
         section.refuse("commands", "belongs only to a stage of the type `command`");
     }
-    let paths_only = || Limits { allowed_paths: section.texts("allowed_paths"), ..Limits::default() };
-    let (work, output) = match kind.as_str() {
-        "agent" => (Work::Agent, "{}.md"),
-        "agent_review" | "review" => (Work::Review, "{}.md"),
-        "repo_context" => (Work::RepoContext, "context-pack.md"),
-        "semantic_context" => (Work::SemanticContext, "semantic-context.md"),
-        "code_writer" => (Work::CodeWriter(paths_only()), "proposed.patch"),
-        "file_writer" => (Work::FileWriter(paths_only()), "proposed.patch"),
-        "patch_normalizer" => (Work::Normalize, "normalized.patch"),
-        "patch_validator" => (Work::Validate(read_limits(section)), "patch-validation.md"),
-        "patch_apply" => {
-            let mode = section.text("mode").unwrap_or("dry_run".into());
-            if mode != "dry_run" && mode != "apply" {
-                section.refuse("mode", format!("is `{mode}`; use dry_run or apply"));
-            }
-            (Work::Apply { is_dry_run: mode != "apply" }, "patch-apply-output.txt")
+    let (work, output) = match keys.kind {
+        Some(StageType::Agent) => (Work::Agent, "{}.md"),
+        Some(StageType::AgentReview | StageType::Review) => (Work::Review, "{}.md"),
+        Some(StageType::RepoContext) => (Work::RepoContext, "context-pack.md"),
+        Some(StageType::SemanticContext) => (Work::SemanticContext, "semantic-context.md"),
+        Some(StageType::CodeWriter) => (Work::CodeWriter(Limits::of(keys)), "proposed.patch"),
+        Some(StageType::FileWriter) => (Work::FileWriter(Limits::of(keys)), "proposed.patch"),
+        Some(StageType::PatchNormalizer) => (Work::Normalize, "normalized.patch"),
+        Some(StageType::PatchValidator) => (Work::Validate(Limits::of(keys)), "patch-validation.md"),
+        Some(StageType::PatchApply) => {
+            (Work::Apply { is_dry_run: keys.mode == Mode::DryRun }, "patch-apply-output.txt")
         }
-        "command" => (Work::Commands(read_commands(section, safety, root)), "{}-output.txt"),
-        "gate" => (Work::Gate, "{}-output.txt"),
-        "summarize" => (Work::Summarize, "final-notes.md"),
-        other => {
-            section.refuse(
-                "type",
-                format!("is `{other}`; the nearest type is `{}`", nearest(other, TYPES.split_whitespace())),
-            );
-            (Work::Summarize, "{}.md")
-        }
+        Some(StageType::Command) => (Work::Commands(read_commands(keys, section, safety, root)), "{}-output.txt"),
+        Some(StageType::Gate) => (Work::Gate, "{}-output.txt"),
+        // With no type the reader has refused the file, so this stage never runs.
+        Some(StageType::Summarize) | None => (Work::Summarize, "final-notes.md"),
     };
-    (work, output.replace("{}", id))
+    (work, output.replace("{}", &keys.id))
 }
 
-fn read_limits(section: &Section) -> Limits {
-    let usual = Limits::default();
-    Limits {
-        max_files: section.number("max_files", 1..).unwrap_or(usual.max_files),
-        max_lines: section.number("max_lines", 1..).unwrap_or(usual.max_lines),
-        max_delete_ratio: section.number("max_delete_ratio", 0.0..=1.0).unwrap_or(usual.max_delete_ratio),
-        forbidden_paths: section.texts("forbidden_paths"),
-        allowed_paths: section.texts("allowed_paths"),
-    }
-}
-
-fn read_commands(section: &Section, safety: &Safety, root: &Path) -> Commands {
-    let lines = section.texts("commands");
-    if lines.is_empty() {
+fn read_commands(keys: &file::Stage, section: &Section, safety: &Safety, root: &Path) -> Commands {
+    if keys.commands.is_empty() {
         section.refuse("commands", "is required");
     }
-    let objections = lines.iter().filter_map(|line| safety.objection(line, true, str::to_owned));
-    objections.for_each(|objection| section.refuse("commands", format!("cannot run: {objection}")));
+    for objection in keys.commands.iter().filter_map(|line| safety.objection(line, true, str::to_owned)) {
+        section.refuse("commands", format!("cannot run: {objection}"));
+    }
     Commands {
-        lines,
-        use_shell: section.flag("shell").unwrap_or(true),
-        timeout: seconds(section, "timeout_seconds", 300.0),
-        working_dir: inside(root, section, "working_dir", &section.text("working_dir").unwrap_or_default()),
+        lines: keys.commands.clone(),
+        use_shell: keys.shell,
+        timeout: Duration::from_secs_f64(keys.timeout_seconds),
+        working_dir: inside(root, section, "working_dir", &keys.working_dir),
         needs_allowlist: true,
     }
 }
 
-fn read_agents(section: &Section, work: &Work, agents: &[Agent]) -> Vec<usize> {
-    let (single, pool) = (section.text("agent"), section.texts("agent_pool"));
-    let (key, names) = if pool.is_empty() { ("agent", Vec::from_iter(single)) } else { ("agent_pool", pool) };
+fn read_agents(keys: &file::Stage, section: &Section, work: &Work, agents: &[Agent]) -> Vec<usize> {
+    let pool = keys.agent_pool.as_slice();
+    let (key, names) = if pool.is_empty() { ("agent", keys.agent.as_slice()) } else { ("agent_pool", pool) };
     if names.is_empty() && matches!(work, Work::Agent | Work::Review | Work::CodeWriter(_) | Work::FileWriter(_)) {
         section.refuse("agent", "is required");
     }
@@ -183,15 +165,21 @@ fn read_agents(section: &Section, work: &Work, agents: &[Agent]) -> Vec<usize> {
     names.iter().filter_map(|name| position(section, key, name, &known)).collect()
 }
 
-fn read_routes(section: &Section, ids: &[String]) -> BTreeMap<Status, usize> {
-    let target = |section: &Section, key: &str| position(section, key, &section.text(key)?, ids);
-    let (on_status, on_fail, on_pass) =
-        (section.section("on_status"), target(section, "on_fail"), target(section, "on_pass"));
-    let usual = [(Status::Pass, on_pass), (Status::Fail, on_fail), (Status::Retry, on_fail), (Status::Escalate, None)];
-    usual
-        .into_iter()
-        .filter_map(|(status, usual)| Some((status, target(&on_status, status.name()).or(usual)?)))
-        .collect()
+fn read_routes(keys: &file::Stage, section: &Section, ids: &[String]) -> BTreeMap<Status, usize> {
+    let target = |section: &Section, key: &str, id: &Option<String>| position(section, key, id.as_deref()?, ids);
+    let (on_fail, on_pass) = (target(section, "on_fail", &keys.on_fail), target(section, "on_pass", &keys.on_pass));
+    let mut routes = BTreeMap::new();
+    for (status, own, usual) in [
+        (Status::Pass, &keys.on_status.pass, on_pass),
+        (Status::Fail, &keys.on_status.fail, on_fail),
+        (Status::Retry, &keys.on_status.retry, on_fail),
+        (Status::Escalate, &keys.on_status.escalate, None),
+    ] {
+        if let Some(next) = target(&section.section("on_status"), status.name(), own).or(usual) {
+            routes.insert(status, next);
+        }
+    }
+    routes
 }
 
 fn position(section: &Section, key: &str, name: &str, known: &[String]) -> Option<usize> {

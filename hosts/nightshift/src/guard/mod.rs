@@ -14,8 +14,8 @@ pub use scope::{Scope, is_test};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::files;
-use crate::git::{Git, Head};
+use nightward_worktree::files;
+use nightward_worktree::{Git, Head};
 
 const UNWALKED: [&str; 9] =
     [".git", "node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".tox", "target", "site-packages"];
@@ -104,7 +104,7 @@ impl Guard {
             files::write(&self.scratch.join("guard"), postcard::to_allocvec(self).map_err(Error::new)?)?;
             self.is_saved = true;
         }
-        files::write(&self.scratch.join("armed"), "")
+        Ok(files::write(&self.scratch.join("armed"), "")?)
     }
 
     /// Puts back what has changed since `arm`. New files that are `harmless` stay.
@@ -131,7 +131,8 @@ impl Guard {
                 lost: None,
             });
         }
-        files::remove(&self.scratch.join("armed")).map(|()| breaches)
+        files::remove(&self.scratch.join("armed"))?;
+        Ok(breaches)
     }
 
     /// The files that differ from what is known. None is one that is gone.
@@ -182,8 +183,8 @@ impl Guard {
             files::remove(&file)?;
         }
         match content {
-            Some(Content::File(bytes)) => files::write(&file, bytes),
-            Some(Content::Link(target)) => files::link(target, &file),
+            Some(Content::File(bytes)) => Ok(files::write(&file, bytes)?),
+            Some(Content::Link(target)) => Ok(files::link(target, &file)?),
             Some(Content::Other) => Ok(fs::create_dir_all(&file).could_not(format!("create {path}"))?),
             None => Ok(()),
         }

@@ -7,7 +7,7 @@ use nightshift_text::without_bom;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Backend, Config, Work};
-use crate::files::{self, matches_any};
+use nightward_worktree::files::{self, matches_any};
 
 const TEST_FOLDERS: [&str; 4] = ["tests", "test", "__tests__", "spec"];
 const TEST_NAMES: [&str; 6] =
@@ -19,7 +19,7 @@ const PER_RUN: [&str; 3] = ["run", "report.json", ".gitignore"];
 
 pub fn is_test(path: &str) -> bool {
     path.split('/').rev().skip(1).any(|folder| TEST_FOLDERS.contains(&folder))
-        || TEST_NAMES.iter().any(|glob| fast_glob::glob_match(glob, files::name(path)))
+        || TEST_NAMES.iter().any(|glob| nightward_text::path_matches(glob, files::name(path)))
 }
 
 /// The files that agents and checks are started from. With these, a builder could rewrite its own judge.
@@ -97,7 +97,10 @@ impl Scope {
         } else if self.tests.contains(path) {
             Some("an existing test, and new tests go in new files")
         } else {
-            TEST_SETTINGS.iter().any(|glob| fast_glob::glob_match(glob, name)).then_some("a setting of the tests")
+            TEST_SETTINGS
+                .iter()
+                .any(|glob| nightward_text::path_matches(glob, name))
+                .then_some("a setting of the tests")
         }
     }
 

@@ -14,8 +14,8 @@ use super::{Night, spent};
 use crate::agent::{Prompt, Reply, read_output};
 use crate::config::{Agent, Backend, Work};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::guard::Breach;
+use nightward_worktree::files;
 
 const POLL: Duration = Duration::from_millis(50);
 const HEARTBEAT: Duration = Duration::from_secs(60);

@@ -12,8 +12,8 @@ use super::{Night, ROUNDS_BETWEEN_PLANS};
 use crate::agent::Prompt;
 use crate::config::Agent;
 use crate::error::Result;
-use crate::files;
 use crate::record::{Status, TaskState};
+use nightward_worktree::files;
 
 /// Existing prompts tell the builder to read this.
 const FEEDBACK: &str = ".ralph-logs/feedback.md";
@@ -142,6 +142,7 @@ impl Night<'_> {
         let answer = self.ask(&mut turn, &self.config.agents[0], &prompt)?;
         self.state.planning.seconds += started.elapsed().as_secs_f64();
         self.artifacts.write(&file, &answer.unwrap_or_else(|problem| problem))?;
-        self.workspace.restore(&self.state.tree).and_then(|()| self.drop_ignored(&turn))
+        self.workspace.restore(&self.state.tree)?;
+        self.drop_ignored(&turn)
     }
 }

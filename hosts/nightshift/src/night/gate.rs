@@ -7,9 +7,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use nightward_process::Ending;
-use nightward_runtime::inspect::{Absence, Boundary, Change, ChangeKind, Selection};
+use nightward_runtime::inspect::{Absence, Change, ChangeKind, Selection};
 use nightward_runtime::types::Page;
 use nightward_runtime::{Detail, Inspection, Observer, Watching};
+use nightward_text::NameGlob;
 
 use super::Night;
 use super::calls::Launch;
@@ -23,6 +24,7 @@ const MOST_NAMED: usize = 10;
 struct Reading {
     project: Observer,
     inspection: Inspection<Watching>,
+    /// The token of each is that of its values alone.
     changes: Vec<Change>,
     skipped: BTreeSet<String>,
     /// Why the run is not evidence of every behavior, apart from skips.
@@ -40,12 +42,7 @@ fn carry(change: &Change, task: Option<String>) -> Carried {
         ChangeKind::Removed => "REMOVED",
         ChangeKind::Policy => "POLICY",
     };
-    Carried { name: change.name.clone(), kind: kind.into(), task, token: values_token(change).into() }
-}
-
-/// A rejection lengthens the token, and is no task's doing.
-fn values_token(change: &Change) -> &str {
-    change.token.split('+').next().unwrap_or_default()
+    Carried { name: change.name.clone(), kind: kind.into(), task, token: change.token.clone() }
 }
 
 fn some_of<'n>(names: impl ExactSizeIterator<Item = &'n String>) -> String {
@@ -72,17 +69,15 @@ impl Night<'_> {
         }
         let read = || {
             let mut inspection = project.inspect()?;
-            let (verdict, not_run) = (inspection.verdict()?, inspection.not_run(Page::EVERYTHING)?);
-            let (skipped, missing): (Vec<_>, Vec<_>) = not_run
-                .into_iter()
-                .partition(|behavior| matches!(behavior.why, Absence::Skipped | Absence::Deselected));
-            let mut gaps = verdict.incomplete_because;
-            gaps.extend(verdict.stale_because.iter().map(|moved| format!("changed while the tests ran: {moved}")));
-            gaps.extend(verdict.conflicts.iter().map(|path| format!("merge conflict in {path}")));
-            gaps.extend(missing.first().map(|behavior| format!("{} has no usable capture", behavior.name)));
-            gaps.extend((verdict.boundary == Boundary::Unknown).then(|| "there is no verdict".into()));
-            let (changes, skipped) =
-                (inspection.changes(Page::EVERYTHING)?, skipped.into_iter().map(|it| it.name).collect());
+            let gaps = inspection.gaps()?.into_iter().map(|reason| reason.text).collect();
+            let not_run = inspection.not_run(Page::EVERYTHING)?.into_iter();
+            let skipped = not_run.filter(|behavior| matches!(behavior.why, Absence::Skipped | Absence::Deselected));
+            let skipped = skipped.map(|behavior| behavior.name).collect();
+            let mut changes = inspection.changes(Page::EVERYTHING)?;
+            // A rejection alters a change's token, and is no task's doing.
+            for (change, token) in changes.iter_mut().zip(inspection.value_tokens(Page::EVERYTHING)?) {
+                change.token = token;
+            }
             Ok(Reading { project: project.clone(), inspection, changes, skipped, gaps })
         };
         Ok((output, read().map_err(|error: nightward_runtime::Error| error.message)))
@@ -109,9 +104,8 @@ impl Night<'_> {
         let last = (earlier.iter().filter_map(|folder| State::read(folder).ok()))
             .find(|last| last.branch.is_none() && last.skipped_before.is_some())
             .filter(|last| last.tasks.iter().any(|task| !task.state.is_success()));
-        let was_there = |change: &&Change| {
-            last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == values_token(change)))
-        };
+        let was_there =
+            |change: &&Change| last.iter().all(|last| last.awaiting_review.iter().any(|it| it.token == change.token));
         let was_skipped =
             |name: &String| last.iter().flat_map(|last| &last.skipped_before).all(|names| names.contains(name));
         self.state.awaiting_review =
@@ -155,19 +149,15 @@ impl Night<'_> {
         if !skipped.is_empty() {
             return Ok(Outcome::fail(format!("these behaviors are no longer run: {}", some_of(skipped.into_iter()))));
         }
-        let is_named = |name: &str| {
-            turn.task
-                .changes_behaviors
-                .iter()
-                .any(|glob| glob == name || fast_glob::glob_match(glob.replace('/', "\0"), name.replace('/', "\0")))
-        };
+        let globs: Vec<_> = turn.task.changes_behaviors.iter().map(|glob| (glob, NameGlob::shell(glob))).collect();
+        let is_named = |name: &str| globs.iter().any(|(text, glob)| *text == name || glob.matches(name));
         let mut earlier: BTreeMap<_, _> = self.state.awaiting_review.iter().map(|it| (&it.name, it)).collect();
         let (mut carried, mut blamed) = (Vec::new(), Vec::new());
         for change in &reading.changes {
             let known = earlier.remove(&change.name);
             let is_allowed = is_named(&change.name) || (change.kind == ChangeKind::New && known.is_none());
             match known {
-                Some(known) if known.token == values_token(change) => carried.push(known.clone()),
+                Some(known) if known.token == change.token => carried.push(known.clone()),
                 _ if is_allowed && change.kind != ChangeKind::Policy && change.rejection.is_none() => {
                     carried.push(carry(change, Some(turn.task.id.clone())));
                 }
@@ -190,10 +180,9 @@ impl Night<'_> {
         let again: Vec<_> =
             self.state.awaiting_review.iter().map(|it| &it.name).filter(|name| moved.contains(name)).collect();
         let mut lines = vec!["Change the code so that these behaviors are as they were before this task.".to_owned()];
-        lines.extend(
-            (!again.is_empty())
-                .then(|| format!("Earlier work gave these values that must stay: {}", some_of(again.into_iter()))),
-        );
+        if !again.is_empty() {
+            lines.push(format!("Earlier work gave these values that must stay: {}", some_of(again.into_iter())));
+        }
         if !blamed.is_empty() {
             let detail = if blamed.len() > MOST_NAMED { Detail::ByCause } else { Detail::Usual };
             let selection = Selection { names: blamed, groups: Vec::new(), causes: Vec::new() };

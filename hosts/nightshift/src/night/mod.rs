@@ -18,10 +18,10 @@ use nightshift_text::queue::{Queue, Task};
 
 use crate::config::Config;
 use crate::error::{Error, Result, say};
-use crate::files;
 use crate::guard::Guard;
 use crate::record::{Artifacts, Phase, State, TaskRecord, TaskState, metrics, report};
-use crate::workspace::Workspace;
+use nightward_worktree::Workspace;
+use nightward_worktree::files;
 
 const SKIPS_WORTH_A_WARNING: usize = 3;
 const PASSES_BETWEEN_PUSHES: usize = 2;

@@ -11,12 +11,13 @@ use super::{IS_INTERRUPTED, Night};
 use crate::args::{Choices, Run};
 use crate::config::Config;
 use crate::error::{Error, Result, warn};
-use crate::files;
-use crate::git::Git;
 use crate::guard::{Breach, Guard};
 use crate::patch::Patch;
+use crate::record::SECRET_FILES;
 use crate::record::{Artifacts, Phase, Secrets, State, TaskState, runs, tail};
-use crate::workspace::Workspace;
+use nightward_worktree::Git;
+use nightward_worktree::files;
+use nightward_worktree::{Place, Start, Workspace};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -59,8 +60,8 @@ pub fn run(args: Run) -> Result<bool> {
     describe(&artifacts, &config, &state)?;
     artifacts.log(format!("run {} {}", state.id, if args.resume { "is resumed" } else { "starts" }));
     let workspace = match state.branch {
-        Some(_) => Workspace::worktree(&config, &state)?,
-        None => Workspace::in_place(&config, &state.scratch)?,
+        Some(_) => open_worktree(&config, &state)?,
+        None => Workspace::in_place(&place(&config, &state))?,
     };
     let mut night = Night {
         guard: Guard::new(&workspace.root, &state.scratch),
@@ -193,7 +194,7 @@ impl Night<'_> {
             self.state.tree = self.workspace.snapshot_with(&[&config.queue_file])?.unwrap_or_default();
             self.save()?;
         }
-        self.workspace.link(config)?;
+        self.workspace.link(&config.root, &config.worktree.link)?;
         for line in &config.worktree.setup {
             self.artifacts.log(format!("setting up: {line}"));
             let finished = self.run_unguarded(Launch::new(nightward_process::shell(line), SETUP_TIMEOUT))?;
@@ -223,6 +224,23 @@ impl Night<'_> {
             Some(last) if last.state == TaskState::Complete => self.mark(&last.id, true)?,
             _ => {}
         }
-        files::remove(&journal)
+        Ok(files::remove(&journal)?)
     }
+}
+
+fn place<'a>(config: &'a Config, state: &'a State) -> Place<'a> {
+    Place {
+        root: &config.root,
+        scratch: &state.scratch,
+        ignored_patterns: SECRET_FILES.split_whitespace().chain([".ralph-logs"]).collect(),
+        ignored_paths: vec![&config.artifact_dir],
+    }
+}
+
+fn open_worktree(config: &Config, state: &State) -> Result<Workspace> {
+    let mut place = place(config, state);
+    place.ignored_paths.extend(config.worktree.link.iter().map(String::as_str));
+    let tree = if state.tree.is_empty() { None } else { Some(state.tree.as_str()) };
+    let start = Start { branch: state.branch.as_deref().unwrap_or_default(), commit: &state.head, tree };
+    Ok(Workspace::worktree(&place, &start)?)
 }

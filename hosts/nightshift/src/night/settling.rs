@@ -10,9 +10,9 @@ use super::feature_stages::PROGRESS;
 use super::opening::journal;
 use super::routing::Turn;
 use crate::error::Result;
-use crate::files;
 use crate::guard::Scope;
 use crate::record::{Attempt, TaskRecord, TaskState, Usage, metrics, report};
+use nightward_worktree::files;
 
 const SUBJECT_CHARS: usize = 60;
 
@@ -23,7 +23,9 @@ impl Night<'_> {
         self.guard.set_scope(Scope::new(
             self.config,
             task,
-            self.workspace.files(self.config)?,
+            self.workspace
+                .files()?
+                .unwrap_or_else(|| crate::guard::walk(&self.workspace.root, &self.config.artifact_dir).collect()),
             self.workspace.git_file(),
         ));
         Ok(Turn { task: task.clone(), start, ignored_at_start: self.workspace.ignored()?, ..Turn::default() })
@@ -114,7 +116,7 @@ impl Night<'_> {
     }
 
     pub(super) fn mark(&self, id: &str, is_done: bool) -> Result<()> {
-        files::write(&self.workspace.root.join(&self.config.queue_file), self.queue()?.marked(id, is_done))
+        Ok(files::write(&self.workspace.root.join(&self.config.queue_file), self.queue()?.marked(id, is_done))?)
     }
 
     /// Brings the worktree to `tree` and the runner's own notes, and commits that if there is something to record.

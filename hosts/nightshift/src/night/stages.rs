@@ -11,10 +11,10 @@ use super::routing::{Outcome, Turn, numbered};
 use crate::agent::{Prompt, contracts};
 use crate::config::{Agent, Commands, Limits, Stage, Work};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::patch::{Patch, Rules};
 use crate::record::{Status, report};
 use crate::repository::Repository;
+use nightward_worktree::files;
 
 type Reader = fn(&str, &Rules) -> std::result::Result<Patch, String>;
 
@@ -182,13 +182,16 @@ impl Night<'_> {
             }
         }
         // The next stage must see what will be committed, and not what a check made of it.
-        turn.built.iter().try_for_each(|tree| self.workspace.restore(tree)).map(|()| outcome)
+        if let Some(tree) = &turn.built {
+            self.workspace.restore(tree)?;
+        }
+        Ok(outcome)
     }
 
     /// All that the task has changed so far. Outside a repository, only its patches are known.
     pub(super) fn changes(&self, turn: &Turn, now: Option<&str>, options: &[&str]) -> Result<String> {
         match turn.start.as_deref().zip(now) {
-            Some((start, now)) => self.workspace.diff(start, now, options, &[]),
+            Some((start, now)) => Ok(self.workspace.diff(start, now, options, &[])?),
             None => Ok(Patch::sum(&turn.applied).text()),
         }
     }

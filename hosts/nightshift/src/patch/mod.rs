@@ -14,7 +14,7 @@ pub use rules::Rules;
 use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
-use crate::files;
+use nightward_worktree::files;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Edit {
@@ -139,5 +139,5 @@ fn current(root: &Path, path: &str) -> Outcome<Option<String>> {
 }
 
 fn put(path: &Path, text: Option<&str>) -> crate::error::Result<()> {
-    text.map_or_else(|| files::remove(path), |text| files::write(path, text))
+    Ok(text.map_or_else(|| files::remove(path), |text| files::write(path, text))?)
 }

@@ -6,9 +6,9 @@ use similar::ChangeTag;
 
 use super::{Outcome, Patch};
 use crate::config::{Config, Limits};
-use crate::files::{self, is_under, matches_any};
 use crate::guard::Scope;
 use crate::record::{MASK, is_secret_file};
+use nightward_worktree::files::{self, is_under, matches_any};
 
 /// At any depth, whatever `forbidden_paths` says.
 const FORBIDDEN_NAMES: [&str; 3] = [".git", ".nightshift", ".nightward"];

@@ -10,7 +10,7 @@ use nightward_runtime::Context;
 
 use super::Secrets;
 use crate::error::{self, Error, Result};
-use crate::files;
+use nightward_worktree::files;
 
 /// The queue and the prompts may live here too, so only what a run writes is listed.
 const GITIGNORE: &str = "# Written by nightshift.\n/.gitignore\n/nightshift.lock\n/nightshift.log\n/project-context.md\n/project-context-chart.md\n/runs/\n";
@@ -63,7 +63,7 @@ impl Artifacts {
 
     /// `path` is from the run's folder.
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
-        files::write(&self.run_folder.join(path), self.secrets.mask(text))
+        Ok(files::write(&self.run_folder.join(path), self.secrets.mask(text))?)
     }
 
     fn append(&self, text: &str) {

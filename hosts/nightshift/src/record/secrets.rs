@@ -7,7 +7,7 @@ use nightshift_text::pattern;
 use regex::Regex;
 
 use crate::config::{Backend, Config};
-use crate::files;
+use nightward_worktree::files;
 
 /// As `.gitignore` reads them: a line with `!` is an exception.
 pub const SECRET_FILES: &str = ".env .env.* *.pem *.key *.p12 *.pfx id_rsa id_ecdsa id_ed25519 .netrc .pypirc .git-credentials \
@@ -28,7 +28,7 @@ pub fn is_secret_file(path: &str) -> bool {
     let name = files::name(path).to_lowercase();
     let mut globs = SECRET_FILES.split_whitespace().rev();
     globs
-        .find(|glob| fast_glob::glob_match(glob.trim_start_matches('!'), &name))
+        .find(|glob| nightward_text::path_matches(glob.trim_start_matches('!'), &name))
         .is_some_and(|glob| !glob.starts_with('!'))
 }
 

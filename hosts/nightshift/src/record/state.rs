@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::args::Choices;
 use crate::error::{Error, Result};
-use crate::files;
+use nightward_worktree::files;
 
 pub const FORMAT: u32 = 1;
 
@@ -201,7 +201,7 @@ impl State {
     }
 
     pub fn write(&self, run_folder: &Path) -> Result<()> {
-        files::write(&run_folder.join("state.json"), serde_json::to_string_pretty(self).map_err(Error::new)?)
+        Ok(files::write(&run_folder.join("state.json"), serde_json::to_string_pretty(self).map_err(Error::new)?)?)
     }
 
     pub fn task(&self, id: &str) -> Option<&TaskRecord> {

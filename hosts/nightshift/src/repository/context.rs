@@ -8,9 +8,9 @@ use nightshift_text::queue::Task;
 use regex::Regex;
 
 use super::{Repository, hit, listed};
-use crate::files;
 use crate::guard::is_test;
 use crate::record::cut;
+use nightward_worktree::files;
 
 const MOST_CHARTED: usize = 200;
 const MOST_SYMBOLS: usize = 30;

@@ -3,7 +3,7 @@
 use nightshift_text::reply::Request;
 
 use super::{Repository, hit, listed};
-use crate::files;
+use nightward_worktree::files;
 
 const MOST_REQUESTS: usize = 8;
 const MOST_LISTED: usize = 200;
@@ -31,7 +31,7 @@ impl Repository<'_> {
             "list_files" => {
                 let glob = if pattern.is_empty() { "*" } else { pattern };
                 let is_wanted =
-                    |file: &String| [files::name(file), file].iter().any(|it| fast_glob::glob_match(glob, it));
+                    |file: &String| [files::name(file), file].iter().any(|it| nightward_text::path_matches(glob, it));
                 Ok(listed(self.files(&real).into_iter().filter(is_wanted), MOST_LISTED))
             }
             "read_file" if !self.is_in_scope(&real) => Err("that path is out of reach".into()),

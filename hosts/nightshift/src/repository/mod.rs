@@ -6,8 +6,8 @@ mod lookups;
 use std::path::Path;
 
 use crate::config::Config;
-use crate::files::{self, is_under};
 use crate::record::is_secret_file;
+use nightward_worktree::files::{self, is_under};
 
 const HIDDEN_NAMES: [&str; 10] = [
     ".git",

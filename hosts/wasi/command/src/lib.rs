@@ -29,14 +29,16 @@ impl wasip2::exports::cli::run::Guest for Gate {
         let wants_json = args.command == Command::StatusJson;
         let passed = execute(args).map_err(|error| {
             warn(&format!("error: {}", error.message));
-            error.hint.iter().for_each(|hint| warn(&format!("hint: {hint}")));
+            if let Some(hint) = &error.hint {
+                warn(&format!("hint: {hint}"));
+            }
             if wants_json {
                 let kind = format!("{:?}", error.kind).trim_start_matches("ErrorKind::").to_kebab_case();
                 let error = json!({ "kind": kind, "message": error.message, "hint": error.hint });
                 say(&format!("{}\n", json!({ "boundary": "unknown", "error": error })));
             }
         })?;
-        passed.then_some(()).ok_or(())
+        if passed { Ok(()) } else { Err(()) }
     }
 }
 
@@ -50,12 +52,10 @@ fn execute(Args { command, root, store, waivers, mut review }: Args) -> Result<b
             "grant the project's folder, or use --dir",
         ));
     }
-    if project::kind_of(&format!("{place}/run/journal")).is_some() {
-        let problem = "the store holds an unfinished decision".into();
-        return Err(failure(ErrorKind::Stale, problem, "any command of the native `nightward` finishes it"));
-    }
+    inspect::require_settled_store()?;
     let config = find_config(&root, &store)?;
     let inspection = Inspection::open(config.as_ref(), &sources::of_last_run(&root)?, true)?;
+    inspect::require_settled_store()?;
     match command {
         Command::Gate => {
             let answer = inspection.gate(waivers);
@@ -67,7 +67,9 @@ fn execute(Args { command, root, store, waivers, mut review }: Args) -> Result<b
         Command::Review => {
             review.domain_maps = domain_maps(&root, config.as_ref())?;
             let display = inspection.review(&review)?;
-            display.warnings.iter().for_each(|text| warn(&format!("warning: {text}")));
+            for text in &display.warnings {
+                warn(&format!("warning: {text}"));
+            }
             print(&display.lines);
             say(if display.receipts.is_empty() {
                 "nothing to review\n"
@@ -83,13 +85,19 @@ fn execute(Args { command, root, store, waivers, mut review }: Args) -> Result<b
 /// The nearest above the store, as far up as the granted folder goes.
 fn find_config(root: &str, store: &str) -> Result<Option<ConfigFile>, Error> {
     let within = store.rmatch_indices('/').map(|(end, _)| store[..=end].to_owned());
-    let folders = within.chain((0..=root.split('/').count()).map(|levels| "../".repeat(levels)));
-    let mut paths =
-        folders.flat_map(|folder| ["nightward.toml", "pyproject.toml"].map(|name| format!("{folder}{name}")));
-    let Some((bytes, path)) = paths.find_map(|path| Some((project::read(&format!("{root}/{path}"), u64::MAX)?, path)))
-    else {
-        return Ok(None);
+    let above = (0..=root.split('/').count()).map(|levels| "../".repeat(levels));
+    let landmarks = inspect::landmarks();
+    let describe = |path: String| {
+        let is_file =
+            |name: &&String| matches!(project::kind_of(&format!("{root}/{path}{name}")), Some(project::Kind::File));
+        let files = landmarks.iter().filter(is_file).cloned().collect();
+        inspect::Ancestor { path, name: String::new(), files, folders: Vec::new() }
     };
+    let folders: Vec<_> = [format!("{store}/")].into_iter().chain(within).chain(above).map(describe).collect();
+    let Some(found) = inspect::find_config(&folders) else { return Ok(None) };
+    let path = format!("{}{}", folders[found.level as usize].path, found.name);
+    let bytes = project::read(&format!("{root}/{path}"), u64::MAX)
+        .ok_or_else(|| failure(ErrorKind::Io, format!("could not read {path:?}"), "check its permissions"))?;
     let text = String::from_utf8(bytes)
         .map_err(|_| failure(ErrorKind::BadConfig, format!("could not read {path:?}"), "it must be UTF-8 text"))?;
     Ok(Some(ConfigFile { path, text }))
@@ -99,14 +107,13 @@ fn domain_maps(root: &str, config: Option<&ConfigFile>) -> Result<Vec<Document>,
     let beside = config.map_or("", |file| file.path.trim_end_matches(|c| c != '/'));
     let folder = format!("{beside}{}", inspect::read_settings(config)?.domain_folder);
     let entries = project::list(&format!("{root}/{folder}")).map(|listing| listing.entries).unwrap_or_default();
-    let mut paths: Vec<_> = entries.into_iter().map(|(name, _)| format!("{folder}/{name}")).collect();
-    paths.retain(|path| path.to_lowercase().ends_with(".md"));
-    paths.sort();
+    let names: Vec<_> = entries.into_iter().map(|(name, _)| name).collect();
+    let paths = inspect::domain_map_files(&names).into_iter().map(|name| format!("{folder}/{name}"));
     let read = |path: String| {
         let bytes = project::read(&format!("{root}/{path}"), u64::MAX)?;
         Some(Document { path, text: String::from_utf8_lossy(&bytes).into_owned() })
     };
-    Ok(paths.into_iter().filter_map(read).collect())
+    Ok(paths.filter_map(read).collect())
 }
 
 fn print(lines: &[Line]) {

@@ -1,0 +1,8 @@
+//! Explains the changes of a run. The gate itself never needs this layer.
+
+pub mod causes;
+pub mod diff;
+pub mod explanation;
+pub mod marks;
+pub mod renames;
+pub mod trial;

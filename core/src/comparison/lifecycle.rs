@@ -1,0 +1,218 @@
+//! The life of a run: begun, then finished or abandoned.
+//!
+//! Invariant: `begin` takes the last verdict away before any test starts, and only `finish` gives
+//! one back. However a run dies in between, the gate stays closed.
+
+use std::collections::BTreeSet;
+
+use crate::base::api::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
+use crate::base::api::inspect::Answer;
+use crate::base::api::store::Change;
+use crate::base::api::types::ConfigFile;
+use crate::base::error::{Error, ErrorKind, Result, no_run};
+use crate::base::hash::Digest;
+use crate::base::store::{Files, discard, overwrite};
+use crate::comparison::changes::Comparison;
+use crate::comparison::judge::{Replies, Unavailable};
+use crate::comparison::merge;
+use crate::evidence::committed::Committed;
+use crate::evidence::run::manifest::{self, Usage};
+use crate::evidence::run::shard::{self, Outcome};
+use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal};
+use crate::evidence::side::RunSide;
+use crate::evidence::survey::Survey;
+use crate::settings::config::Config;
+use crate::settings::judge_spec;
+use crate::values::json;
+use crate::values::rule::Rule;
+
+/// More differing copies than this say nothing new, and every `gate` reads the manifest.
+const MOST_COPIES: usize = 100;
+const REPORT: &str = "report.json";
+
+pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, sources: &Survey) -> Result<()> {
+    start.judge.as_deref().map(judge_spec::parse).transpose()?;
+    if start.id.is_empty() || !start.id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(Error::new(ErrorKind::BadName, "a run's id is made of letters and digits"));
+    }
+    let (config, last) = (Config::read(config)?, last_run(files));
+    let head = sources.git.as_ref().and_then(|git| git.head.clone());
+    let run = RunManifest {
+        format: manifest::FORMAT,
+        id: start.id,
+        captured_by: start.captured_by,
+        judge: start.judge,
+        rejudge: start.rejudge,
+        part: start.part,
+        suites: config.suite_names(),
+        policy: config.policy,
+        // Until git has seen the file, only the last run can tell that it was deleted.
+        had_policy: sources.git.as_ref().is_some_and(|git| git.has_policy) || (last.had_policy && last.head == head),
+        head,
+        watch: sources.rules.clone(),
+        absolute_globs: sources.absolute_globs.clone(),
+        // A job of a matrix answers for its own share of the tests only.
+        failing: if start.part.is_some() { BTreeSet::new() } else { last.failing },
+        ..RunManifest::default()
+    };
+    files.commit(&[overwrite(&manifest::path(), json::compact(&run)), sources.seen.write(FOLDER), discard(REPORT)])
+}
+
+fn last_run(files: &Files) -> RunManifest {
+    RunManifest::read(files, FOLDER).ok().flatten().unwrap_or_default()
+}
+
+pub fn abandon(files: &Files, reason: String) -> Result<()> {
+    let RunManifest { had_policy, head, failing, .. } = last_run(files);
+    let run = RunManifest {
+        format: manifest::FORMAT,
+        aborted: Some(reason),
+        had_policy,
+        head,
+        failing,
+        ..RunManifest::default()
+    };
+    files.commit(&[overwrite(&manifest::path(), json::compact(&run)), discard(REPORT)])
+}
+
+pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
+    let mut run = RunManifest::read(files, FOLDER)?
+        .filter(|run| sources.is_of(run) && run.aborted.is_none() && run.finished.is_none())
+        .ok_or_else(|| no_run("no run is under way"))?;
+    // pytest's codes: 1 is failed tests, and 5 is no tests, which is normal for one job of a matrix.
+    let exit_code = if end.exit_code == 5 && run.part.is_some() { 0 } else { end.exit_code };
+    if !matches!(exit_code, 0 | 1) {
+        let cause = match exit_code {
+            2 => "it was interrupted or could not import the tests",
+            4 => "it did not accept its arguments or its configuration",
+            5 => "it found no tests to run",
+            _ => "it stopped with an internal error, or was killed",
+        };
+        return Err(Error::new(ErrorKind::NoRun, format!("the test command exited with code {exit_code}: {cause}"))
+            .hint("fix what it reported, then run again"));
+    }
+    let (settled, edited_meanwhile) = sources.settle();
+    let mut finished = Finished {
+        at: end.at,
+        exit_code,
+        edited_meanwhile,
+        parts: end.parts.len(),
+        installations: sources.recorded_installations(),
+        installed_meanwhile: sources.installed_meanwhile(),
+        idle_globs: run.watch.idle_globs(settled.files.keys().map(String::as_str)),
+        problems: run.absolute_globs.iter().map(|glob| RunProblem::AbsoluteGlob { glob: glob.clone() }).collect(),
+        ..Finished::default()
+    };
+    let folder = run.shard_folder();
+    finished.batches.push(Batch::new(&folder, None));
+    for SuiteRun { name, exit_code, filtered } in end.suites {
+        let batch = Batch { succeeded: exit_code == 0, filtered, ..Batch::new(&folder, Some(&name)) };
+        if !batch.succeeded {
+            finished.problems.push(RunProblem::SuiteFailed { suite: name, exit_code });
+        } else if run.part.is_none() && files.list(&batch.folder, shard::SUFFIX)?.is_empty() {
+            finished.problems.push(RunProblem::SuiteRecordedNothing { suite: name });
+        }
+        finished.batches.push(batch);
+    }
+    merge::take_in(files, &end.parts, &settled, &run.policy, &mut finished)?;
+    finished.shards = manifest::digests(&manifest::list(files, &finished.batches)?);
+    if finished.shards.is_empty() && run.suites.is_empty() {
+        return Err(Error::new(ErrorKind::NoRun, "the test command recorded nothing")
+            .hint("install pytest and nightward-gate in the project's Python, and do not disable the plugin"));
+    }
+    let inputs = Inputs::read(files, &run, &finished)?;
+    let differing = inputs.evidence.copies.iter().filter(|copy| sources.differs_from(copy));
+    let copies: Vec<_> = differing.take(MOST_COPIES).cloned().collect();
+    if !copies.is_empty() {
+        finished.problems.push(RunProblem::OtherCode { copies });
+    }
+    update_failing(&mut run.failing, &inputs.evidence, &mut finished);
+    run.finished = Some(finished);
+    bind(files, run, inputs, Some(settled.write(FOLDER)), &Replies::default())
+}
+
+/// A run that left a failing test out must not pass for one in which nothing fails.
+fn update_failing(failing: &mut BTreeSet<String>, evidence: &Evidence, finished: &mut Finished) {
+    failing.retain(|id| finished.parts == 0 && !evidence.is_whole_project() && !evidence.has_retried(id));
+    if !failing.is_empty() {
+        finished.problems.push(RunProblem::EarlierFailures { tests: failing.iter().cloned().collect() });
+    }
+    let failed: Vec<_> = evidence.tests_with(Outcome::Failed).chain(evidence.tests_with(Outcome::Error)).collect();
+    for batch in finished.batches.iter().filter(|batch| !batch.succeeded) {
+        // A suite that names no failed test stands for it.
+        if !failed.iter().any(|id| id.starts_with(&batch.test_id(""))) {
+            failing.extend(batch.suite.clone());
+        }
+    }
+    failing.extend(failed.into_iter().map(str::to_owned));
+}
+
+pub fn rebind(files: &Files, at: String) -> Result<()> {
+    amend(files, &Replies::default(), |finished| finished.at = at)
+}
+
+pub fn take_answers(files: &Files, answers: Vec<Answer>, usage: JudgeUsage) -> Result<()> {
+    let JudgeUsage { calls, input_tokens, output_tokens } = usage;
+    amend(files, &Replies::new(answers), |finished| {
+        finished.asked.trouble = None;
+        finished.asked.usage = Some(Usage { calls, input_tokens, output_tokens });
+    })
+}
+
+fn amend(files: &Files, replies: &Replies, change: impl FnOnce(&mut Finished)) -> Result<()> {
+    let mut run = RunManifest::read(files, FOLDER)?.unwrap_or_default();
+    let mut finished = run.finished.take().ok_or_else(|| no_run("there is no finished run to report on"))?;
+    change(&mut finished);
+    let inputs = Inputs::read(files, &run, &finished)?;
+    run.finished = Some(finished);
+    bind(files, run, inputs, None, replies)
+}
+
+/// The two sides of a verdict, read afresh. The old seal is not consulted: a branch could have committed a forged one.
+struct Inputs {
+    committed: Committed,
+    evidence: Evidence,
+    rules: Vec<Rule>,
+}
+
+impl Inputs {
+    fn read(files: &Files, run: &RunManifest, finished: &Finished) -> Result<Self> {
+        let shards = finished.listing(files)?;
+        let shards = shards.ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
+        let mut committed = Committed::load(files, None)?;
+        if !committed.repairs.is_empty() {
+            files.commit(&committed.repairs)?;
+            committed = Committed::load(files, Some(&committed.baseline))?;
+        }
+        let rules = Rule::compile_all(&run.policy.rules)?;
+        let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;
+        Ok(Self { committed, evidence, rules })
+    }
+}
+
+/// Writes the seal, the manifest and any new rulings.
+fn bind(files: &Files, mut run: RunManifest, inputs: Inputs, sources: Option<Change>, replies: &Replies) -> Result<()> {
+    let Inputs { committed, mut evidence, rules } = inputs;
+    run.had_policy |= committed.pinned.is_some();
+    let captured = RunSide { files, evidence: &evidence, rules: &rules };
+    let log = Comparison::make(&captured, &committed, &run, replies)?.judge_log;
+    if let Some(Finished { asked, .. }) = run.finished.as_mut().filter(|_| !replies.is_empty()) {
+        asked.keys.extend(log.answered);
+        asked.overturned = log.ledger_mismatch;
+        if let Some(Unavailable::Trouble(trouble)) = log.unavailable {
+            asked.trouble = Some(trouble);
+        }
+    }
+    let mut changes = log.entries;
+    // Behaviors with equal values share a ruling.
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    changes.dedup_by(|a, b| a.path == b.path);
+    let mut others = committed.other_meanings();
+    for ruling in &changes {
+        others.insert(ruling.path.clone(), Digest::of(ruling.content.as_deref().unwrap_or_default().trim_ascii_end()));
+    }
+    evidence.forget_passed_tests(&committed.baseline);
+    changes.extend(sources);
+    changes.extend([Seal::write(&run.id, committed.baseline.iter().collect(), &others, &evidence), run.update()]);
+    files.commit(&changes)
+}

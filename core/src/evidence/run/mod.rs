@@ -1,0 +1,17 @@
+//! What a run leaves in the store: its manifest, its shards, and the seal that sums them up.
+
+mod evidence;
+pub mod facts;
+mod gather;
+pub mod manifest;
+mod naming;
+mod recorder;
+mod seal;
+pub mod shard;
+
+pub use evidence::{Captured, Evidence, RuleUse, Sample, ShardProblem};
+pub use manifest::{Batch, Finished, RunManifest, RunProblem};
+pub use recorder::{Recorder, duplicate};
+pub use seal::Seal;
+
+pub const FOLDER: &str = "run";

@@ -1,0 +1,72 @@
+//! `run/seal`: the store and the capture as they were when the verdict was given.
+//!
+//! It names what has moved since, and spares parsing what has not. It holds no verdict.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Evidence;
+use crate::base::api::store::Change;
+use crate::base::error::Result;
+use crate::base::hash::Digest;
+use crate::base::store::{Files, overwrite};
+use crate::evidence::committed::{self, Approved, Baseline, Committed};
+
+pub const PATH: &str = "run/seal";
+/// After this line come the run's id, the baseline and the other files, alike in every release.
+const PREFIX: &[u8] = b"nightward seal 1 ";
+/// The rest of the first line names the layout of the evidence that ends the file. Evidence in another
+/// layout is not read, but gathered from the shards again. Release 0.4.0 wrote its version here.
+const LAYOUT: &[u8] = b"evidence 2";
+
+pub struct Seal {
+    pub run_id: String,
+    pub baseline: Baseline,
+    pub others: BTreeMap<String, Digest>,
+    pub evidence: Option<Evidence>,
+}
+
+impl Seal {
+    pub fn read(files: &Files) -> Result<Option<Self>> {
+        Ok(files.read(PATH)?.and_then(|bytes| Self::parse(&bytes)))
+    }
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let rest = bytes.strip_prefix(PREFIX)?;
+        let (layout, body) = rest.split_at(memchr::memchr(b'\n', rest)?);
+        let ((run_id, baseline, others), evidence) = postcard::take_from_bytes(&body[1..]).ok()?;
+        let evidence = if layout == LAYOUT { Some(postcard::from_bytes(evidence).ok()?) } else { None };
+        Some(Self { run_id, baseline, others, evidence })
+    }
+
+    pub fn write(
+        run_id: &str,
+        baseline: Vec<&Approved>,
+        others: &BTreeMap<String, Digest>,
+        evidence: &Evidence,
+    ) -> Change {
+        let bytes = postcard::to_extend(&(run_id, baseline, others, evidence), [PREFIX, LAYOUT, b"\n"].concat());
+        overwrite(PATH, bytes.expect("every sequence has a known length"))
+    }
+
+    /// The committed files that say something else now. Their layout does not matter.
+    pub fn moved(&self, now: &Committed) -> Vec<String> {
+        let agrees = |a: &Approved, b: &Approved| {
+            a.name == b.name && a.identity == b.identity && a.source == b.source && a.conflicted == b.conflicted
+        };
+        let mut moved = Vec::new();
+        if !Rc::ptr_eq(&self.baseline, &now.baseline) {
+            for (from, to) in [(&self.baseline, &now.baseline), (&now.baseline, &self.baseline)] {
+                let unmatched = from.iter().filter(|a| committed::find(to, &a.name).is_none_or(|b| !agrees(a, b)));
+                moved.extend(unmatched.map(|approved| approved.path.clone()));
+            }
+        }
+        let others = now.other_meanings();
+        moved.extend(
+            others.keys().chain(self.others.keys()).filter(|path| others.get(*path) != self.others.get(*path)).cloned(),
+        );
+        moved.sort();
+        moved.dedup();
+        moved
+    }
+}

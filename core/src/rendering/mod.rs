@@ -1,0 +1,8 @@
+//! Turns verdicts, reasons and differences into text. No layer below reads what is written here.
+
+pub mod doctor;
+pub mod queries;
+pub mod reasons;
+pub mod report;
+pub mod review;
+pub mod words;

@@ -1,0 +1,215 @@
+//! What `run`, `status` and `gate` print.
+//!
+//! Agents read these lines and follow them to the letter, so none of them says to approve.
+
+use super::NARROWED;
+use crate::base::api::inspect::{Absence, Boundary, GateAnswer, Waivers};
+use crate::base::api::types::{Line, Style};
+use crate::base::text::{counted, faint, heading, indented, inert_lines, plain, some_of, span, warning};
+use crate::comparison::codes::{absence_name, boundary_name};
+use crate::comparison::verdict::CheckedRun;
+use crate::evidence::packages::Checked;
+use crate::rendering::reasons::{incomplete_because, moved_packages};
+use crate::rendering::words::{kind_span, rejection_words, unavailable_words};
+
+const MOST_LISTED: usize = 40;
+
+pub fn summary(run: &CheckedRun) -> Vec<Line> {
+    inert_lines([headline(run), reasons(run), listed_changes(run), notes(run), next_step(run)].concat())
+}
+
+pub fn gate(run: &CheckedRun, waivers: Waivers) -> GateAnswer {
+    let open = run.is_open(waivers);
+    let mut lines = [headline(run), reasons(run), listed_changes(run), judge_notes(run), blind_spots(run)].concat();
+    if !open {
+        lines.extend(next_step(run));
+    } else if run.boundary() == Boundary::Partial {
+        lines.push(vec![warning("the gate is open only because what was not run is waived")]);
+    }
+    GateAnswer { open, lines: inert_lines(lines) }
+}
+
+fn headline(run: &CheckedRun) -> Vec<Line> {
+    let boundary = run.boundary();
+    let style = match boundary {
+        Boundary::Intact => Style::Good,
+        Boundary::Breached | Boundary::Incomplete => Style::Bad,
+        Boundary::Unknown | Boundary::Stale | Boundary::Partial => Style::Warning,
+    };
+    let mut lines = vec![vec![heading("Boundary: "), span(style, boundary_name(boundary))]];
+    if boundary == Boundary::Breached {
+        lines[0].push(plain(format!(" ({} unapproved)", run.comparison.changes.len())));
+    }
+    if run.finished().is_some() {
+        let counts = run.counts();
+        let not_run = if counts.not_run > 0 { format!(" not_run={}", counts.not_run) } else { String::new() };
+        lines.push(vec![plain(format!(
+            "unchanged={} changed={} new={} removed={}{not_run}",
+            counts.unchanged, counts.changed, counts.new, counts.removed
+        ))]);
+    }
+    if run.is_bundle {
+        let unchecked =
+            "this is a bundle, so freshness cannot be checked: the sources may have changed since it was packed";
+        lines.push(vec![warning(unchecked)]);
+    }
+    lines
+}
+
+/// Everything that keeps the gate closed, but for the changes.
+pub(super) fn reasons(run: &CheckedRun) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let mut add = |label: &str, text: &str| lines.push(vec![warning(format!("{label}: ")), plain(text)]);
+    if run.boundary() == Boundary::Unknown {
+        add("no verdict", run.unknown_because());
+    }
+    if let Some(problem) = run.staleness.run {
+        add("stale", problem.message());
+    }
+    for moved in [&run.staleness.sources, &moved_packages(run), &run.staleness.store] {
+        if !moved.is_empty() {
+            add("stale", &format!("changed since the run began: {}", some_of(moved, 10)));
+        }
+    }
+    for path in run.conflicts() {
+        add("merge conflict", &format!("{path}; a person resolves it after `nightward review`"));
+    }
+    for text in incomplete_because(run) {
+        add("incomplete", &text);
+    }
+    for why in [Absence::Deselected, Absence::Skipped, Absence::Failed] {
+        if run.not_run_for(why).next().is_some() {
+            add(&format!("not run ({})", absence_name(why)), &some_of(run.not_run_for(why), 10));
+        }
+    }
+    if let tests @ 1.. = run.tests_in_no_shard() {
+        add("not run", &format!("{} in none of the merged shards; is a shard missing?", counted(tests, "test")));
+    }
+    lines
+}
+
+pub(super) fn listed_changes(run: &CheckedRun) -> Vec<Line> {
+    let (changes, mut lines) = (&run.comparison.changes, Vec::new());
+    for group in changes[..changes.len().min(MOST_LISTED)].chunk_by(|a, b| a.label() == b.label()) {
+        lines.extend([vec![], vec![heading(group[0].label())]]);
+        for change in group {
+            let mut line = vec![kind_span(change.kind), plain(format!(" {}", change.name))];
+            if let Some(rejected) = change.rejections.first() {
+                line.push(span(Style::Bad, format!("  {}", rejection_words(rejected))));
+            }
+            lines.push(indented(1, line));
+        }
+    }
+    if let rest @ 1.. = changes.len().saturating_sub(MOST_LISTED) {
+        lines.push(vec![faint(format!("and {rest} more; `nightward status --json` lists them all"))]);
+    }
+    if !changes.is_empty() {
+        lines.push(Vec::new());
+    }
+    lines
+}
+
+/// What a reader should know about how the verdict was reached.
+pub(super) fn notes(run: &CheckedRun) -> Vec<Line> {
+    if run.finished().is_none() {
+        return Vec::new();
+    }
+    let (evidence, comparison) = (&run.evidence, &run.comparison);
+    let mut masked = format!("masked: {}", counted(evidence.masked_values as usize, "value"));
+    if evidence.masked_values > 0 {
+        masked += &format!(" in {}", counted(evidence.masked_behaviors as usize, "behavior"));
+    }
+    let mut notes = vec![faint(masked)];
+    if comparison.tolerated > 0 {
+        notes.push(faint(format!("within tolerance: {}", counted(comparison.tolerated as usize, "behavior"))));
+    }
+    if evidence.is_whole_project() && comparison.not_run.is_empty() {
+        for unused in evidence.rule_uses.iter().filter(|rule| rule.values == 0) {
+            notes.push(warning(format!("a rule matched nothing: {}", unused.rule)));
+        }
+    }
+    let unbinding = run.committed.rejections.values().flatten().filter(|rejected| !rejected.is_binding());
+    let unbinding = some_of(unbinding.map(|rejected| &rejected.path), 3);
+    if !unbinding.is_empty() {
+        notes.push(faint(format!("old rejections that bind nothing, because nobody signed them: {unbinding}")));
+    }
+    if comparison.unpinned.is_some() && !run.committed.baseline.is_empty() {
+        if run.committed.pinned.is_none() {
+            notes.push(warning("the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`"));
+        } else if comparison.policy.encoders.iter().flatten().next().is_some() {
+            notes.push(warning("the encoders are unpinned, so an edit of one would take effect unreviewed; a person can see them with `nightward review`"));
+        }
+    }
+    notes.into_iter().map(|note| vec![note]).chain(judge_notes(run)).chain(blind_spots(run)).collect()
+}
+
+/// What the verdict does not cover, although a reader might think so.
+fn blind_spots(run: &CheckedRun) -> Vec<Line> {
+    let mut notes = Vec::new();
+    for glob in run.finished().iter().flat_map(|finished| &finished.idle_globs) {
+        notes.push(warning(format!("a `watch` glob matched no file: {glob}")));
+    }
+    if run.packages_checked == Checked::No && !run.is_bundle {
+        notes.push(warning("packages are unchecked: the environment of the run cannot be seen from here"));
+    }
+    if run.is_narrowed() && run.boundary() == Boundary::Intact {
+        notes.push(warning(format!("{NARROWED}; the others have no approved behaviors")));
+    } else if run.is_narrowed() {
+        notes.push(warning(NARROWED));
+    }
+    notes.into_iter().map(|note| vec![note]).collect()
+}
+
+fn judge_notes(run: &CheckedRun) -> Vec<Line> {
+    let (comparison, log) = (&run.comparison, &run.comparison.judge_log);
+    let mut notes = Vec::new();
+    if !comparison.judged_same.is_empty() {
+        let names = some_of(comparison.judged_same.iter().map(|change| &change.name), 5);
+        notes.push(faint(format!("judged the same by {}: {names}", comparison.judge.as_deref().unwrap_or_default())));
+    }
+    if let Some(usage) = run.finished().and_then(|finished| finished.asked.usage) {
+        let tokens = usage.input_tokens.zip(usage.output_tokens);
+        let tokens = tokens.map_or("tokens unknown".into(), |(sent, got)| format!("{sent} tokens in, {got} out"));
+        notes.push(faint(format!("judge: {}, {tokens}", counted(usage.calls as usize, "call"))));
+    }
+    if let Some(why) = &log.unavailable {
+        let why = unavailable_words(why, comparison.judge.as_deref());
+        notes.push(warning(format!("compared exactly, because {why}: {}", some_of(&log.compared_exactly, 5))));
+    }
+    if !log.ledger_mismatch.is_empty() {
+        notes.push(warning(format!("the ledger disagreed with the judge about: {}", some_of(&log.ledger_mismatch, 5))));
+    }
+    if !log.ledger_rejected.is_empty() {
+        notes.push(warning(format!("rulings that were not replayed: {}", some_of(&log.ledger_rejected, 3))));
+    }
+    if let Some(judge) = judge_override(run) {
+        notes.push(warning(format!(
+            "the judge {judge} was chosen by flag or environment variable, not by the configuration"
+        )));
+    }
+    notes.into_iter().map(|note| vec![note]).collect()
+}
+
+pub(super) fn judge_override(run: &CheckedRun) -> Option<&str> {
+    run.manifest.judge.as_deref().filter(|_| run.manifest.judge != run.manifest.policy.judge)
+}
+
+fn next_step(run: &CheckedRun) -> Vec<Line> {
+    advice(run).map(|step| vec![heading("next: "), plain(step)]).into_iter().collect()
+}
+
+pub(super) fn advice(run: &CheckedRun) -> Option<&'static str> {
+    let rewrites = run.finished().is_some_and(|finished| !finished.edited_meanwhile.is_empty());
+    Some(match run.boundary() {
+        Boundary::Intact => return None,
+        Boundary::Stale if rewrites => {
+            "run `nightward run` again; if the tests themselves write these files, a person can list them under `unwatch`"
+        }
+        Boundary::Unknown | Boundary::Stale => "run `nightward run`",
+        Boundary::Breached => {
+            "fix what was not intended and run again; a person decides on the rest with `nightward review`"
+        }
+        Boundary::Incomplete => "fix the cause above, then run `nightward run`",
+        Boundary::Partial => "run all of the tests with `nightward run`",
+    })
+}

@@ -1,0 +1,154 @@
+//! The masks that work on the value itself: rules by path, rules by field, and the defaults.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{CodeAction, Recipe, Tally};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::values::json::path::Trail;
+use crate::values::json::{Object, Value, tag};
+use crate::values::rule::{Rule, Selected};
+
+static DEFAULTS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
+    let timestamp = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?";
+    let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+    [(timestamp, "<TIMESTAMP>"), (uuid, "<UUID>")]
+        .map(|(pattern, token)| (Regex::new(pattern).expect("a valid pattern"), token))
+});
+
+/// The text with timestamps and UUIDs masked, and how many there were. None if there are none.
+pub fn default_masks(text: &str) -> Option<(String, usize)> {
+    // Most strings are ruled out here, so that most runs never compile the patterns.
+    let dashes = if text.len() < 19 { 0 } else { memchr::memchr_iter(b'-', text.as_bytes()).take(4).count() };
+    if dashes < 2 || (dashes < 4 && !text.contains(':')) {
+        return None;
+    }
+    let mut count = 0;
+    let masked = DEFAULTS.iter().fold(text.to_owned(), |text, (pattern, token)| {
+        let replace = |_: &regex::Captures| {
+            count += 1;
+            *token
+        };
+        pattern.replace_all(&text, replace).into_owned()
+    });
+    (count > 0).then_some((masked, count))
+}
+
+pub fn apply(recipe: &Recipe, value: &mut Value, tally: &mut Tally) -> Result<()> {
+    let masks = |rule: &&Rule| rule.spec.mask.is_some() || rule.spec.keep || rule.spec.number;
+    let selected = Selected::new(recipe.rules.iter().copied().filter(masks), value);
+    let defaults =
+        !recipe.without_defaults && !recipe.code.iter().any(|(_, action)| matches!(action, CodeAction::NoDefaults));
+    Masker { recipe, selected: &selected, tally, narrowed: Vec::new() }.visit(value, &Trail::Root, defaults)
+}
+
+struct Masker<'a> {
+    recipe: &'a Recipe<'a>,
+    selected: &'a Selected<'a>,
+    tally: &'a mut Tally,
+    /// The rules with a `pattern` that select this node or one above it.
+    narrowed: Vec<&'a Rule>,
+}
+
+impl Masker<'_> {
+    fn visit(&mut self, value: &mut Value, trail: &Trail, defaults: bool) -> Result<()> {
+        let here = self.selected.at(value);
+        // Numbering guards more than a mask does, so it wins where both are asked for.
+        let numbered = here.iter().any(|rule| rule.spec.number);
+        let mut whole = here
+            .iter()
+            .filter(|rule| !numbered && rule.substitution.is_none() && rule.spec.mask_text().is_some())
+            .peekable();
+        if let Some(text) = whole.peek().and_then(|rule| rule.spec.mask_text()) {
+            *value = text.into();
+            whole.for_each(|rule| self.tally.hit(&rule.label, 1));
+            self.tally.masked(trail, 1);
+            return Ok(());
+        }
+        let is_typed = tag::scalar(value).is_some_and(|(name, _)| name != "path");
+        let defaults = defaults && !numbered && !is_typed && !here.iter().any(|rule| rule.spec.keep);
+        let inherited = self.narrowed.len();
+        self.narrowed.extend(here.iter().filter(|rule| rule.substitution.is_some()));
+        match value {
+            Value::String(text) => self.mask_text(text, trail, defaults)?,
+            Value::Array(items) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    let is_pair = matches!(trail, Trail::Key(_, tag::MAP));
+                    let trail = Trail::Index(trail, index);
+                    if let (true, Some([Value::String(key), inner])) =
+                        (is_pair, item.as_array_mut().map(Vec::as_mut_slice))
+                    {
+                        self.replace_field(key, inner, &trail);
+                    }
+                    self.visit(item, &trail, defaults)?;
+                }
+            }
+            Value::Object(object) => {
+                for (key, item) in object.iter_mut() {
+                    let trail = Trail::Key(trail, key);
+                    if self.replace_field(key, item, &trail) {
+                        // The replacement's nodes may have the addresses of selected ones that are gone.
+                        let selected = &Selected::default();
+                        let recipe = &Recipe::default();
+                        Masker { recipe, selected, tally: self.tally, narrowed: Vec::new() }
+                            .visit(item, &trail, defaults)?;
+                    } else {
+                        self.visit(item, &trail, defaults)?;
+                    }
+                }
+                if defaults {
+                    self.mask_keys(object, trail)?;
+                }
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+        self.narrowed.truncate(inherited);
+        Ok(())
+    }
+
+    /// Applies the last field rule for `key`, if there is one.
+    fn replace_field(&mut self, key: &str, value: &mut Value, trail: &Trail) -> bool {
+        for (label, action) in self.recipe.code.iter().rev() {
+            if let CodeAction::Field(field, replacement) = action
+                && field == key
+            {
+                value.clone_from(replacement);
+                self.tally.hit(label, 1);
+                self.tally.masked(trail, 1);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn mask_text(&mut self, text: &mut String, trail: &Trail, defaults: bool) -> Result<()> {
+        if defaults && let Some((masked, count)) = default_masks(text) {
+            *text = masked;
+            self.tally.masked(trail, count);
+        }
+        for rule in &self.narrowed {
+            let Some(substitution) = &rule.substitution else { continue };
+            if let Some((masked, count)) = substitution.apply(text).map_err(|error| error.about(&rule.label))? {
+                *text = masked;
+                self.tally.hit(&rule.label, count);
+                self.tally.masked(trail, count);
+            }
+        }
+        Ok(())
+    }
+
+    fn mask_keys(&mut self, object: &mut Object, trail: &Trail) -> Result<()> {
+        let renamed: Vec<_> = object.keys().filter_map(|key| Some((key.clone(), default_masks(key)?))).collect();
+        for (key, (masked, count)) in renamed {
+            self.tally.masked(&Trail::Key(trail, &masked), count);
+            let item = object.remove(&key).unwrap_or_default();
+            if object.insert(masked.clone(), item).is_some() {
+                let message = format!("two keys of {} both become {masked:?} under the default masks", trail.exact());
+                return Err(Error::new(ErrorKind::BadValue, message)
+                    .hint("capture list(mapping.items()), or exempt that path with a `keep` rule or scrub=False"));
+            }
+        }
+        Ok(())
+    }
+}
