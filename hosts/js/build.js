@@ -14,7 +14,13 @@ if (!BUILD) {
 process.chdir(import.meta.dirname);
 
 const LIBRARY = { darwin: "libnightward_node.dylib", win32: "nightward_node.dll" };
-const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+const common = {
+  absWorkingDir: import.meta.dirname,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+};
 
 // jco's glue reads import.meta.url only where it is given no way to load modules.
 const commonJs = {

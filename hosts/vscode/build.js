@@ -10,6 +10,7 @@ const destination = resolve(process.argv[2] ?? "dist");
 process.chdir(import.meta.dirname);
 rmSync("dist", { recursive: true, force: true });
 await build({
+  absWorkingDir: import.meta.dirname,
   entryPoints: ["src/extension.ts"],
   outfile: "dist/extension.cjs",
   bundle: true,
