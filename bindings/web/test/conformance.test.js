@@ -31,7 +31,20 @@ class Project {
     return text === undefined ? undefined : { path: "pyproject.toml", text };
   }
 
-  /** No case has a folder that the walk would skip, so every source file is found. */
+  listing(path) {
+    if (this.sources.has(path)) {
+      return { tag: "file" };
+    }
+    const prefix = path === "" || path === "." ? "" : `${path}/`;
+    const below = [...this.sources.keys()]
+      .filter((source) => source.startsWith(prefix))
+      .map((source) => source.slice(prefix.length).split("/"));
+    const names = (ways) => [...new Set(ways.map(([name]) => name))];
+    const files = names(below.filter((way) => way.length === 1));
+    const folders = names(below.filter((way) => way.length > 1));
+    return { tag: "folder", val: { identity: path, files, folders } };
+  }
+
   observed(survey) {
     const observe = ({ path, peek, onlyIfTracked }) => {
       if (onlyIfTracked || !this.sources.has(path)) {
@@ -40,7 +53,11 @@ class Project {
       const bytes = encode(this.sources.get(path));
       return { digest: sha256(bytes), stamp: "", head: bytes.slice(0, peek ? 256 : 0) };
     };
-    survey.observe(survey.select([...this.sources.keys()]).map(observe));
+    let paths = survey.nextFolders([]);
+    while (paths.length > 0) {
+      paths = survey.nextFolders(paths.map((path) => this.listing(path)));
+    }
+    survey.observe(survey.wantedFiles().map(observe));
     return survey;
   }
 }

@@ -11,6 +11,7 @@ import {
   emptyFolder,
   inspecting,
   open,
+  run,
   runCapturing,
   writeFiles,
 } from "./projects.js";
@@ -20,6 +21,8 @@ const review = (project) =>
   inspecting(project, async (inspection) =>
     inspection.mark((await inspection.review([], [])).receipts),
   );
+const receiptsOf = (project) =>
+  inspecting(project, async (inspection) => (await inspection.review([], [])).receipts);
 /** The addon leaves an absent field out, and jco sets it to `undefined`. */
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
@@ -55,6 +58,45 @@ for (const backend of BACKENDS) {
         /-a/,
       );
       assert.equal((await verdictOf(project)).boundary, "intact");
+    });
+
+    test("receipts that are given count in place of the marks", async (t) => {
+      const project = await approved(t, backend, { a: 1 });
+      const approve = (shown) => project.decide([{ tag: "approve-one", val: "a" }], shown);
+      await runCapturing(project, { a: 2 });
+      const earlier = await receiptsOf(project);
+      await runCapturing(project, { a: 3 });
+      await review(project);
+      await assert.rejects(approve(earlier), { kind: "not-reviewed" });
+      await assert.rejects(approve([]), { kind: "not-reviewed" });
+
+      await runCapturing(project, { a: 4 });
+      await approve(await receiptsOf(project));
+      assert.equal((await verdictOf(project)).boundary, "intact");
+    });
+
+    test("several decisions are all made, or none", async (t) => {
+      const project = await approved(t, backend, { a: 1, b: 1, c: 1 });
+      await runCapturing(project, { a: 2, b: 7, c: 9 });
+      const decisions = [
+        { tag: "approve-one", val: "a" },
+        { tag: "reject", val: [["b"], undefined] },
+        { tag: "reject", val: [["c"], "half a pair: \ud800"] },
+      ];
+      const receipts = await receiptsOf(project);
+      const some = receipts.filter(({ name }) => name !== "c");
+      await assert.rejects(project.decide(decisions, some), { kind: "not-reviewed" });
+      assert.equal((await verdictOf(project)).counts.changed, 3);
+
+      await project.decide(decisions, receipts);
+      const left = await inspecting(project, (inspection) => inspection.changes(EVERYTHING));
+      assert.deepEqual(
+        left.map(({ name, rejection }) => [name, rejection.reason]),
+        [
+          ["b", undefined],
+          ["c", "half a pair: \ufffd"],
+        ],
+      );
     });
 
     test("each kind of decision does what its name says", async (t) => {
@@ -134,6 +176,17 @@ for (const backend of BACKENDS) {
       });
     });
 
+    test("a store that is a link or holds the project is refused, and a repository ends the search", (t) => {
+      const root = emptyFolder(t);
+      writeFiles(root, { ".nightward/x": "", "inner/.git": "", "inner/deep/x": "" });
+      const deep = join(root, "inner/deep");
+      symlinkSync(join(root, ".nightward"), join(root, "link"));
+      assert.throws(() => open(root, backend, { store: "link" }), { kind: "corrupt-store" });
+      assert.throws(() => open(deep, backend, { store: ".." }), { kind: "bad-config" });
+      assert.equal(open(deep, backend).store, join(deep, ".nightward"));
+      assert.equal(open(deep, backend, { store: "../other" }).root, deep);
+    });
+
     test("a recorder outlives a refusal", (t) => {
       const recorder = open(emptyFolder(t), backend).recorder(false);
       assert.throws(() => recorder.capture(behaviorOf("a", "{")), { kind: "bad-value" });
@@ -151,7 +204,13 @@ for (const backend of BACKENDS) {
 
 test("both backends give the same answers", async (t) => {
   const values = (rate) => Object.fromEntries([..."abcdé"].map((name) => [name, { rate, name }]));
-  const { root } = await approved(t, "native", values(1));
+  const map = '+++\n[rules.R]\nrule = "Rates hold"\n[behaviors]\na = "R"\n+++\n';
+  const files = {
+    "nightward.toml": 'review.default = "detailed"\n',
+    "docs/nightward-domain/a.MD": map,
+    "docs/nightward-domain/b.txt": "+++",
+  };
+  const { root } = await approved(t, "native", values(1), files);
   await runCapturing(open(root, "wasm"), values(2));
   const [native, wasm] = await Promise.all(
     BACKENDS.map((backend) =>
@@ -166,13 +225,77 @@ test("both backends give the same answers", async (t) => {
     ),
   );
   assert.deepEqual(plain(wasm), plain(native));
+  assert.match(JSON.stringify(wasm.review), /Rates hold/);
   assert.deepEqual(plain(wasm.changes[0].site), { file: "a.js", line: 7 });
+});
+
+test("both backends see the same packages move, and a file that git began to track", async (t) => {
+  const [root, environment] = [emptyFolder(t), emptyFolder(t)];
+  const npm = (version) => JSON.stringify({ version });
+  writeFiles(root, {
+    "package.json": "{}",
+    "node_modules/plain/package.json": npm("1.0.0"),
+    "node_modules/plain/node_modules/nested/package.json": npm("1.0.0"),
+    "node_modules/@scope/inner/package.json": npm("1.0.0"),
+    "node_modules/unversioned/package.json": "{}",
+    "node_modules/.pnpm/@scope+kept@1.0.0_peer@2.0.0/x": "",
+  });
+  writeFiles(environment, {
+    python: "1",
+    "site/Two_Words-1.0.dist-info/RECORD": "",
+    "site/old-2.0-py3.11.egg-info/x": "",
+    "site/local-0.1.dist-info/direct_url.json": "{}",
+    "site/local-0.1.dist-info/RECORD": "1",
+  });
+  execFileSync("git", ["init", "--quiet"], { cwd: root });
+  const [path, site] = ["python", "site"].map((name) => join(environment, name));
+  const interpreter = { name: "python", version: "3.11.7", path, packages: [site] };
+  const captured = open(root, "native").recorder(false).capture(behaviorOf("a", "1")).trimEnd();
+  const passed = { type: "test", id: "a.js::t", outcome: "passed" };
+  const shard = [{ type: "header", format: 1, interpreter }, captured, passed, { type: "end" }];
+  await run(root, [shard]);
+  const status = async () => {
+    const ask = (backend) => inspecting(open(root, backend), (opened) => opened.statusJson());
+    const [native, wasm] = (await Promise.all(BACKENDS.map(ask))).map((text) => JSON.parse(text));
+    assert.deepEqual(wasm, native);
+    return wasm;
+  };
+  const fresh = await status();
+  assert.deepEqual([fresh.boundary, fresh.packages], ["breached", "checked"]);
+
+  writeFiles(root, {
+    "node_modules/plain/node_modules/nested/package.json": npm("2.0.0"),
+    "node_modules/@scope/inner/package.json": npm("2.0.0"),
+    "rates.bin": "1",
+  });
+  writeFiles(environment, {
+    python: "22",
+    "site/local-0.1.dist-info/RECORD": "2",
+    "site/New_One-3.0.dist-info/RECORD": "",
+  });
+  execFileSync("git", ["add", "rates.bin"], { cwd: root });
+  const stale = await status();
+  assert.equal(stale.boundary, "stale");
+  for (const moved of ["nested", "@scope/inner", "local", "new-one", "3.11.7", "rates.bin"]) {
+    assert.ok(JSON.stringify(stale).includes(moved), moved);
+  }
+});
+
+test("both backends describe a decision alike", async (t) => {
+  const described = [];
+  for (const backend of BACKENDS) {
+    const project = await approved(t, backend, { a: 1 });
+    await runCapturing(project, { a: 2 });
+    const shown = await receiptsOf(project);
+    described.push(await project.decide([{ tag: "approve-one", val: "a" }], shown));
+  }
+  assert.deepEqual(described[1], described[0]);
 });
 
 test("the jco build does not read half of a commit", async (t) => {
   const project = await approved(t, "wasm", { a: 1 });
   writeFiles(project.store, { "run/journal": "" });
-  await assert.rejects(project.inspect(), { kind: "io", message: /unfinished/ });
+  await assert.rejects(project.inspect(), { kind: "stale" });
 });
 
 test("with no addon that loads, the jco build serves, and says that deciding needs the command", async (t) => {

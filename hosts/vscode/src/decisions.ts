@@ -8,6 +8,7 @@
 import * as vscode from "vscode";
 import type { Change, Decision, Receipt } from "./engine.ts";
 import { rejectionNote } from "./outline.ts";
+import { Problem } from "./problem.ts";
 import { isCovered, type Review } from "./review.ts";
 import type { Noun, Target } from "./targets.ts";
 import { counted, inert, lineText } from "./text.ts";
@@ -96,30 +97,40 @@ export class Decisions {
     const buttons = ["Keep Reviewing", button];
     const answer = await vscode.window.showWarningMessage(inert(question), options, ...buttons);
     if (answer !== button) return;
-    // A review made elsewhere while the dialog was up may have marked a value not shown here. The
-    // addon refuses that too, but the command line, which decides where there is none, cannot know.
-    await target.store.refresh();
-    if (await this.#refusedAsMoved(noun, target, shown)) return;
-    const lines = await target.store.decide(decision, shown);
-    this.#review.forget(noun, target);
-    vscode.window.showInformationMessage(inert(summary(lines.map(lineText))));
+    try {
+      const lines = await target.store.decide(decision, shown);
+      this.#review.forget(noun, target);
+      vscode.window.showInformationMessage(inert(summary(lines.map(lineText))));
+    } catch (error) {
+      if (Problem.from(error).kind !== "not-reviewed") throw error;
+      offerReview(noun, target);
+    }
   }
 
-  async #refusedAsMoved(noun: Noun, target: Target, shown = this.#review.lastShown(noun, target)) {
+  /**
+   * Saves a person from confirming a value other than the one that they pressed the button on. What
+   * may be decided is the engine's affair: it checks the receipts under the store's lock.
+   */
+  async #refusedAsMoved(noun: Noun, target: Target): Promise<boolean> {
+    const shown = this.#review.lastShown(noun, target);
     if (!shown) return false;
-    if (await target.store.look(async (_, now) => isCovered(noun, target.id, now, shown)))
-      return false;
-    const [what, command, argument] =
-      noun === "change"
-        ? [target.id, "nightward.openDiff", { name: target.id }]
-        : ["This cause", "nightward.reviewCause", { cause: target.id }];
-    const message = `${what} changed after you reviewed it, so nothing was decided.`;
-    vscode.window.showErrorMessage(inert(message), "Review Again").then((again) => {
-      if (again)
-        vscode.commands.executeCommand(command, { store: target.store.store, ...argument });
-    });
-    return true;
+    const isSame = await target.store.look(async (_, now) =>
+      isCovered(noun, target.id, now, shown),
+    );
+    if (!isSame) offerReview(noun, target);
+    return !isSame;
   }
+}
+
+function offerReview(noun: Noun, target: Target): void {
+  const [what, command, argument] =
+    noun === "change"
+      ? [target.id, "nightward.openDiff", { name: target.id }]
+      : ["This cause", "nightward.reviewCause", { cause: target.id }];
+  const message = `${what} changed after you reviewed it, so nothing was decided.`;
+  vscode.window.showErrorMessage(inert(message), "Review Again").then((again) => {
+    if (again) vscode.commands.executeCommand(command, { store: target.store.store, ...argument });
+  });
 }
 
 /** The first lines say what was done, and the last what was left. */

@@ -86,6 +86,18 @@ describe("several folders, on the WebAssembly backend", () => {
     },
   );
 
+  step("a value that moves under the confirmation is refused, and offered for review", async () => {
+    await window.clickOnRow("value", "Approve Change");
+    api.write("app.py", "VALUE = 333\n");
+    api.nightward("run");
+    api.nightward("review");
+    await window.answer("Approve value?", "Approve");
+    await window.showsNotification(/value changed after you reviewed it, so nothing was decided/);
+    assert.deepEqual(api.unapproved(), ["value"]);
+    await window.page.getByRole("button", { name: "Review Again" }).click();
+    await window.showsDiff(["1"], ["333"]);
+  });
+
   step("a decision touches only its own store", async () => {
     await window.clickOnRow("value", "Approve Change");
     await window.answer("Approve value?", "Approve");

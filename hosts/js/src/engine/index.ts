@@ -26,7 +26,20 @@ export function openProject(cwd: string, options: ProjectOptions): Project {
   if (addon === undefined) {
     return new WasmProject(cwd, options);
   }
-  return Object.assign(new addon.Project(cwd, options.store), { backend: "native" as const });
+  return nativeProject(new addon.Project(cwd, options.store));
+}
+
+function nativeProject(project: Addon.Project): Project {
+  return {
+    backend: "native",
+    root: project.root,
+    store: project.store,
+    recorder: (probe) => project.recorder(probe),
+    begin: (capturedBy) => project.begin(capturedBy),
+    inspect: () => project.inspect(),
+    // The addon reads decisions as JSON values, so a missing reason must reach it as `null`.
+    decide: (decisions, shown) => project.decide(JSON.parse(JSON.stringify(decisions)), shown),
+  };
 }
 
 function loadAddon(native: string, isRequired: boolean): typeof Addon | undefined {

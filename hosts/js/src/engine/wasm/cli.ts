@@ -2,52 +2,43 @@
 
 import { execFile } from "node:child_process";
 import { engineError, type Problem } from "../errors.ts";
-import type { Decision } from "../types.ts";
 import { type Layout, unlessFailing } from "./layout.ts";
 
-/** Returns what the command printed. */
-export function runCli(cli: string, layout: Layout, args: string[], input = ""): Promise<string> {
+/** Gives the command `input` as JSON, and returns what it printed. */
+export function runCli(
+  cli: string,
+  layout: Layout,
+  command: "mark" | "decide",
+  input: unknown,
+): Promise<string> {
   const env = { ...process.env, NIGHTWARD_JSON_ERRORS: "1", NO_COLOR: "1", CLICOLOR_FORCE: "" };
   const options = { cwd: layout.root, env, maxBuffer: Infinity, windowsHide: true };
   return new Promise((resolve, reject) => {
-    const child = execFile(cli, [`--dir=${layout.store}`, ...args], options, (error, out, err) => {
+    const child = execFile(cli, [`--dir=${layout.store}`, command], options, (error, out, err) => {
       if (!error) {
         resolve(out);
       } else if (typeof error.code === "string") {
         const hint = "install the `nightward` command, and put it on the PATH";
         reject(engineError({ kind: "io", message: `could not run ${cli}: ${error.code}`, hint }));
       } else {
-        reject(engineError(refusal(out, err)));
+        reject(engineError(refusal(cli, out, err)));
       }
     });
     // A command that stops before it has read its input says why in its exit code.
-    child.stdin?.on("error", () => {}).end(input);
+    child.stdin?.on("error", () => {}).end(JSON.stringify(input, wellFormed));
   });
 }
 
-export function decisionArguments(decision: Decision): string[] {
-  switch (decision.tag) {
-    case "approve-one":
-      return ["approve", "--", decision.val];
-    case "approve-names":
-      // To the command line a lone name means `approve-one`, which would override a rejection.
-      return ["approve", "--", ...decision.val, ...(decision.val.length === 1 ? decision.val : [])];
-    case "approve-groups":
-      return ["approve", ...decision.val.map((group) => `--group=${group}`)];
-    case "approve-causes":
-      return ["approve", ...decision.val.map((cause) => `--cause=${cause}`)];
-    case "remove-names":
-      return ["approve", "--remove", "--", ...decision.val];
-    case "reject": {
-      const [names, reason] = decision.val;
-      return ["reject", ...(reason === undefined ? [] : [`--reason=${reason}`]), "--", ...names];
-    }
-  }
+/** Half a surrogate pair becomes U+FFFD, as it does on its way into the addon. */
+function wellFormed(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value;
 }
 
-function refusal(stdout: string, stderr: string): Problem {
+function refusal(cli: string, stdout: string, stderr: string): Problem {
   const error = unlessFailing(() => JSON.parse(stdout.trimEnd().split("\n").at(-1) ?? "").error);
-  return error
-    ? { kind: error.kind, message: error.message, hint: error.hint ?? undefined }
-    : { kind: "io", message: stderr.trim().replace(/^error: /, "") || "nightward was stopped" };
+  if (error) {
+    return { kind: error.kind, message: error.message, hint: error.hint ?? undefined };
+  }
+  const message = `${cli} failed: ${stderr.trim() || "it was stopped"}`;
+  return { kind: "io", message, hint: "if that command is an older version, upgrade it" };
 }

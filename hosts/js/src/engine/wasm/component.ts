@@ -10,8 +10,8 @@ import { loadEngine } from "@nightward/web";
 import { instantiate } from "@nightward/web/glue";
 import { engineError, isTrap, type Problem, problemOf } from "../errors.ts";
 import type { Page, Recorder } from "../types.ts";
-import { type Layout, readConfig, readDomainMaps } from "./layout.ts";
-import { completeSurvey } from "./sources.ts";
+import { openInspection } from "./inspection.ts";
+import { type Inspect, type Layout, locate, readConfig, readDomainMaps } from "./layout.ts";
 import { ReadOnlyStore } from "./store.ts";
 
 /** The default of `nightward review`. */
@@ -20,8 +20,12 @@ const REVIEW_LINES = 60;
 export type Queries = Awaited<ReturnType<typeof inspect>>;
 export type Question = { id: number; method: keyof Queries; args: unknown[] };
 export type Answer = { id: number; value?: unknown; problem?: Problem };
+export type Task = { nightwardLayout: Layout; compiled: Map<string, WebAssembly.Module> };
 
-const compiled = new Map<string, WebAssembly.Module>();
+/** The core modules by name. A worker is handed those of its parent, and so compiles nothing. */
+export const compiled: Task["compiled"] = workerData?.nightwardLayout
+  ? workerData.compiled
+  : new Map();
 
 function coreModule(file: string): WebAssembly.Module {
   const module = compiled.get(file) ?? new WebAssembly.Module(readFileSync(join(__dirname, file)));
@@ -29,21 +33,31 @@ function coreModule(file: string): WebAssembly.Module {
   return module;
 }
 
-export function openRecorder(layout: Layout, probe: boolean): Recorder {
-  // `loadEngine` returns a promise, which a test's call to `behavior` cannot wait for.
-  const open = () => {
-    const refuse = () => {
-      throw new Error("a recorder does not use the store");
-    };
-    const store = { list: refuse, read: refuse, commit: refuse };
-    const imports = { "nightward:engine/store@0.1.0": store, "nightward:engine/store": store };
-    const engine = instantiate(
-      coreModule,
-      imports,
-      (core, to) => new WebAssembly.Instance(core, to),
-    );
-    return engine.capture.Recorder.open(readConfig(layout), probe);
+/** `loadEngine` returns a promise, which a test's call to `behavior` cannot wait for. */
+function engineWithoutStore() {
+  const refuse = () => {
+    throw new Error("this instance of the engine has no store");
   };
+  const store = { list: refuse, read: refuse, commit: refuse };
+  const imports = { "nightward:engine/store@0.1.0": store, "nightward:engine/store": store };
+  return instantiate(coreModule, imports, (core, to) => new WebAssembly.Instance(core, to));
+}
+
+/** Kept, because the editor finds its project anew before each inspection. */
+let locator: Inspect | undefined;
+
+export function findLayout(cwd: string, store: string | undefined): Layout {
+  try {
+    locator ??= engineWithoutStore().inspect;
+    return locate(locator, cwd, store);
+  } catch (error) {
+    locator = isTrap(error) ? undefined : locator;
+    throw engineError(problemOf(error));
+  }
+}
+
+export function openRecorder(layout: Layout, probe: boolean): Recorder {
+  const open = () => engineWithoutStore().capture.Recorder.open(readConfig(layout), probe);
   let recorder: ReturnType<typeof open> | undefined;
   const using = <T>(call: (opened: ReturnType<typeof open>) => T): T => {
     try {
@@ -62,10 +76,8 @@ export function openRecorder(layout: Layout, probe: boolean): Recorder {
 
 async function inspect(layout: Layout) {
   const api = (await loadEngine(coreModule, new ReadOnlyStore(layout.store))).inspect;
-  const config = readConfig(layout);
-  const survey = api.Survey.forLastRun();
-  completeSurvey(survey, layout.root);
-  const inspection = api.Inspection.open(config, survey, false);
+  const inspection = openInspection(api, layout, false);
+  const domainFolder = () => api.readSettings(readConfig(layout)).domainFolder;
   return {
     verdict: () => inspection.verdict(),
     changes: (page: Page) => inspection.changes(page),
@@ -79,7 +91,7 @@ async function inspect(layout: Layout) {
         maxLines: REVIEW_LINES,
         summary: false,
         unified: false,
-        domainMaps: readDomainMaps(layout, api.readSettings(config).domainFolder),
+        domainMaps: readDomainMaps(api, layout, domainFolder()),
       }),
   };
 }

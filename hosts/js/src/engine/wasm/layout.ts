@@ -1,11 +1,19 @@
-/** Finds a project's root, store and configuration, as `bindings/rust/src/project.rs` does. */
+/** Shows the engine the folders around a project, and reads the files that it chooses. */
 
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import {
+  type BigIntStats,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import type { Engine } from "@nightward/web";
+import type { Ancestor, FoundAt } from "@nightward/web/inspect";
 import { engineError } from "../errors.ts";
 
-const DEFAULT_STORE = ".nightward";
-const CONFIG_FILES = ["nightward.toml", "pyproject.toml"];
+export type Inspect = Engine["inspect"];
 
 export interface Layout {
   root: string;
@@ -18,25 +26,18 @@ interface Document {
   text: string;
 }
 
-export function locate(from: string, chosenStore: string | undefined): Layout {
-  const cwd = real(resolve(from));
-  const named = chosenStore === undefined ? nearestStore(cwd) : resolve(cwd, chosenStore);
-  if (existsAsLink(named)) {
-    const hint = "if that is meant, name its target with --dir";
-    throw engineError({ kind: "corrupt-store", message: `${named} is a link`, hint });
-  }
-  const store = real(named);
-  const above = ancestors(cwd);
-  const hasDefaultName = basename(store) === DEFAULT_STORE;
-  if (above.includes(store) && !hasDefaultName) {
-    const message = `the store cannot be ${store}, which holds the project`;
-    throw engineError({ kind: "bad-config", message, hint: "give --dir a folder of its own" });
-  }
-  const parent = dirname(store);
-  const config = ancestors(parent)
-    .flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)))
-    .find(isFile);
-  return { root: hasDefaultName && above.includes(parent) ? parent : cwd, store, config };
+export function locate(inspect: Inspect, from: string, chosenStore: string | undefined): Layout {
+  const landmarks = inspect.landmarks();
+  const here = real(resolve(from));
+  const cwd = ancestors(here, landmarks);
+  const named =
+    chosenStore === undefined ? pathOf(cwd, inspect.defaultStore(cwd)) : resolve(here, chosenStore);
+  const isLink = existsAsLink(named);
+  const store = isLink ? named : real(named);
+  const aboveStore = ancestors(store, landmarks);
+  const root = pathOf(cwd, { level: inspect.projectRoot(cwd, aboveStore, isLink), name: "" });
+  const config = inspect.findConfig(aboveStore);
+  return { root, store, config: config && pathOf(aboveStore, config) };
 }
 
 export function readConfig({ root, config }: Layout): Document | undefined {
@@ -52,14 +53,13 @@ export function readConfig({ root, config }: Layout): Document | undefined {
   }
 }
 
-/** In order of name. */
-export function readDomainMaps({ root, store, config }: Layout, name: string): Document[] {
-  const folder = resolve(dirname(config ?? store), name);
-  return namesIn(folder)
-    .map((file) => join(folder, file))
-    .filter((path) => /\.md$/i.test(path) && isFile(path))
-    .sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)))
-    .map((path) => ({ path: fromRoot(root, path), text: readFileSync(path, "utf8") }));
+export function readDomainMaps(inspect: Inspect, layout: Layout, folderName: string): Document[] {
+  const folder = resolve(dirname(layout.config ?? layout.store), folderName);
+  const files = namesIn(folder).filter((name) => statOf(join(folder, name))?.isFile());
+  return inspect.domainMapFiles(files).map((name) => {
+    const path = join(folder, name);
+    return { path: fromRoot(layout.root, path), text: readFileSync(path, "utf8") };
+  });
 }
 
 /** A path as the engine takes it. */
@@ -70,6 +70,17 @@ export function fromRoot(root: string, path: string): string {
 /** None, if the folder cannot be listed. */
 export function namesIn(folder: string): string[] {
   return unlessFailing(() => readdirSync(folder)) ?? [];
+}
+
+/** Changes when the file does. It is the text that `bindings/rust` records in a run. */
+export function stampOf(stats: BigIntStats): string {
+  const changed = process.platform === "win32" ? stats.birthtimeNs : stats.ctimeNs;
+  return [stats.mtimeNs, changed].map((time) => (time > 0n ? time : 0n).toString(16)).join(".");
+}
+
+/** Follows links. */
+export function statOf(path: string) {
+  return unlessFailing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
 }
 
 export function unlessFailing<T>(attempt: () => T): T | undefined {
@@ -86,20 +97,19 @@ export function real(path: string): string {
   return resolved ?? (dirname(path) === path ? path : join(real(dirname(path)), basename(path)));
 }
 
-function nearestStore(cwd: string): string {
-  const has = (folder: string, name: string) => existsSync(join(folder, name));
-  const nearest = ancestors(cwd).find(
-    (folder) => has(folder, DEFAULT_STORE) || has(folder, ".git"),
-  );
-  return join(nearest !== undefined && has(nearest, DEFAULT_STORE) ? nearest : cwd, DEFAULT_STORE);
+/** `path` and each folder above it. */
+function ancestors(path: string, landmarks: string[]): Ancestor[] {
+  const ancestor: Ancestor = { path, name: basename(path), files: [], folders: [] };
+  for (const name of landmarks) {
+    const stats = statOf(join(path, name));
+    if (stats?.isFile()) ancestor.files.push(name);
+    if (stats?.isDirectory()) ancestor.folders.push(name);
+  }
+  return dirname(path) === path ? [ancestor] : [ancestor, ...ancestors(dirname(path), landmarks)];
 }
 
-function ancestors(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...ancestors(dirname(path))];
-}
-
-function isFile(path: string): boolean {
-  return unlessFailing(() => statSync(path).isFile()) ?? false;
+function pathOf(folders: Ancestor[], { level, name }: FoundAt): string {
+  return join((folders[level] as Ancestor).path, name);
 }
 
 function existsAsLink(path: string): boolean {

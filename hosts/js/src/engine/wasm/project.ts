@@ -14,9 +14,9 @@ import type {
   Recorder,
   Run,
 } from "../types.ts";
-import { decisionArguments, runCli } from "./cli.ts";
+import { runCli } from "./cli.ts";
 import type * as Component from "./component.ts";
-import { type Layout, locate } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import { Reader } from "./reader.ts";
 
 export class WasmProject implements Project {
@@ -25,19 +25,20 @@ export class WasmProject implements Project {
   readonly store: string;
   readonly #layout: Layout;
   readonly #script: string;
+  readonly #component: typeof Component;
   readonly #cli: string;
 
   constructor(cwd: string, options: ProjectOptions) {
-    this.#layout = locate(cwd, options.store);
+    this.#script = resolve(options.wasm, "component.cjs");
+    this.#component = createRequire(this.#script)(this.#script);
+    this.#layout = this.#component.findLayout(cwd, options.store);
     this.root = this.#layout.root;
     this.store = this.#layout.store;
-    this.#script = resolve(options.wasm, "component.cjs");
     this.#cli = options.cli ?? carriedCli(options.native) ?? "nightward";
   }
 
   recorder(probe: boolean): Recorder {
-    const component: typeof Component = createRequire(this.#script)(this.#script);
-    return component.openRecorder(this.#layout, probe);
+    return this.#component.openRecorder(this.#layout, probe);
   }
 
   async begin(): Promise<Run> {
@@ -46,7 +47,8 @@ export class WasmProject implements Project {
   }
 
   async inspect(): Promise<Inspection> {
-    const reader = new Reader(this.#script, this.#layout);
+    const { compiled } = this.#component;
+    const reader = new Reader(this.#script, { nightwardLayout: this.#layout, compiled });
     // The first question opens the store, which is where a corrupt one fails.
     await reader.ask("verdict").catch((error) => {
       reader.close();
@@ -65,21 +67,17 @@ export class WasmProject implements Project {
     };
   }
 
-  async decide(decisions: Decision[]): Promise<Line[]> {
-    const [decision, another] = decisions;
-    if (decision === undefined || another !== undefined) {
-      // Two commands would not be all or nothing.
-      const message = "the WebAssembly backend makes one decision at a time";
-      throw engineError({ kind: "bad-selection", message });
-    }
-    const printed = await runCli(this.#cli, this.#layout, decisionArguments(decision));
-    // The verdict follows, after an empty line.
-    const [done = ""] = printed.split(/\r?\n\r?\n/);
-    return done.split(/\r?\n/).map((text) => [{ style: "plain", text }]);
+  async decide(decisions: Decision[], shown?: Receipt[]): Promise<Line[]> {
+    const request = { decisions, shown: shown?.map(bare) ?? null };
+    return JSON.parse(await runCli(this.#cli, this.#layout, "decide", request));
   }
 
   async #mark(receipts: Receipt[]): Promise<void> {
-    const plain = receipts.map(({ name, token }) => ({ name, token }));
-    await runCli(this.#cli, this.#layout, ["mark"], JSON.stringify(plain));
+    await runCli(this.#cli, this.#layout, "mark", receipts.map(bare));
   }
+}
+
+/** A caller may pass a whole change as its receipt. */
+function bare({ name, token }: Receipt): Receipt {
+  return { name, token };
 }

@@ -2,8 +2,7 @@
 
 import { Worker } from "node:worker_threads";
 import { engineError, type Problem, problemOf } from "../errors.ts";
-import type { Answer, Queries, Question } from "./component.ts";
-import type { Layout } from "./layout.ts";
+import type { Answer, Queries, Question, Task } from "./component.ts";
 
 export class Reader {
   readonly #worker: Worker;
@@ -11,9 +10,9 @@ export class Reader {
   #asked = 0;
   #ended?: Problem;
 
-  constructor(script: string, layout: Layout) {
+  constructor(script: string, task: Task) {
     // The process's own flags may load a test runner or a debugger.
-    this.#worker = new Worker(script, { workerData: { nightwardLayout: layout }, execArgv: [] });
+    this.#worker = new Worker(script, { workerData: task, execArgv: [] });
     this.#worker.on("message", (answer: Answer) => this.#settle(answer));
     this.#worker.on("error", (error) => this.#end(problemOf(error)));
     this.#worker.on("exit", (code) => this.#end(problemOf(`its thread exited with ${code}`)));

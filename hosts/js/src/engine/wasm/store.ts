@@ -27,24 +27,24 @@ export class ReadOnlyStore implements Store {
   }
 
   list(tree: Tree, folder: string, suffix: string): Entry[] {
-    return this.#whileWhole(tree, () => {
-      const full = this.#resolve(folder);
-      const items = unlessMissing(full, () => readdirSync(full, { withFileTypes: true })) ?? [];
-      return items
-        .filter(({ name }) => name.endsWith(suffix))
-        .flatMap((item) => {
-          const file = join(full, item.name);
-          if (!item.isFile()) {
-            throw notPlain(file);
-          }
-          const path = folder === "" ? item.name : `${folder}/${item.name}`;
-          return unlessMissing(file, () => ({ path, ...hashFile(file) })) ?? [];
-        });
-    });
+    requireWorking(tree);
+    const full = this.#resolve(folder);
+    const items = unlessMissing(full, () => readdirSync(full, { withFileTypes: true })) ?? [];
+    return items
+      .filter(({ name }) => name.endsWith(suffix))
+      .flatMap((item) => {
+        const file = join(full, item.name);
+        if (!item.isFile()) {
+          throw notPlain(file);
+        }
+        const path = folder === "" ? item.name : `${folder}/${item.name}`;
+        return unlessMissing(file, () => ({ path, ...hashFile(file) })) ?? [];
+      });
   }
 
   read(tree: Tree, requests: Request[]): (Uint8Array | undefined)[] {
-    return this.#whileWhole(tree, () => requests.map((request) => this.#readOne(request)));
+    requireWorking(tree);
+    return requests.map((request) => this.#readOne(request));
   }
 
   commit(): never {
@@ -62,23 +62,6 @@ export class ReadOnlyStore implements Store {
       }
     }
     return bytes;
-  }
-
-  /** While there is a journal, the files hold half of a commit, and only a writer can finish it. */
-  #whileWhole<T>(tree: Tree, read: () => T): T {
-    if (tree !== "working") {
-      throw failure("io", `the WebAssembly backend has no ${tree} tree`);
-    }
-    const refuseJournal = () => {
-      const journal = this.#resolve("run/journal");
-      if (unlessMissing(journal, () => lstatSync(journal, { throwIfNoEntry: false }))) {
-        throw failure("io", "a change to the store is unfinished; `nightward status` finishes it");
-      }
-    };
-    refuseJournal();
-    const result = read();
-    refuseJournal();
-    return result;
   }
 
   #resolve(path: string): string {
@@ -146,6 +129,12 @@ function unlessMissing<T>(path: string, read: () => T): T | undefined {
       return undefined;
     }
     throw failure("io", `could not read ${path}: ${message}`);
+  }
+}
+
+function requireWorking(tree: Tree): void {
+  if (tree !== "working") {
+    throw failure("io", `the WebAssembly backend has no ${tree} tree`);
   }
 }
 
