@@ -4,11 +4,22 @@ import type { ModuleSource, Store } from "./engine.ts";
 import { failure, inside, moved, requireWorking } from "./failures.ts";
 import { sha256 } from "./memory-store.ts";
 
+/** Why the reader did not take an archive. */
+export class BundleRefusal extends Error {
+  /** It is past a limit of size, and may well be a sound bundle. */
+  readonly tooLarge: boolean;
+
+  constructor(message: string, tooLarge: boolean) {
+    super(message);
+    this.tooLarge = tooLarge;
+  }
+}
+
 /**
  * Mounts the bytes of `nightward bundle` as a read-only store, for `Inspection.ofBundle`.
  *
- * An archive that is refused rejects with an `Error` that says why. Each bundle has its own instance
- * of the reader, so a trap harms no other bundle, and its memory goes when the store does.
+ * An archive that is refused rejects with a `BundleRefusal`. Each bundle has its own instance of
+ * the reader, so a trap harms no other bundle, and its memory goes when the store does.
  */
 export async function openBundle(
   modules: ModuleSource,
@@ -18,7 +29,13 @@ export async function openBundle(
   const reader = newReader();
   // Not `initSync`: a browser's main thread may refuse to instantiate a module synchronously.
   await reader.default({ module_or_path: await modules("bundle_bg.wasm") });
-  return new BundleStore(new reader.Bundle(bytes, maxUnpackedBytes));
+  try {
+    return new BundleStore(new reader.Bundle(bytes, maxUnpackedBytes));
+  } catch (error) {
+    throw error instanceof reader.Refusal
+      ? new BundleRefusal(error.message, error.tooLarge)
+      : error;
+  }
 }
 
 class BundleStore implements Store {

@@ -58,8 +58,10 @@ test("closing one bundle leaves another open", async () => {
 });
 
 test("an archive that is refused says why", async () => {
-  await assert.rejects(openBundle(modules, encode("not a zip")), /bundle/);
-  await assert.rejects(bundleWith(["../escaped"]), /escaped/);
-  await assert.rejects(bundleWith(["a", "b"], "abc", 5), /unpack/);
+  const unsound = (message) => ({ name: "Error", message, tooLarge: false });
+  await assert.rejects(openBundle(modules, encode("not a zip")), unsound(/bundle/));
+  await assert.rejects(bundleWith(["../escaped"]), unsound(/escaped/));
+  await assert.rejects(bundleWith(["../too large"]), unsound(/too large/));
+  await assert.rejects(bundleWith(["a", "b"], "abc", 5), { message: /unpack/, tooLarge: true });
   assert.equal((await bundleWith(["a", "b"], "abc", 6)).list("working", "", "").length, 2);
 });

@@ -6,14 +6,23 @@ import { tmpdir } from "node:os";
 import { test } from "node:test";
 import { sideBySide } from "../src/gate/engine/side-by-side.ts";
 import { tablesOf } from "../src/gate/engine/tables.ts";
-import { oneLine, parseCanonical, stepsOf } from "../src/gate/engine/tree.ts";
-import type { Difference } from "../src/gate/engine/types.ts";
+import { oneLine, parseCanonical } from "../src/gate/engine/tree.ts";
+import type { LocatedDifference, PathStep } from "../src/gate/engine/types.ts";
 import { commandLine } from "../src/gate/page/shell.ts";
 
 const canonical = (value: unknown) => JSON.stringify(value, null, 2);
 
-function difference(path: string, kind: Difference["kind"], old?: unknown): Difference {
-  return { path, kind, old: canonical(old), tolerated: false };
+const INSIDE_JSON: PathStep = { tag: "inside-json" };
+const key = (val: string): PathStep => ({ tag: "key", val });
+const index = (val: number): PathStep => ({ tag: "index", val });
+
+/** It has no text for its path, which is for people only. */
+function difference(
+  steps: PathStep[],
+  kind: "changed" | "removed",
+  old: unknown,
+): LocatedDifference {
+  return { steps, difference: { path: "", kind, old: canonical(old), tolerated: false } };
 }
 
 test("a POSIX shell gives back every word as it was", () => {
@@ -60,7 +69,7 @@ test("text is broken at its line feeds, but not at an escaped backslash", () => 
 });
 
 test("values too different to align are still shown whole", () => {
-  const numbers = (start: number) => Array.from({ length: 2000 }, (_, index) => start + index);
+  const numbers = (start: number) => Array.from({ length: 2000 }, (_, at) => start + at);
   const [old, fresh] = [canonical(numbers(0)), canonical([...numbers(5000), 1])];
   const { rows, byPosition } = sideBySide(old, fresh);
   assert.ok(byPosition);
@@ -71,15 +80,27 @@ test("values too different to align are still shown whole", () => {
 test("canonical text is read with its odd keys and empty containers", () => {
   const text = canonical(JSON.parse('{"a\\": [": [[], {}, "],"], "__proto__": {"\\\\": null}}'));
   assert.deepEqual(JSON.parse(oneLine(parseCanonical(text))), JSON.parse(text));
-  const path = "$.é[2]['a\\'].\\u000a'].b(json).c";
-  assert.deepEqual(stepsOf(path), ["é", 2, "a'].\n", "b"]);
+});
+
+test("a difference finds its cell under any key, and has no old cell if it is inside a text", () => {
+  const [odd, named] = ["a'].\n", "b(json)"];
+  const value = (n: number) => canonical({ é: [{ [odd]: n, [named]: n, text: `{"c": ${n}}` }] });
+  const at = (...steps: PathStep[]) => difference([key("é"), index(0), ...steps], "changed", 1);
+  const differences = [at(key(odd)), at(key(named)), at(key("text"), INSIDE_JSON, key("c"))];
+  const [table] = tablesOf(value(1), value(2), differences);
+  assert.deepEqual(table?.columns, [odd, named, "text"]);
+  assert.deepEqual(table?.rows[0]?.cells, [
+    { text: "2", changed: true, was: "1" },
+    { text: "2", changed: true, was: "1" },
+    { text: '"{\\"c\\": 2}"', changed: true, was: undefined },
+  ]);
 });
 
 test("a data frame keeps its order of columns, and a dropped key keeps its cell", () => {
   const frame = (rows: object[]) =>
     canonical({ "!type": "DataFrame", columns: [{ name: "z" }, { name: "a" }], rows });
   const [table] = tablesOf(frame([{ a: 1, m: 5, z: 2 }]), frame([{ a: 1, z: 2 }]), [
-    difference("$.rows[0].m", "removed", 5),
+    difference([key("rows"), index(0), key("m")], "removed", 5),
   ]);
   assert.deepEqual(table?.columns, ["z", "a", "m"]);
   assert.deepEqual(table?.rows[0]?.cells[2], { text: undefined, changed: true, was: "5" });
@@ -88,7 +109,8 @@ test("a data frame keeps its order of columns, and a dropped key keeps its cell"
 test("a list of scalars is no table, and a difference goes to the innermost list of rows", () => {
   assert.deepEqual(tablesOf(undefined, canonical([1, { "!decimal": "1" }]), []), []);
   const order = (qty: number) => canonical([{ lines: [{ qty }] }]);
-  const tables = tablesOf(order(1), order(2), [difference("$[0].lines[0].qty", "changed", 1)]);
+  const steps = [index(0), key("lines"), index(0), key("qty")];
+  const tables = tablesOf(order(1), order(2), [difference(steps, "changed", 1)]);
   assert.deepEqual(
     tables.map(({ path }) => path),
     ["$[0].lines"],

@@ -5,7 +5,7 @@
  * a bundle's contents nor a trap can reach the next.
  */
 
-import { loadEngine, type ModuleSource, openBundle } from "@nightward/web";
+import { BundleRefusal, loadEngine, type ModuleSource, openBundle } from "@nightward/web";
 import { limit, readBody, type Settings } from "./limits.ts";
 import { Refusal, tooLarge } from "./refusal.ts";
 
@@ -30,7 +30,7 @@ export async function handle(
 }
 
 async function statusOf(modules: ModuleSource, bytes: Uint8Array, maxUnpacked: number) {
-  const store = await openBundle(modules, bytes, maxUnpacked).catch(refuseArchive);
+  const store = await openBundle(modules, bytes, maxUnpacked);
   try {
     const { inspect } = await loadEngine(modules, store);
     // The sender made the run's cached fingerprints, so they count for nothing.
@@ -40,19 +40,14 @@ async function statusOf(modules: ModuleSource, bytes: Uint8Array, maxUnpacked: n
   }
 }
 
-function refuseArchive(error: Error): never {
-  // The reader refuses with a plain `Error` that has only a sentence. Any other class is a trap.
-  if (error.constructor !== Error) {
-    throw error;
-  }
-  throw error.message.includes("too large")
-    ? tooLarge(error.message)
-    : new Refusal(400, "bad-request", error.message, HOW_TO_ASK);
-}
-
 function refusalFor(error: unknown): Refusal {
   if (error instanceof Refusal) {
     return error;
+  }
+  if (error instanceof BundleRefusal) {
+    return error.tooLarge
+      ? tooLarge(error.message)
+      : new Refusal(400, "bad-request", error.message, HOW_TO_ASK);
   }
   const { kind, message, hint } = error as { kind?: string; message: string; hint?: string };
   if (kind !== undefined) {

@@ -8,10 +8,10 @@ import {
   parseCanonical,
   pathOf,
   type Step,
-  stepsOf,
+  storedSteps,
   type Tree,
 } from "./tree.ts";
-import type { Difference } from "./types.ts";
+import type { LocatedDifference } from "./types.ts";
 
 export interface Cell {
   /** None where the row lacks the column. */
@@ -38,7 +38,7 @@ export interface Table {
 /** A list of rows, and the differences in it with their steps from the list. */
 interface Place {
   steps: Step[];
-  differences: [Step[], Difference][];
+  differences: [Step[], LocatedDifference][];
 }
 
 const MOST_COLUMNS = 100;
@@ -46,7 +46,7 @@ const MOST_COLUMNS = 100;
 export function tablesOf(
   approved: string | undefined,
   received: string | undefined,
-  differences: Difference[],
+  differences: LocatedDifference[],
 ): Table[] {
   const root = parseCanonical(received ?? approved ?? "");
   const isOneSided = approved === undefined || received === undefined;
@@ -69,11 +69,11 @@ function outermostLists(tree: Tree, steps: Step[]): Place[] {
 }
 
 /** Each difference goes to the innermost list of rows that holds it. */
-function listsThatDiffer(root: Tree, differences: Difference[]): Place[] {
+function listsThatDiffer(root: Tree, differences: LocatedDifference[]): Place[] {
   const known = new Map<Tree, boolean>();
   const places = new Map<Tree, Place>();
-  for (const difference of differences.filter(({ tolerated }) => !tolerated)) {
-    const steps = stepsOf(difference.path);
+  for (const located of differences.filter(({ difference }) => !difference.tolerated)) {
+    const steps = storedSteps(located.steps);
     let innermost: [Tree, number] | undefined;
     let tree: Tree | undefined = root;
     for (const [depth, step] of steps.entries()) {
@@ -86,7 +86,7 @@ function listsThatDiffer(root: Tree, differences: Difference[]): Place[] {
     if (!innermost) continue;
     const [list, depth] = innermost;
     const place = places.get(list) ?? { steps: steps.slice(0, depth), differences: [] };
-    place.differences.push([steps.slice(depth), difference]);
+    place.differences.push([steps.slice(depth), located]);
     places.set(list, place);
   }
   return [...places.values()];
@@ -111,11 +111,12 @@ function tableAt(root: Tree, place: Place, edit: Row["edit"]): Table | undefined
   const list = place.steps.reduce<Tree | undefined>(childOf, root) as Tree[];
   const kept = list.map((row, index) => draft(row, index, edit));
   const gone: Draft[] = [];
-  for (const [[index, column, ...deeper], { kind, old, path }] of place.differences) {
+  for (const [[index, column, ...deeper], { difference, steps }] of place.differences) {
+    const { kind, old } = difference;
     const row = kept[Number(index)];
     const before = old === undefined ? undefined : parseCanonical(old);
     if (column !== undefined) {
-      const isWhole = deeper.length === 0 && !path.includes("(json)");
+      const isWhole = deeper.length === 0 && steps.every(({ tag }) => tag !== "inside-json");
       const was = isWhole && before !== undefined ? oneLine(before) : undefined;
       row?.cells.set(column, { text: row.cells.get(column)?.text, changed: true, was });
     } else if (kind === "added" || kind === "removed" || kind === "changed") {

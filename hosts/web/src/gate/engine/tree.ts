@@ -1,4 +1,6 @@
-/** Reads canonical text and paths. `JSON.parse` would round large integers, and lose `1.0`. */
+/** Reads canonical text. `JSON.parse` would round large integers, and lose `1.0`. */
+
+import type { PathStep } from "./types.ts";
 
 /** A scalar is kept as it is written. */
 export type Tree = string | Tree[] | Map<string, Tree>;
@@ -56,15 +58,14 @@ export function oneLine(tree: Tree): string {
   return `{${fields.join(", ")}}`;
 }
 
-/** The steps of a difference's path, as far as it leads through the stored value. */
-export function stepsOf(path: string): Step[] {
-  const step = /\.([^.[(]+)|\[(\d+)\]|\['((?:[^'\\]|\\.)*)'\]/gy;
-  return [...path.slice(1).matchAll(step)].map(([, name, index, quoted = ""]) => {
-    if (index !== undefined) return Number(index);
-    const unescaped = (_: string, code?: string, character = "") =>
-      code ? String.fromCharCode(Number.parseInt(code, 16)) : character;
-    return name ?? quoted.replace(/\\(?:u([0-9a-f]{4})|(.))/g, unescaped);
-  });
+/** The steps as far as they lead through the stored value, in which JSON inside a text is a scalar. */
+export function storedSteps(steps: PathStep[]): Step[] {
+  const stored: Step[] = [];
+  for (const step of steps) {
+    if (step.tag === "inside-json") break;
+    stored.push(step.val);
+  }
+  return stored;
 }
 
 export function pathOf(steps: Step[]): string {

@@ -14,9 +14,11 @@ export type {
   Boundary,
   Cause,
   Counts,
-  Difference,
   Group,
   Inspection,
+  LocatedDifference,
+  PathStep,
+  ReviewLine,
   RuleTrial,
 } from "@nightward/web/inspect";
 

@@ -5,7 +5,7 @@ import { expose } from "comlink";
 import { EVERYTHING, readReport } from "./report.ts";
 import { sideBySide } from "./side-by-side.ts";
 import { tablesOf } from "./tables.ts";
-import type { Inspection, Line, Report, Review } from "./types.ts";
+import type { Inspection, Line, Report, Review, ReviewLine } from "./types.ts";
 
 export type Modules = Record<string, WebAssembly.Module>;
 
@@ -36,8 +36,8 @@ async function ask<T>(question: (mounted: Mounted) => T): Promise<T> {
   }
 }
 
-function review(run: Inspection, names: string[], causes: string[], whole: boolean): Review {
-  const { lines, ...rest } = run.review({
+function annotated(run: Inspection, names: string[], causes: string[], whole: boolean) {
+  const { lines, ...rest } = run.annotatedReview({
     selection: { names, causes, groups: [] },
     maxLines: whole ? 0 : MOST_LINES,
     summary: false,
@@ -45,19 +45,22 @@ function review(run: Inspection, names: string[], causes: string[], whole: boole
     depth: whole ? "detailed" : "standard",
     domainMaps: [],
   });
-  const first = lines.findIndex((line) => line.length > 0);
-  return { ...rest, lines: lines.slice(first), domainRules: [] };
+  return { ...rest, lines: lines.slice(lines.findIndex(({ spans }) => spans.length > 0)) };
 }
 
-/** Only moves a line to its own box. A line that is not recognised stays in the diff. */
-function isDomainRule(line: Line): boolean {
-  const first = line.find(({ text }) => text.trim() !== "");
-  return first?.style === "heading" && first.text.startsWith("rule ");
+function spansOf(lines: ReviewLine[]): Line[] {
+  return lines.map(({ spans }) => spans);
 }
 
-/** The page has a heading of its own, so the first line is left out. */
-function diffOf({ lines }: Review): Line[] {
-  return lines.slice(1).filter((line) => !isDomainRule(line));
+/** The page has a heading of its own in place of the title, and a box for the domain rules. */
+function reviewOf(run: Inspection, name: string, whole: boolean): Review {
+  const { lines, ...rest } = annotated(run, [name], [], whole);
+  const title = lines.find(({ role }) => role === "title");
+  return {
+    ...rest,
+    lines: spansOf(lines.filter((line) => line !== title && line.role !== "domain-rule")),
+    domainRules: spansOf(lines.filter(({ role }) => role === "domain-rule")),
+  };
 }
 
 const session = {
@@ -72,29 +75,30 @@ const session = {
 
   reviewBehavior(name: string, unfolded: boolean): Promise<Review> {
     return ask(({ run }) => {
-      const all = review(run, [name], [], true);
-      const whole = { ...all, lines: diffOf(all), domainRules: all.lines.filter(isDomainRule) };
+      const whole = reviewOf(run, name, true);
       if (unfolded || whole.lines.length <= MOST_LINES) return whole;
-      const folded = review(run, [name], [], false);
-      const lines = diffOf(folded);
+      const folded = reviewOf(run, name, false);
       // The project may have asked for a depth at which nothing is folded.
-      if (lines.length >= whole.lines.length) return whole;
-      return { ...folded, lines, domainRules: whole.domainRules, wholeLength: whole.lines.length };
+      if (folded.lines.length >= whole.lines.length) return whole;
+      return { ...folded, domainRules: whole.domainRules, wholeLength: whole.lines.length };
     });
   },
 
   reviewCause(id: string): Promise<Review> {
-    return ask(({ run }) => review(run, [], [id], false));
+    return ask(({ run }) => {
+      const { lines, ...rest } = annotated(run, [], [id], false);
+      return { ...rest, lines: spansOf(lines), domainRules: [] };
+    });
   },
 
   values(name: string) {
     return ask(({ run }) => {
       const { approved, received } = run.sides(name);
-      const differences = run.differences(name, EVERYTHING);
+      const differences = run.locatedDifferences(name, EVERYTHING);
       return {
         sideBySide: sideBySide(approved, received),
         tables: tablesOf(approved, received, differences),
-        firstPath: differences[0]?.path,
+        firstPattern: differences[0]?.pattern,
       };
     });
   },

@@ -19,15 +19,16 @@ export function Values({ item }: { item: Item }) {
   const { session } = usePage();
   const [wantsTables, setWantsTables] = useState(false);
   const answer = useAnswer(() => session.values(item.name), [session, item.name]);
-  const { sideBySide, tables = [], firstPath } = answer.value ?? {};
-  const path = firstPath?.startsWith("$") ? firstPath.replace(/\[\d+\]/g, "[*]") : undefined;
+  const { sideBySide, tables = [], firstPattern } = answer.value ?? {};
   return (
     <section class="stack" aria-labelledby="values">
       <div class="row spread">
         <h3 id="values">Values</h3>
         <div class="row">
           {item.kind === "changed" && (
-            <Link to={{ page: "rule", behavior: item.name, path }}>Try a rule here</Link>
+            <Link to={{ page: "rule", behavior: item.name, path: firstPattern }}>
+              Try a rule here
+            </Link>
           )}
           {tables.length > 0 && (
             <div class="segments">
