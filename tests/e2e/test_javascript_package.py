@@ -40,6 +40,8 @@ def test_installing_runs_nothing_and_brings_nothing_else(installation):
     assert not {"preinstall", "install", "postinstall", "prepare"} & set(manifest["scripts"])
     assert "dependencies" not in manifest
     assert (installation.modules / "nightward-gate/LICENSE").is_file()
+    for script in (installation.modules / "nightward-gate").rglob("*.*[jt]s"):
+        assert '"@nightward/' not in script.read_text("utf-8"), f"{script} needs a private package"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
