@@ -132,14 +132,15 @@ def test_tests_that_a_hook_withholds_are_not_run_and_deleted_ones_are_removed(pr
 
     project.env["WITHHOLD"] = "1"
     withheld = ["b", "c", "dropped", "ignored", "kept", "method", "unmade"]
-    status = project.run()
+    status = project.run("--", *XDIST)
     assert (status["boundary"], not_run(status)) == ("partial", sorted([*withheld, "gone"]))
+    assert status["narrowed"]
     assert gate(project, "--allow-not-run") == 0
     for file in files[-2:]:
         (project.root / f"{file}.py").unlink()
-    status = project.run("--", *XDIST)
+    status = project.run()
     assert changes(status) == {"deleted": "REMOVED", "gone": "REMOVED"}
-    assert (not_run(status), status["narrowed"]) == (withheld, True)
+    assert not_run(status) == withheld
 
 
 def test_a_folder_that_its_conftest_skips_is_skipped_and_not_withheld(project):
@@ -209,3 +210,13 @@ def test_a_run_of_less_than_the_project_says_that_it_is_narrowed(project):
     ]:
         project.pytest("--nightward-record", *arguments.split())
         assert project.status()["narrowed"] == is_narrowed, arguments
+
+
+def test_a_selection_does_not_remove_the_behaviors_of_a_moved_file(project):
+    tests = [f"def test_{name}(behavior): behavior({name!r}, 1)" for name in ("login", "cart")]
+    project.write("test_old.py", "\n".join(tests))
+    project.approve_all()
+    (project.root / "test_old.py").rename(project.root / "test_new.py")
+    assert project.run()["boundary"] == "intact"
+    status = project.run("--", "-k", "login")
+    assert (status["boundary"], status["changes"], not_run(status)) == ("partial", [], ["cart"])

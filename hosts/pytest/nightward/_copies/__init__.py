@@ -41,7 +41,7 @@ class CopyWatch:
         used = {copy for module in self._imports.modules() for copy in self._origins.of(module)}
         for path in self._processes.import_paths(self._reach.installed_path):
             used.update(self._reach.copies_on(path))
-        used.update(self._files_read_in({copy.checkout for copy in used if copy.checkout}))
+        used.update(self._files_read_by(used))
         found = {
             (entry["source"], entry["loaded"]): entry
             for copy in used
@@ -49,9 +49,14 @@ class CopyWatch:
         }
         return [found[key] for key in sorted(found)]
 
-    def _files_read_in(self, checkouts: set[str]) -> list[Copy]:
+    def _files_read_by(self, used: set[Copy]) -> list[Copy]:
         """Code that runs from another checkout reads its data there, also outside its package."""
-        if not checkouts:
+        fixes = {copy.checkout: copy.fix for copy in used if copy.checkout}
+        if not fixes:
             return []
         copies = map(self._origins.of_file, self._processes.opened_files())
-        return [copy for copy in copies if copy and copy.checkout in checkouts]
+        return [
+            copy._replace(fix=fixes[copy.checkout])
+            for copy in copies
+            if copy and copy.checkout in fixes
+        ]
