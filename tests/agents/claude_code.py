@@ -68,6 +68,9 @@ class Claude:
         return answer and answer["reason"]
 
     def use(self, tool, cwd=".", **arguments):
+        return self.use_with(tool, arguments, cwd)
+
+    def use_with(self, tool, arguments, cwd="."):
         """Why the call is refused, or None. The hook never grants what the user has not."""
         answer = self._fire("PreToolUse", cwd, tool_name=tool, tool_input=arguments)
         if answer is None:

@@ -197,3 +197,15 @@ def test_powershell_lines_are_read_with_their_backslashes(project, claude):
     assert claude.use("PowerShell", command=r".venv\Scripts\nightward.exe approve --all")
     assert claude.use("PowerShell", command=r"Remove-Item .nightward\baseline\total.approved.json")
     assert claude.use("PowerShell", command=r"Get-Content .nightward\policy.json") is None
+
+
+def test_a_decision_is_refused_in_any_tool_that_takes_a_command(project, claude):
+    approved(project)
+    for tool, arguments in [
+        ("Monitor", {"command": "nightward approve --all", "description": "watch"}),
+        ("mcp__terminal__run", {"command": "nightward", "args": ["approve", "total"]}),
+        ("mcp__jobs__start", {"steps": [{"cmd": ["nightward", "reject", "total"]}]}),
+    ]:
+        assert claude.use_with(tool, arguments), tool
+    assert claude.use("Monitor", command="nightward gate --run") is None
+    assert claude.use("Grep", pattern="nightward approve") is None

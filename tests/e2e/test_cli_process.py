@@ -109,3 +109,22 @@ def test_an_interrupted_run_stops_its_children_and_leaves_the_gate_closed(projec
     os.close(pipe)
     project.nightward("gate", expect=1)
     project.nightward("gate", "--run")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_report_that_cannot_be_written_is_an_error(breached):
+    command = '"$0" status --format junit > /dev/full'
+    assert "space" in breached.command("sh", "-c", command, NIGHTWARD, expect=2).stderr
+
+
+def test_no_line_of_output_starts_a_workflow_command(project):
+    project.captures('behavior("v", 1, group="::stop-commands::x")')
+    for command in ("run", "gate", "review"):
+        lines = project.nightward(command, expect=None).stdout.splitlines()
+        assert any("stop-commands" in line for line in lines)
+        assert not any(line.lstrip().startswith("::") for line in lines)
+
+
+def test_a_limit_on_address_space_is_named_if_the_engine_cannot_start(breached):
+    result = breached.command("sh", "-c", 'ulimit -v 4000000; "$0" gate', NIGHTWARD, expect=None)
+    assert (result.returncode, "ulimit" in result.stderr) in [(1, False), (2, True)]

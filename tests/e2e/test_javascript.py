@@ -18,6 +18,8 @@ from javascript import (
     verdict,
 )
 
+pytestmark = pytest.mark.packages
+
 
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):

@@ -193,3 +193,34 @@ def test_a_complete_merge_sees_the_policy_of_the_whole_project(project):
     assert changes(serial) == {":policy": "POLICY"}
     folders = [run_job(project, job) for job in (1, 2)]
     assert verdict(merge(project, *folders)) == verdict(serial)
+
+
+def test_a_behavior_that_one_jobs_passing_test_no_longer_captures_closes_the_merge(project):
+    project.captures(
+        'behavior("other", 1)',
+        'if os.environ.get("JOB") != "2": behavior("export", 1)',
+        imports="import os",
+    )
+    project.approve_all()
+    folders = [project.root.with_name(f"shard{job}") for job in (1, 2)]
+    for job, folder in enumerate(folders, 1):
+        project.nightward(
+            "run", "--shard-out", folder, "--shard", f"{job}/2", env={"JOB": str(job)}
+        )
+    status = merge(project, *folders)
+    assert status["boundary"] == "incomplete"
+    assert "export" in status["incomplete_because"][0]
+
+
+def test_a_file_that_every_job_ignores_is_no_sign_of_a_missing_job(project):
+    project.captures('behavior("fee", 1)')
+    project.write("test_windows.py", "def test_registry(): pass")
+    project.write(
+        "conftest.py",
+        """
+        def pytest_ignore_collect(collection_path):
+            return collection_path.name == "test_windows.py" or None
+        """,
+    )
+    project.approve_all()
+    assert merge(project, run_job(project, 1), run_job(project, 2))["boundary"] == "intact"

@@ -108,15 +108,16 @@ impl RuleSpec {
         let tolerance = self.tolerance.map(|Tolerance { abs, rel }| {
             format!("tolerate abs {} or rel {}", json::float_text(abs), json::float_text(rel))
         });
-        let actions = [
-            mask,
-            self.number.then(|| "number ids".into()),
-            self.keep.then(|| "keep from the default masks".into()),
-            self.unordered.then(|| "ignore order".into()),
-            self.key.as_ref().map(|key| format!("match items by {key:?}")),
-            tolerance,
-        ];
-        let actions: Vec<_> = actions.into_iter().flatten().collect();
+        let mut actions = Vec::from_iter(mask);
+        for (is_on, words) in
+            [(self.number, "number ids"), (self.keep, "keep from the default masks"), (self.unordered, "ignore order")]
+        {
+            if is_on {
+                actions.push(words.into());
+            }
+        }
+        actions.extend(self.key.as_ref().map(|key| format!("match items by {key:?}")));
+        actions.extend(tolerance);
         let behaviors = self.behaviors.as_ref().map_or("every behavior".into(), |globs| globs.as_slice().join(", "));
         let group = self.group.as_ref().map(|group| format!(" of group {group}")).unwrap_or_default();
         format!("{} at {} in {behaviors}{group}", actions.join(", "), self.path.as_deref().unwrap_or("$"))

@@ -17,8 +17,12 @@ pub struct Region {
     pub new: Range<usize>,
 }
 
-/// The position of an item, and a number that equal items share.
-type Item = (usize, u32);
+#[derive(Clone, Copy)]
+struct Item {
+    position: usize,
+    /// A number that equal items share.
+    content: u32,
+}
 
 pub struct Aligner {
     steps: usize,
@@ -63,7 +67,8 @@ impl Aligner {
 
     /// Pairs of positions that hold equal items, rising on both sides.
     pub fn common(&mut self, old: &[u32], new: &[u32]) -> Vec<(usize, usize)> {
-        let [old, new]: [Vec<Item>; 2] = [old, new].map(|side| side.iter().copied().enumerate().collect());
+        let item = |(position, &content): (usize, &u32)| Item { position, content };
+        let [old, new]: [Vec<Item>; 2] = [old, new].map(|side| side.iter().enumerate().map(item).collect());
         let mut pairs = Vec::new();
         self.split(&old, &new, 3, &mut pairs);
         pairs
@@ -76,36 +81,42 @@ impl Aligner {
         }
         let mut counts: HashMap<u32, [usize; 2]> = HashMap::default();
         for (side, items) in [old, new].into_iter().enumerate() {
-            items.iter().for_each(|item| counts.entry(item.1).or_default()[side] += 1);
+            for item in items {
+                counts.entry(item.content).or_default()[side] += 1;
+            }
         }
         let [old, new]: [Vec<Item>; 2] =
-            [old, new].map(|side| side.iter().copied().filter(|item| !counts[&item.1].contains(&0)).collect());
+            [old, new].map(|side| side.iter().copied().filter(|item| !counts[&item.content].contains(&0)).collect());
         if levels == 0 || old.len().max(new.len()) <= WINDOW / 4 {
             return self.slide(&old, &new, pairs);
         }
         let unique: HashMap<u32, usize> = new
             .iter()
             .enumerate()
-            .filter(|(_, item)| counts[&item.1] == [1, 1])
-            .map(|(at, item)| (item.1, at))
+            .filter(|(_, item)| counts[&item.content] == [1, 1])
+            .map(|(at, item)| (item.content, at))
             .collect();
         let anchors = longest_rising(
-            &old.iter().enumerate().filter_map(|(at, item)| Some((at, *unique.get(&item.1)?))).collect::<Vec<_>>(),
+            &old.iter()
+                .enumerate()
+                .filter_map(|(at, item)| Some((at, *unique.get(&item.content)?)))
+                .collect::<Vec<_>>(),
         );
         let levels = if anchors.is_empty() { 0 } else { levels - 1 };
-        let mut from = (0, 0);
+        let (mut old_from, mut new_from) = (0, 0);
         for (a, b) in anchors {
-            self.split(&old[from.0..a], &new[from.1..b], levels, pairs);
-            pairs.push((old[a].0, new[b].0));
-            from = (a + 1, b + 1);
+            self.split(&old[old_from..a], &new[new_from..b], levels, pairs);
+            pairs.push((old[a].position, new[b].position));
+            (old_from, new_from) = (a + 1, b + 1);
         }
-        self.split(&old[from.0..], &new[from.1..], levels, pairs);
+        self.split(&old[old_from..], &new[new_from..], levels, pairs);
     }
 
     /// Runs Myers' algorithm over a window that moves along both sides.
     fn slide(&mut self, mut old: &[Item], mut new: &[Item], pairs: &mut Vec<(usize, usize)>) {
         while !old.is_empty() && !new.is_empty() && self.steps > 0 {
-            let [a, b]: [Vec<u32>; 2] = [old, new].map(|side| side.iter().take(WINDOW).map(|item| item.1).collect());
+            let [a, b]: [Vec<u32>; 2] =
+                [old, new].map(|side| side.iter().take(WINDOW).map(|item| item.content).collect());
             let equal = capture_diff_slices(Algorithm::Myers, &a, &b).into_iter().filter_map(|op| match op {
                 DiffOp::Equal { old_index, new_index, len } => Some((old_index..old_index + len).zip(new_index..)),
                 _ => None,
@@ -117,21 +128,23 @@ impl Aligner {
                 // The window's edge distorts what is found near it.
                 found.truncate(found.len().div_ceil(2));
             }
-            pairs.extend(found.iter().map(|&(a, b)| (old[a].0, new[b].0)));
-            let done = found.last().filter(|_| !is_last).map_or((a.len(), b.len()), |&(a, b)| (a + 1, b + 1));
-            (old, new) = (&old[done.0..], &new[done.1..]);
+            pairs.extend(found.iter().map(|&(a, b)| (old[a].position, new[b].position)));
+            let (old_done, new_done) =
+                found.last().filter(|_| !is_last).map_or((a.len(), b.len()), |&(a, b)| (a + 1, b + 1));
+            (old, new) = (&old[old_done..], &new[new_done..]);
         }
         self.coarse |= !old.is_empty() && !new.is_empty();
-        pairs.extend(old.iter().zip(new).filter(|(a, b)| a.1 == b.1).map(|(a, b)| (a.0, b.0)));
+        pairs
+            .extend(old.iter().zip(new).filter(|(a, b)| a.content == b.content).map(|(a, b)| (a.position, b.position)));
     }
 }
 
 /// What lies between rising `pairs`, in sequences of these lengths.
 pub fn gaps(pairs: &[(usize, usize)], old_len: usize, new_len: usize) -> Vec<Region> {
-    let mut from = (0, 0);
+    let (mut old_from, mut new_from) = (0, 0);
     let between = pairs.iter().copied().chain([(old_len, new_len)]).map(|(a, b)| {
-        let region = Region { old: from.0..a, new: from.1..b };
-        from = (a + 1, b + 1);
+        let region = Region { old: old_from..a, new: new_from..b };
+        (old_from, new_from) = (a + 1, b + 1);
         region
     });
     between.filter(|region| !region.old.is_empty() || !region.new.is_empty()).collect()
@@ -141,8 +154,8 @@ pub fn gaps(pairs: &[(usize, usize)], old_len: usize, new_len: usize) -> Vec<Reg
 pub fn longest_rising(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     let mut tails: Vec<usize> = Vec::new();
     let mut previous = Vec::with_capacity(pairs.len());
-    for (index, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].1 < pair.1);
+    for (index, &(_, second)) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|&tail| matches!(pairs[tail], (_, earlier) if earlier < second));
         previous.push(length.checked_sub(1).map(|shorter| tails[shorter]));
         if length == tails.len() { tails.push(index) } else { tails[length] = index }
     }

@@ -32,7 +32,9 @@ pub fn pair<'v>(old: &'v [Value], new: &'v [Value], key: Option<&'v str>, aligne
     if old.len() == new.len() && in_place.len() >= anchors.len() {
         anchors = in_place;
     }
-    anchors.iter().for_each(|&(a, b)| pairing.join(a, b));
+    for &(a, b) in &anchors {
+        pairing.join(a, b);
+    }
     let sorted = |ids: &[u32]| {
         let mut ids = ids.to_vec();
         ids.sort_unstable();
@@ -51,7 +53,9 @@ pub fn pair<'v>(old: &'v [Value], new: &'v [Value], key: Option<&'v str>, aligne
         let news: Vec<_> = gap.new.filter(|&at| !pairing.is_taken[at]).collect();
         let by_position = olds.len() == news.len() && pairing.key.is_none();
         if by_position || !aligner.afford(olds.len().saturating_mul(news.len()).saturating_mul(50)) {
-            olds.iter().zip(&news).for_each(|(&a, &b)| pairing.join(a, b));
+            for (&a, &b) in olds.iter().zip(&news) {
+                pairing.join(a, b);
+            }
             continue;
         }
         let mut news = news.as_slice();
@@ -104,7 +108,9 @@ impl Pairing<'_> {
         old: impl Fn(usize) -> Option<K>,
         new: impl Fn(usize) -> Option<K>,
     ) {
-        self.equal_pairs(old, new).into_iter().for_each(|(a, b)| self.join(a, b));
+        for (a, b) in self.equal_pairs(old, new) {
+            self.join(a, b);
+        }
     }
 
     /// Of the fields that tell all old rows apart, the one that pairs the spare rows best.
@@ -122,7 +128,7 @@ impl Pairing<'_> {
                     ["id", "key", "sku", "name"].iter().position(|usual| key.ends_with(usual)).unwrap_or(usize::MAX);
                 (!pairs.is_empty() && pairs.len() * 2 >= spare).then_some((
                     std::cmp::Reverse(score),
-                    (!pairs.is_sorted_by_key(|pair| pair.1), rank),
+                    (!pairs.is_sorted_by_key(|(_, new)| new), rank),
                     key.as_str(),
                 ))
             })

@@ -67,7 +67,9 @@ fn apply(old: &Value, differences: &[&Difference], depth: usize) -> Value {
                 }
             }
             let mut new: Vec<_> = (0..items.len()).filter(|at| !gone.contains(at)).map(updated).collect();
-            placed.into_iter().for_each(|(at, value)| new.insert(at, value));
+            for (at, value) in placed {
+                new.insert(at, value);
+            }
             new.into()
         }
         _ => old.clone(),

@@ -41,14 +41,24 @@ pub fn of_lines(old: &[&str], new: &[&str], most: usize) -> Vec<String> {
         push("@@ ", &format!("-{} +{} @@", span(&from), span(&to)));
         let mut at = from.start;
         for Region { old: removed, new: added } in hunk {
-            old[at..removed.start].iter().for_each(|line| push(" ", line));
-            old[removed.clone()].iter().for_each(|line| push("-", line));
-            new[added.clone()].iter().for_each(|line| push("+", line));
+            for line in &old[at..removed.start] {
+                push(" ", line);
+            }
+            for line in &old[removed.clone()] {
+                push("-", line);
+            }
+            for line in &new[added.clone()] {
+                push("+", line);
+            }
             let pairs = old[removed.clone()].iter().zip(&new[added.clone()]).take(20);
-            pairs.filter_map(|(old, new)| look_alike(old, new)).for_each(|note| push("? ", &note));
+            for note in pairs.filter_map(|(old, new)| look_alike(old, new)) {
+                push("? ", &note);
+            }
             at = removed.end;
         }
-        old[at..from.end].iter().for_each(|line| push(" ", line));
+        for line in &old[at..from.end] {
+            push(" ", line);
+        }
     }
     if total > most {
         out.push(format!("... cut: {} more lines", total - most));

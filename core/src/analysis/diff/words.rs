@@ -76,9 +76,13 @@ pub fn look_alike(old: &str, new: &str) -> Option<String> {
         let (old, new) = (&old[region.old], &new[region.new]);
         let (start, end) = common_ends(old, new);
         let [before, after] = [old, new].map(|text| code_points(&text[start..text.len() - end]));
-        (!(old.is_ascii() && new.is_ascii()) && appearance(old) == appearance(new))
-            .then(|| format!("{before} → {after}"))
+        let looks_alike = !(old.is_ascii() && new.is_ascii()) && appearance(old) == appearance(new);
+        if looks_alike { Some(format!("{before} → {after}")) } else { None }
     });
     let culprits: Vec<_> = culprits.take(4).collect();
-    (!culprits.is_empty()).then(|| format!("invisible or look-alike characters: {}", culprits.join("; ")))
+    if culprits.is_empty() {
+        None
+    } else {
+        Some(format!("invisible or look-alike characters: {}", culprits.join("; ")))
+    }
 }

@@ -133,7 +133,11 @@ fn number(word: &str) -> Option<(String, String)> {
     // A unit amid the digits, as in `1h30`, makes the word an identifier.
     let is_plain =
         rest.is_empty() || (unit(&rest).is_some() && !word.starts_with(char::is_alphabetic) && word.contains(&digits));
-    (digits.contains(char::is_numeric) && is_plain).then(|| (digits, unit(&rest).unwrap_or_default().to_owned()))
+    if digits.contains(char::is_numeric) && is_plain {
+        Some((digits, unit(&rest).unwrap_or_default().to_owned()))
+    } else {
+        None
+    }
 }
 
 fn is_identifier(word: &str) -> bool {

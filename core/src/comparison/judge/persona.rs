@@ -136,7 +136,7 @@ impl Persona {
         }
         let lower = text.to_lowercase();
         let negates = NEGATIONS.contains(&lower.as_str()) || NEGATING_PARTS.iter().any(|part| text.contains(part));
-        (self == Self::Editor || negates).then(|| Token::Word { lower, upper: text.to_uppercase() })
+        if self == Self::Editor || negates { Some(Token::Word { lower, upper: text.to_uppercase() }) } else { None }
     }
 }
 

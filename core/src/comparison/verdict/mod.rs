@@ -20,7 +20,6 @@ use crate::comparison::codes;
 use crate::comparison::judge::Replies;
 use crate::evidence::committed::Committed;
 use crate::evidence::packages::{Checked, Moved};
-use crate::evidence::run::shard::Outcome;
 use crate::evidence::run::{self, Evidence, Finished, RunManifest, Seal};
 use crate::evidence::side::{RunSide, StoreSide};
 use crate::evidence::survey::Survey;
@@ -181,11 +180,7 @@ impl CheckedRun {
 
     /// In a merged run, a test that every job left out is the mark of a missing job.
     pub fn tests_in_no_shard(&self) -> usize {
-        if self.finished().is_some_and(|finished| finished.parts > 0) {
-            self.evidence.count(Outcome::Deselected)
-        } else {
-            0
-        }
+        if self.finished().is_some_and(|finished| finished.parts > 0) { self.evidence.left_out } else { 0 }
     }
 
     /// Whether the run was of only some of the project's tests.

@@ -41,6 +41,6 @@ pub fn state_edits(files: &Files, edits: &[(String, Change)], by: &Decider) -> R
     let transitions = edits.iter().map(transition).collect::<Result<_>>()?;
     let stored = project_id(files)?;
     let id = stored.clone().or_else(|| by.signing.clone()).unwrap_or_default();
-    let id_file = stored.is_none().then(|| replace(PROJECT_ID, None, Some(format!("{id}\n"))));
+    let id_file = if stored.is_none() { Some(replace(PROJECT_ID, None, Some(format!("{id}\n")))) } else { None };
     Ok((Statement::new(id, by, transitions), id_file))
 }

@@ -73,6 +73,8 @@ pub struct Evidence {
     /// Sorted by id. After `forget_passed_tests`, it lacks the passed tests that no verdict needs.
     pub outcomes: Vec<TestOutcome>,
     pub(super) passed: usize,
+    /// How many tests were collected, and then deselected in every shard.
+    pub left_out: usize,
     /// Id prefixes within which every test has an outcome.
     pub(super) whole: BTreeSet<String>,
     /// Suites that failed or recorded nothing.

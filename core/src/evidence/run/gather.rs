@@ -33,6 +33,8 @@ struct Gatherer<'a> {
     evidence: Evidence,
     captures: Vec<ReadCapture>,
     outcomes: BTreeMap<String, Outcome>,
+    /// Files and tests that a plugin kept the runner from collecting.
+    uncollected: BTreeSet<String>,
     /// Only for tests that were retried.
     last_attempts: HashMap<String, u32>,
     /// With the first line that registers each.
@@ -58,7 +60,9 @@ impl Evidence {
         gatherer.evidence.outcomes = outcomes.map(|(id, outcome)| TestOutcome { id, outcome }).collect();
         gatherer.evidence.passed = gatherer.evidence.tests_with(Outcome::Passed).count();
         // Each job of a matrix leaves tests out, and together they may leave out none.
-        if listing.iter().any(|(batch, _)| batch.is_merged) && gatherer.evidence.count(Outcome::Deselected) == 0 {
+        let deselected = gatherer.evidence.tests_with(Outcome::Deselected);
+        gatherer.evidence.left_out = deselected.filter(|id| !gatherer.uncollected.contains(*id)).count();
+        if listing.iter().any(|(batch, _)| batch.is_merged) && gatherer.evidence.left_out == 0 {
             gatherer.evidence.filtered = false;
         }
         let whole = &mut gatherer.evidence.whole;
@@ -155,6 +159,9 @@ impl Gatherer<'_> {
                 }
                 if self.batch.is_merged && outcome == Outcome::Passed {
                     self.passed_in.entry(id.clone()).or_default().insert(self.position);
+                }
+                if line.uncollected {
+                    self.uncollected.insert(id.clone());
                 }
                 self.note_attempt(&id, line.attempt);
                 self.note_outcome(id, outcome);

@@ -90,6 +90,8 @@ pub struct Line<'a> {
     pub id: Option<String>,
     pub outcome: Option<Outcome>,
     pub refused: Option<String>,
+    #[serde(default)]
+    pub uncollected: bool,
     #[serde(borrow)]
     pub facts: Option<&'a RawValue>,
 

@@ -66,7 +66,8 @@ pub fn classify<'a>(differences: &[&'a Difference]) -> Vec<(Finding, Vec<&'a Dif
     let mut found: BTreeMap<Category, (Finding, Vec<&Difference>)> = BTreeMap::new();
     for &difference in differences {
         let finding = classify_one(difference);
-        found.entry(finding.category).or_insert((finding, Vec::new())).1.push(difference);
+        let (_, alike) = found.entry(finding.category).or_insert((finding, Vec::new()));
+        alike.push(difference);
     }
     if let Some((dates, alike)) = found.get_mut(&Category::Date) {
         let shifts: BTreeSet<_> = alike.iter().map(|difference| shift(&difference.edit)).collect();

@@ -84,10 +84,11 @@ impl Samples {
         let mask =
             |text: &String| substitution.apply(text).ok().flatten().map_or_else(|| text.clone(), |(masked, _)| masked);
         let masked = Self([0, 1].map(|side| self.0[side].iter().map(mask).collect()));
-        (masked.disagreement() < self.disagreement()).then(|| {
-            *self = masked;
-            let mask = if token == "<MASKED>" { Mask::On(true) } else { Mask::Text(token.into()) };
-            RuleSpec { mask: Some(mask), pattern: Some(pattern.into()), ..RuleSpec::default() }
-        })
+        if masked.disagreement() >= self.disagreement() {
+            return None;
+        }
+        *self = masked;
+        let mask = if token == "<MASKED>" { Mask::On(true) } else { Mask::Text(token.into()) };
+        Some(RuleSpec { mask: Some(mask), pattern: Some(pattern.into()), ..RuleSpec::default() })
     }
 }

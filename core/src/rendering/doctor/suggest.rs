@@ -28,7 +28,7 @@ impl Suggestions {
                 bounds.map(|(name, bound)| format!("{name} = {bound:e}")).collect::<Vec<_>>().join(", ")
             )
         });
-        let on = |flag: bool| flag.then(|| "true".to_owned());
+        let on = |flag: bool| if flag { Some("true".to_owned()) } else { None };
         let mask = rule.mask.map(|mask| if let Mask::Text(text) = mask { quoted(&text) } else { "true".into() });
         let keys = [
             ("path", Some(quoted(path))),
@@ -55,8 +55,9 @@ impl Suggestions {
 
     /// Nothing at all if there are no suggestions.
     pub fn lines(&self, evidence: &Evidence, title: &str) -> Vec<Line> {
-        let title = (!self.rules.is_empty()).then(|| [vec![], vec![heading(title)]]);
-        title.into_iter().flatten().chain(self.toml(evidence).lines().map(|line| vec![plain(line)])).collect()
+        let mut lines = if self.rules.is_empty() { Vec::new() } else { vec![vec![], vec![heading(title)]] };
+        lines.extend(self.toml(evidence).lines().map(|line| vec![plain(line)]));
+        lines
     }
 }
 

@@ -142,7 +142,9 @@ fn narrowed(pattern: &str, first: &Value, second: &Value) -> Option<Vec<String>>
     let [a, b] = [first, second].map(|value| {
         let mut leaves = Vec::new();
         json::path::each_leaf(value, &Trail::Root, &mut |trail, leaf| {
-            leaves.extend((trail.pattern() == pattern).then(|| (trail.exact(), leaf)))
+            if trail.pattern() == pattern {
+                leaves.push((trail.exact(), leaf));
+            }
         });
         leaves
     });
@@ -163,10 +165,14 @@ fn narrowed(pattern: &str, first: &Value, second: &Value) -> Option<Vec<String>>
     if let Some((list, within)) = pattern.rsplit_once("[*]").filter(|_| steady.iter().all(|(_, leaf)| leaf.is_null())) {
         return Some(vec![format!("{list}[?@{within} != null]{within}")]);
     }
-    let keeps_positions =
-        !pattern.contains("['!") && a.iter().zip(&b).all(|(a, b)| a == b || (a.0 == b.0 && !again.contains(a.1)));
-    (keeps_positions && (1..=20).contains(&varying.len()))
-        .then(|| varying.iter().map(|(path, _)| path.clone()).collect())
+    let keeps_positions = !pattern.contains("['!")
+        && a.iter()
+            .zip(&b)
+            .all(|((path, leaf), (other_path, other))| path == other_path && (leaf == other || !again.contains(*leaf)));
+    if !keeps_positions || !(1..=20).contains(&varying.len()) {
+        return None;
+    }
+    Some(varying.iter().map(|(path, _)| path.clone()).collect())
 }
 
 /// A text that is equal for values that differ only in order and at the `varying` paths.
@@ -208,21 +214,21 @@ fn find_unordered(
             }
         }
         (Value::Array(first), Value::Array(second)) if trail.is_row(first) => {
-            first
-                .iter()
-                .zip(second)
-                .enumerate()
-                .for_each(|(index, (a, b))| find_unordered(a, b, &Trail::Column(trail, index), varying, found));
+            for (index, (a, b)) in first.iter().zip(second).enumerate() {
+                find_unordered(a, b, &Trail::Column(trail, index), varying, found);
+            }
         }
         (Value::Array(first), Value::Array(second)) => {
             let inner = Trail::Index(trail, 0);
             let [mut a, mut b] = [first, second]
                 .map(|items| items.iter().map(|item| (essence(item, &inner, varying), item)).collect::<Vec<_>>());
             let agree = |a: &[(String, &Value)], b: &[(String, &Value)]| {
-                a.iter().map(|item| &item.0).eq(b.iter().map(|item| &item.0))
+                a.iter().map(|(essence, _)| essence).eq(b.iter().map(|(essence, _)| essence))
             };
             if !agree(&a, &b) {
-                [&mut a, &mut b].into_iter().for_each(|items| items.sort_by(|x, y| x.0.cmp(&y.0)));
+                for items in [&mut a, &mut b] {
+                    items.sort_by(|(essence, _), (other, _)| essence.cmp(other));
+                }
                 if !agree(&a, &b) {
                     return;
                 }
@@ -231,7 +237,9 @@ fn find_unordered(
                     found.insert(trail.pattern());
                 }
             }
-            a.iter().zip(&b).for_each(|(a, b)| find_unordered(a.1, b.1, &inner, varying, found));
+            for ((_, a), (_, b)) in a.iter().zip(&b) {
+                find_unordered(a, b, &inner, varying, found);
+            }
         }
         _ => {}
     }

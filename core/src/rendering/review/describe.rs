@@ -3,29 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::counts::PathCounts;
+use super::pieces::{INLINE_CHARS, LINE_CHARS, UNLIMITED, added, removed, shortened};
 use super::prose::text_change;
 use crate::analysis::diff::{Difference, Edit, Step, rough_delta_text, words};
-use crate::base::api::types::{Line, Span, Style};
+use crate::base::api::types::{Line, Style};
 use crate::base::text::{counted, cut, faint, indented, plain, some_of, span, warning};
 use crate::rendering::words::edit_words;
 use crate::values::json::preview;
 use crate::values::json::{self, Value};
 
-/// A value up to this long stands on the line of its path.
-pub const INLINE_CHARS: usize = 100;
-
-const LINE_CHARS: usize = 160;
 const EXAMPLES_OF_A_CAUSE: usize = 3;
-pub const UNLIMITED: usize = usize::MAX;
-
-pub fn removed(text: impl AsRef<str>) -> Span {
-    span(Style::Removed, text)
-}
-
-pub fn added(text: impl AsRef<str>) -> Span {
-    span(Style::Added, text)
-}
-
 fn is_inline(value: &Value, chars: usize) -> bool {
     preview(value, chars + 1).chars().count() <= chars
 }
@@ -168,13 +155,4 @@ pub fn whole(value: &Value, style: Style, budget: usize) -> Vec<Line> {
         lines.extend(shapes.lines_under(&format!("cut short by {}; the whole value, by path:", counted(left, "line"))));
     }
     lines
-}
-
-pub fn shortened(text: &str, budget: usize) -> String {
-    match text.chars().count() {
-        length if budget != UNLIMITED && length > LINE_CHARS + 20 => {
-            format!("{} ({length} characters)", cut(text, LINE_CHARS))
-        }
-        _ => text.to_owned(),
-    }
 }

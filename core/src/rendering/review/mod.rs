@@ -9,6 +9,7 @@ pub mod describe;
 pub mod domain;
 mod fields;
 mod overview;
+mod pieces;
 mod prose;
 mod sections;
 mod single;
@@ -76,7 +77,7 @@ pub fn review(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, options:
     run.require_bound()?;
     let selected = select(run, analysis, &options.selection)?;
     let sections = sections::assign(run, analysis, &selected, options);
-    let max_lines = if options.max_lines == 0 { describe::UNLIMITED } else { options.max_lines as usize };
+    let max_lines = if options.max_lines == 0 { pieces::UNLIMITED } else { options.max_lines as usize };
     let single = Single { run, analysis, maps, max_lines, unified: options.unified, outliers_only: sections.is_folded };
     let (policy, singles): (Vec<_>, Vec<_>) =
         sections.singles.iter().copied().partition(|(change, _)| change.kind == ChangeKind::Policy);

@@ -1,6 +1,6 @@
 //! A changed text, by line and then by word.
 
-use super::describe::{INLINE_CHARS, UNLIMITED, added, removed, shortened};
+use super::pieces::{INLINE_CHARS, UNLIMITED, added, removed, shortened};
 use crate::analysis::diff::{Aligner, Region, words};
 use crate::base::api::types::Line;
 use crate::base::text::{counted, cut, faint, plain, warning};
@@ -36,7 +36,8 @@ pub fn text_change(old: &str, new: &str, budget: usize) -> Vec<Line> {
         let (gone, came) = (&old[gone], &new[came]);
         let is_long = is_one_line || gone.iter().chain(came).any(|line| line.len() > INLINE_CHARS);
         let by_word = gone.iter().zip(came).map(|(old, new)| word_change(old, new, budget, &mut aligner));
-        match (is_long && gone.len() == came.len()).then(|| by_word.collect::<Option<Vec<_>>>()).flatten() {
+        let places: Option<Vec<_>> = if is_long && gone.len() == came.len() { by_word.collect() } else { None };
+        match places {
             Some(places) => lines.extend(at_most(places.concat(), room, "more place")),
             None => {
                 // Each side gets its share, so that a long rewrite still shows what it became.
@@ -87,14 +88,12 @@ fn word_change(old: &str, new: &str, budget: usize, aligner: &mut Aligner) -> Op
         let mut line = vec![faint(if at > 0 { "…" } else { "" })];
         for region in near {
             line.push(faint(escaped(&new[at..region.new.start])));
-            line.extend(
-                (!region.old.is_empty())
-                    .then(|| removed(format!("[-{}-]", shortened(&escaped(&old[region.old.clone()]), budget)))),
-            );
-            line.extend(
-                (!region.new.is_empty())
-                    .then(|| added(format!("{{+{}+}}", shortened(&escaped(&new[region.new.clone()]), budget)))),
-            );
+            if !region.old.is_empty() {
+                line.push(removed(format!("[-{}-]", shortened(&escaped(&old[region.old.clone()]), budget))));
+            }
+            if !region.new.is_empty() {
+                line.push(added(format!("{{+{}+}}", shortened(&escaped(&new[region.new.clone()]), budget))));
+            }
             at = region.new.end;
         }
         line.push(faint(escaped(&cut(&new[at..], CONTEXT_CHARS))));

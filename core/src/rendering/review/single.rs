@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::counts::PathCounts;
 use super::domain::DomainMaps;
-use super::{ReviewText, SEMANTIC_NOTE, describe, unguarded};
+use super::{ReviewText, SEMANTIC_NOTE, describe, pieces, unguarded};
 use crate::analysis::diff::{self, Difference, unified};
 use crate::analysis::explanation::Analysis;
 use crate::base::api::inspect::{ChangeKind, Depth, LineRole};
@@ -48,11 +48,11 @@ impl Single<'_> {
         if depth >= Depth::Detailed {
             text.add_as(LineRole::DomainRule, indent(self.maps.rules_of(&change.name)));
         }
-        let budget = if depth >= Depth::Detailed { describe::UNLIMITED } else { self.max_lines };
+        let budget = if depth >= Depth::Detailed { pieces::UNLIMITED } else { self.max_lines };
         let body = self.body(change, renamed, depth, budget)?;
         let is_counted = change.kind == ChangeKind::Changed && depth == Depth::Light;
-        let is_cut = budget != describe::UNLIMITED
-            && (body.len() > budget || body != self.body(change, renamed, depth, describe::UNLIMITED)?);
+        let is_cut = budget != pieces::UNLIMITED
+            && (body.len() > budget || body != self.body(change, renamed, depth, pieces::UNLIMITED)?);
         if is_counted || is_cut {
             text.summarized.insert(change.name.clone());
         }
@@ -210,7 +210,7 @@ fn policy_change(old: &Policy, new: &Policy) -> Vec<Line> {
         .collect();
     if lines.is_empty() && old.format > 0 {
         let [old, new]: [Record; 2] = [old, new].map(policy_record);
-        return describe::differences(&diff::between_records(&old, &new, &[]), describe::UNLIMITED);
+        return describe::differences(&diff::between_records(&old, &new, &[]), pieces::UNLIMITED);
     }
     lines.iter().map(|line| coloured(line)).collect()
 }

@@ -49,6 +49,8 @@ pub fn edit(rng: &mut Rng, target: &mut Value) {
 pub fn edited_pair(rng: &mut Rng) -> (Value, Value) {
     let old = value(rng, 4);
     let mut new = old.clone();
-    (0..rng.u32(1..6)).for_each(|_| edit(rng, &mut new));
+    for _ in 0..rng.u32(1..6) {
+        edit(rng, &mut new);
+    }
     (old, new)
 }

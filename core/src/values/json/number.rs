@@ -18,12 +18,13 @@ pub fn from_literal(literal: &str) -> Option<Number> {
         return if literal == "-0" { Some(0.into()) } else { literal.parse().ok() };
     }
     let float: f64 = literal.parse().ok()?;
-    float.is_finite().then(|| float_text(float).parse().ok())?
+    if float.is_finite() { float_text(float).parse().ok() } else { None }
 }
 
 /// Whether `number`, which was read from `literal`, has lost none of its digits.
 pub fn holds_every_digit(number: &Number, literal: &str) -> bool {
-    if number.as_str() == literal || is_integer(number) {
+    // What is too small for any float reads as zero, as in Python and JavaScript.
+    if number.as_str() == literal || is_integer(number) || number.as_f64() == Some(0.0) {
         return true;
     }
     let digits = |text: &str| {

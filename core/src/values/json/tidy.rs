@@ -18,7 +18,7 @@ pub fn tidy_fingerprint(text: &str, accepts: impl Fn(&str) -> bool) -> Option<Di
     let out = String::with_capacity(BUFFER_BYTES.min(2 * text.len()));
     let mut reader = TidyScanner { rest: text, out, hashed: 0, hasher: Sha256::new(), accepts };
     reader.value(0)?;
-    reader.peek().is_none().then(|| Digest::from(reader.hasher.chain_update(reader.out)))
+    if reader.peek().is_none() { Some(Digest::from(reader.hasher.chain_update(reader.out))) } else { None }
 }
 
 struct TidyScanner<'a, F> {
@@ -69,7 +69,10 @@ impl<'a, F: Fn(&str) -> bool> TidyScanner<'a, F> {
             loop {
                 self.out.push_str(&INDENT[..3 + 2 * level]);
                 if open == b'{' {
-                    let key = (self.peek()? == b'"').then(|| self.string())?;
+                    if self.peek()? != b'"' {
+                        return None;
+                    }
+                    let key = self.string();
                     if key <= last_key || !self.eat(b':') {
                         return None;
                     }
@@ -82,7 +85,10 @@ impl<'a, F: Fn(&str) -> bool> TidyScanner<'a, F> {
                 }
                 self.out.push(',');
             }
-            self.eat(close).then(|| self.out.push_str(&INDENT[..1 + 2 * level]))?;
+            if !self.eat(close) {
+                return None;
+            }
+            self.out.push_str(&INDENT[..1 + 2 * level]);
         }
         self.out.push(close.into());
         Some(())
@@ -112,6 +118,10 @@ impl<'a, F: Fn(&str) -> bool> TidyScanner<'a, F> {
         let is_integer =
             digits.starts_with(|c| matches!(c, '1'..='9')) && digits.bytes().all(|byte| byte.is_ascii_digit());
         let is_float = || word.parse().is_ok_and(|float: f64| float.is_finite() && float_text(float) == word);
-        (is_integer || matches!(word, "0" | "true" | "false" | "null") || is_float()).then(|| self.out.push_str(word))
+        if !(is_integer || matches!(word, "0" | "true" | "false" | "null") || is_float()) {
+            return None;
+        }
+        self.out.push_str(word);
+        Some(())
     }
 }

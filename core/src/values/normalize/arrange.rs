@@ -127,8 +127,16 @@ impl Numbering {
                 self.given[*id] = Some(self.order.len() as u64);
             }
             Node::Leaf(_) | Node::Noisy(_) | Node::Id(_) => {}
-            Node::Object(fields) => fields.iter().for_each(|(_, item)| self.visit(item)),
-            Node::List { items, unordered: false, .. } => items.iter().for_each(|item| self.visit(item)),
+            Node::Object(fields) => {
+                for (_, item) in fields {
+                    self.visit(item);
+                }
+            }
+            Node::List { items, unordered: false, .. } => {
+                for item in items {
+                    self.visit(item);
+                }
+            }
             Node::List { items, key, .. } => self.visit_unordered(items, key.as_deref()),
         }
     }
@@ -182,15 +190,25 @@ impl Node {
                 }
             }
             Self::Object(fields) => {
-                fields.iter().for_each(|(key, item)| item.spread(mix(place, key.as_bytes()), roles, next))
+                for (key, item) in fields {
+                    item.spread(mix(place, key.as_bytes()), roles, next);
+                }
             }
         }
     }
 
     fn sort(&mut self, rank: IdRank) {
         match self {
-            Self::List { items, .. } => items.iter_mut().for_each(|item| item.sort(rank)),
-            Self::Object(fields) => fields.iter_mut().for_each(|(_, item)| item.sort(rank)),
+            Self::List { items, .. } => {
+                for item in items {
+                    item.sort(rank);
+                }
+            }
+            Self::Object(fields) => {
+                for (_, item) in fields {
+                    item.sort(rank);
+                }
+            }
             Self::Leaf(_) | Self::Noisy(_) | Self::Id(_) => {}
         }
         if let Self::List { items, unordered: true, key } = self {
@@ -215,8 +233,16 @@ impl Node {
         match self {
             Self::Leaf(_) | Self::Noisy(_) => {}
             Self::Id(id) => visit(*id),
-            Self::List { items, .. } => items.iter().for_each(|item| item.each_id(visit)),
-            Self::Object(fields) => fields.iter().for_each(|(_, item)| item.each_id(visit)),
+            Self::List { items, .. } => {
+                for item in items {
+                    item.each_id(visit);
+                }
+            }
+            Self::Object(fields) => {
+                for (_, item) in fields {
+                    item.each_id(visit);
+                }
+            }
         }
     }
 
@@ -243,8 +269,9 @@ impl Node {
                     .unwrap_or(a.len().cmp(&b.len()))
             }
             (Self::Object(a), Self::Object(b)) => {
-                let fields =
-                    &mut a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then_with(|| a.1.compare(&b.1, rank, with_noise)));
+                let fields = &mut a.iter().zip(b).map(|((key, item), (other_key, other))| {
+                    key.cmp(other_key).then_with(|| item.compare(other, rank, with_noise))
+                });
                 first_unequal(fields).unwrap_or(a.len().cmp(&b.len()))
             }
             _ => self.type_order().cmp(&other.type_order()),

@@ -62,7 +62,9 @@ impl Masker<'_> {
             .peekable();
         if let Some(text) = whole.peek().and_then(|rule| rule.spec.mask_text()) {
             *value = text.into();
-            whole.for_each(|rule| self.tally.hit(&rule.label, 1));
+            for rule in whole {
+                self.tally.hit(&rule.label, 1);
+            }
             self.tally.masked(trail, 1);
             return Ok(());
         }

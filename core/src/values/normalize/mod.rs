@@ -72,7 +72,7 @@ impl Recipe<'_> {
     pub fn untouched(&self, text: &str) -> Option<Digest> {
         let is_plain = self.rules.is_empty() && self.code.is_empty() && text.len() <= limits::VALUE_BYTES;
         let stays = |text: &str| !text.starts_with('!') && (!self.scrub || default_masks(text).is_none());
-        is_plain.then(|| json::tidy_fingerprint(text, stays))?
+        if is_plain { json::tidy_fingerprint(text, stays) } else { None }
     }
 
     pub fn apply(&self, text: &str) -> Result<(Value, Tally)> {
@@ -85,7 +85,8 @@ impl Recipe<'_> {
             tally.hit(&rule.label, rule.select(&value).into_iter().filter(|node| self.acts_on(rule, node)).count());
         }
         // A filter must see the value as it was captured, and not what the masks leave of it.
-        let located: Vec<_> = self.rules.iter().map(|rule| rule.has_filter().then(|| rule.locate(&value))).collect();
+        let located: Vec<_> =
+            self.rules.iter().map(|rule| if rule.has_filter() { Some(rule.locate(&value)) } else { None }).collect();
         if self.scrub {
             masks::apply(self, &mut value, &mut tally)?;
             self.substitute(&mut value, &mut tally)?;

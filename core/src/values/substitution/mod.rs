@@ -44,7 +44,8 @@ impl Substitution {
             return Ok(regex);
         }
         let pattern = translate(&self.pattern, text.is_ascii()).map_err(bad_rule)?;
-        let regex = RegexBuilder::new(&pattern).backtrack_limit(STEP_LIMITS[class].1).build().map_err(bad_rule)?;
+        let (_, most_steps) = STEP_LIMITS[class];
+        let regex = RegexBuilder::new(&pattern).backtrack_limit(most_steps).build().map_err(bad_rule)?;
         Ok(slot.get_or_init(|| regex))
     }
 
@@ -73,7 +74,7 @@ impl Substitution {
             from = copied
                 + if found.range().is_empty() { text[copied..].chars().next().map_or(1, char::len_utf8) } else { 0 };
         }
-        Ok((count > 0).then(|| (out + &text[copied..], count)))
+        Ok(if count == 0 { None } else { Some((out + &text[copied..], count)) })
     }
 }
 

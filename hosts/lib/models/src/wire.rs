@@ -62,7 +62,9 @@ pub fn request(model: &Model, key: Option<&str>, system: Option<&str>, message: 
         }
     };
     body["model"] = model.name.as_str().into();
-    body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = body.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     Ok(Request { url, headers, body })
 }
 

@@ -76,7 +76,52 @@ fn a_form_settles_exactly_its_own_changes() {
         assert_eq!(changed(&project), open, "{form}");
         assert!(verdict(&project).starts_with("breached"), "{form}");
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        $ approve changed
+        approved changed (6b86b273)
+        $ approve -- -new
+        approved -new (5feceb66)
+        $ approve gone
+        removed gone
+        $ approve rejected
+        approved rejected, lifting its rejection (6b86b273)
+        $ approve careful
+        approved careful (6b86b273)
+        $ approve judged
+        approved judged (60eb39dd)
+        $ approve changed rejected careful judged
+        approved careful (6b86b273)
+        approved changed (6b86b273)
+        approved judged (60eb39dd)
+        left as rejected: rejected; to take one, name it: nightward approve rejected
+        $ approve --group g
+        approved -new (5feceb66)
+        approved changed (6b86b273)
+        left as removed: gone, kept; to take one, name it: nightward approve --remove gone
+        left as rejected: rejected; to take one, name it: nightward approve rejected
+        $ approve --group (ungrouped) --group money
+        approved loose (6b86b273)
+        left as removed: gone-too; to take one, name it: nightward approve --remove gone-too
+        left as reviewed exhaustively: careful; to take one, name it: nightward approve careful
+        $ approve --all
+        approved -new (5feceb66)
+        approved changed (6b86b273)
+        approved loose (6b86b273)
+        left as removed: gone, gone-too, kept; to take one, name it: nightward approve --remove gone
+        left as rejected: rejected; to take one, name it: nightward approve rejected
+        left as reviewed exhaustively: careful; to take one, name it: nightward approve careful
+        $ approve --remove gone-too kept
+        removed gone-too
+        removed kept, lifting its rejection
+        $ approve --remove-group g
+        removed gone
+        removed kept, lifting its rejection
+        $ approve --remove-group g --remove-group money
+        removed gone
+        removed gone-too
+        removed kept, lifting its rejection
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]
@@ -97,7 +142,36 @@ fn a_refused_form_changes_nothing() {
     ] {
         all += &format!("$ {command}\n{}", refused(&project, decision, ErrorKind::BadSelection));
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        $ approve unknown
+        error: no behavior is named `unknown`
+        hint: `nightward status` lists what changed
+        $ approve same
+        error: `same` has not changed
+        $ approve not-run
+        error: `not-run` has no usable capture in the last run (deselected)
+        hint: make its test run and pass, then run `nightward run`
+        $ approve changed unknown
+        error: no behavior is named `unknown`
+        hint: `nightward status` lists what changed
+        $ approve changed gone
+        error: `gone` was removed, and a removal is not approved in a list
+        hint: name it alone, or with --remove
+        $ approve --group unknown
+        error: no behavior is in group `unknown`
+        hint: the groups are (policy), (ungrouped), g, money
+        $ approve --remove gone changed
+        error: `changed` is still captured, so it cannot be removed
+        hint: delete its capture from the test first
+        $ approve --remove-group (ungrouped)
+        error: no behavior of group `(ungrouped)` was removed
+        $ reject same
+        error: `same` has not changed
+        $ reject unknown
+        error: no behavior is named `unknown`
+        hint: `nightward status` lists what changed
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]

@@ -72,7 +72,50 @@ fn like_differences_across_groups_are_one_cause() {
         assert!(found[0].summary.starts_with(summary), "{found:?}");
         assert_eq!((found[0].differences, found[0].behaviors), (differences, 40), "{path}");
     }
-    expect![[]].assert_eq(&review(&project));
+    expect![[r#"
+        Causes
+          eaab6046  $.lines[*].unit  "pc" → "piece"
+            80 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.lines[0].unit (sku "a")  "pc" → "piece"
+          616764f5  $.cents  multiplied by 100
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.cents  7 → 700  (+693)
+          fa7c7335  $.coupon  became null
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.coupon  "C0" → null
+          c7b72a05  $.currency  "EUR" → "USD"
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.currency  "EUR" → "USD"
+          3d7bddef  $.days  changed by +7
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.days  14 → 21  (+7)
+          2de4c325  $.id  the same value, as text in place of integer
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.id  0 → "0"
+          69e09c3b  $.legacy  key dropped
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  - $.legacy  "L0"
+          2c48b00e  $.postcode  key renamed from "zip"
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.postcode  key renamed from "zip", still "10000"
+          5be71b0c  $.reference  key added, with various values of type text
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  + $.reference  "R0"
+            $.reference  40 values  added: "R0", added: "R1", …
+          b80e60d2  $.tax  multiplied by 1.10528
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.tax  72.79 → 80.46  (+7.67)
+          528447e2  $.url  in the text, "http" → "https"
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  ~ $.url  "http://shop.example/0" → "https://shop.example/0"
+          fabb6929  $.version  added: "v2"
+            40 values in 40 behaviors (g0, g1), for example:
+            i0  + $.version  "v2"
+
+        40 changed behaviors covered above  i0, i10, i12, i14, i16, i18 and 34 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&review(&project));
 }
 
 fn orders(more: u32) -> Value {
@@ -157,9 +200,23 @@ fn approving_causes_takes_only_behaviors_that_they_cover_entirely() {
     refused(&project, approving(&[&total]), ErrorKind::NotReviewed);
     review_with(&project, ReviewOptions { summary: true, ..review_options() });
 
-    expect![[]].assert_eq(&decide(&project, approving(&[&unit])));
+    expect![[r#"
+        nothing to change
+        left as differing in other ways too: o00, o01, o02, o03; to take one, name it: nightward approve o00
+    "#]]
+    .assert_eq(&decide(&project, approving(&[&unit])));
     assert_eq!(changed(&project).len(), 12);
-    expect![[]].assert_eq(&decide(&project, approving(&[&total])));
+    expect![[r#"
+        approved o04 (235378be)
+        approved o05 (16b6b13c)
+        approved o06 (132cdbf2)
+        approved o08 (399fad72)
+        approved o09 (935352bb)
+        approved o10 (9f8ce97d)
+        approved o11 (72edbd83)
+        left as differing in other ways too: o00, o01, o02, o03; to take one, name it: nightward approve o00
+    "#]]
+    .assert_eq(&decide(&project, approving(&[&total])));
     assert_eq!(changed(&project), ["o00", "o01", "o02", "o03", "o07"]);
     decide(&project, approving(&[&total, &unit]));
     run(&mut project, &raised());
@@ -172,7 +229,11 @@ fn an_unknown_cause_approves_nothing() {
     review(&project);
     let error = refused(&project, approving(&[&cause_at(&project, "$.total"), "nil"]), ErrorKind::BadSelection);
     assert!(error.starts_with("error: the last run has no cause `nil`\n"), "{error}");
-    expect![[]].assert_eq(&error);
+    expect![[r#"
+        error: the last run has no cause `nil`
+        hint: `nightward review --summary` lists the causes
+    "#]]
+    .assert_eq(&error);
 }
 
 #[test]
@@ -181,7 +242,32 @@ fn reviewing_one_cause_lists_its_behaviors_and_marks_only_those() {
     let mut options = review_options();
     options.selection.causes.push(cause_at(&project, "$.total"));
     let shown = review_with(&project, options);
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Causes
+          4cd1ef88  $.total  changed by +5
+            11 values in 11 behaviors (shop):
+            o00  ~ $.total  100 → 105  (+5)
+            o01  ~ $.total  101 → 106  (+5)
+            o02  ~ $.total  102 → 107  (+5)
+            o03  ~ $.total  103 → 108  (+5)
+            o04  ~ $.total  104 → 109  (+5)
+            o05  ~ $.total  105 → 110  (+5)
+            o06  ~ $.total  106 → 111  (+5)
+            o08  ~ $.total  108 → 113  (+5)
+            o09  ~ $.total  109 → 114  (+5)
+            o10  ~ $.total  110 → 115  (+5)
+            o11  ~ $.total  111 → 116  (+5)
+
+        The other differences, by path
+          $.unit  4 values  "pc" → "piece" ×4
+
+        11 changed behaviors covered above  o00, o01, o02, o03, o04, o05 and 5 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+
+        only summarized: 4 of 11 changes
+          `review --depth detailed` shows every line
+    "#]]
+    .assert_eq(&shown);
 
     let members: Vec<String> = (0..12).filter(|&i| i != 7).map(|i| format!("o{i:02}")).collect();
     let lines = shown.lines().filter(|line| line.contains("~ $.total"));
@@ -204,7 +290,19 @@ fn an_odd_value_under_an_added_key_is_an_outlier() {
     let shown = review(&project);
     let outlier = format!("  o05  + $.version  3  breaks cause {}", cause_at(&project, "$.version"));
     assert_eq!(shown.lines().nth(1).unwrap(), outlier);
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Outliers  1 difference in no cause
+          o05  + $.version  3  breaks cause 6a767731
+
+        Causes
+          6a767731  $.version  added: 2
+            11 values in 11 behaviors (shop), for example:
+            o00  + $.version  2
+
+        12 changed behaviors covered above  o00, o01, o02, o03, o04, o05 and 6 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -216,7 +314,19 @@ fn a_list_that_is_reordered_in_another_way_is_an_outlier() {
     assert_eq!(only_cause(&project).behaviors, 9);
     let shown = review(&project);
     assert!(shown.lines().nth(1).unwrap().starts_with("  rank4 "), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Outliers  1 difference in no cause
+          rank4  ~ $  1 item moved: 2 [1] → [2]  breaks cause 4a8dbe47
+
+        Causes
+          4a8dbe47  $  items reordered
+            9 values in 9 behaviors, for example:
+            rank0  ~ $  1 item moved: 3 [2] → [0]
+
+        10 changed behaviors covered above  rank0, rank1, rank2, rank3, rank4, rank5 and 4 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -228,7 +338,30 @@ fn values_that_fell_to_zero_against_the_trend_are_outliers() {
     assert_eq!(only_cause(&project).summary, "changed by +1");
     let shown = review(&project);
     assert!(shown.starts_with("Outliers  12 differences"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Outliers  12 differences in no cause
+          o0  ~ $.total  100 → 0  (-100)  breaks cause 334cd1bf
+          o1  ~ $.total  101 → 0  (-101)  breaks cause 334cd1bf
+          o10  ~ $.total  110 → 0  (-110)  breaks cause 334cd1bf
+          o11  ~ $.total  111 → 0  (-111)  breaks cause 334cd1bf
+          o2  ~ $.total  102 → 0  (-102)  breaks cause 334cd1bf
+          o3  ~ $.total  103 → 0  (-103)  breaks cause 334cd1bf
+          o4  ~ $.total  104 → 0  (-104)  breaks cause 334cd1bf
+          o5  ~ $.total  105 → 0  (-105)  breaks cause 334cd1bf
+          o6  ~ $.total  106 → 0  (-106)  breaks cause 334cd1bf
+          o7  ~ $.total  107 → 0  (-107)  breaks cause 334cd1bf
+          o8  ~ $.total  108 → 0  (-108)  breaks cause 334cd1bf
+          o9  ~ $.total  109 → 0  (-109)  breaks cause 334cd1bf
+
+        Causes
+          334cd1bf  $.total  changed by +1
+            188 values in 188 behaviors, for example:
+            o100  ~ $.total  200 → 201  (+1)
+
+        200 changed behaviors covered above  o0, o1, o10, o100, o101, o102 and 194 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -264,7 +397,45 @@ fn an_unrelated_change_is_not_said_to_break_a_small_cause() {
     }
     let shown = review(&moved(&before, &after));
     assert!(!shown.contains("breaks"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Outliers  6 differences in no cause
+          black  ~ $  "black" → "BLACK"
+          blue  ~ $  "blue" → "BLUE"
+          green  ~ $  "green" → "GREEN"
+          pink  ~ $  "pink" → "PINK"
+          red  ~ $  "red" → "RED"
+          white  ~ $  "white" → "WHITE"
+
+        Causes
+          9c325be0  $  items reordered
+            2 values in 2 behaviors, for example:
+            a  ~ $  1 item moved: 1 [0] → [1]
+
+        CHANGED  a  (ungrouped)
+          ~ $  1 item moved: 1 [0] → [1]
+
+        CHANGED  b  (ungrouped)
+          ~ $  1 item moved: 4 [0] → [1]
+
+        CHANGED  black  (ungrouped)
+          ~ $  "black" → "BLACK"
+
+        CHANGED  blue  (ungrouped)
+          ~ $  "blue" → "BLUE"
+
+        CHANGED  green  (ungrouped)
+          ~ $  "green" → "GREEN"
+
+        CHANGED  pink  (ungrouped)
+          ~ $  "pink" → "PINK"
+
+        CHANGED  red  (ungrouped)
+          ~ $  "red" → "RED"
+
+        CHANGED  white  (ungrouped)
+          ~ $  "white" → "WHITE"
+    "#]]
+    .assert_eq(&shown);
 }
 
 /// An order of the benchmark's workload.
@@ -299,7 +470,19 @@ fn an_edit_that_moves_a_thousand_behaviors_fits_a_screen() {
     let shown = review(&project);
     assert!(shown.lines().count() <= 55, "{shown}");
     assert!(shown.lines().take(15).any(|line| line.contains("b04210  ~ $.total  4263.0 → 4264.25  (+1.25)")));
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Outliers  1 difference in no cause
+          b04210  ~ $.total  4263.0 → 4264.25  (+1.25)  breaks cause 334cd1bf
+
+        Causes
+          334cd1bf  $.total  changed by +1
+            999 values in 999 behaviors (g0, g10), for example:
+            b00000  ~ $.total  364.0 → 365.0  (+1)
+
+        1000 changed behaviors covered above  b00000, b00020, b00040, b00060, b00080, b00100 and 994 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&shown);
     decide(&project, approving(&[&cause_at(&project, "$.total")]));
     assert_eq!(verdict(&project), "breached: CHANGED b04210");
 }

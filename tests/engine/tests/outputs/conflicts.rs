@@ -57,7 +57,19 @@ fn the_gate_stays_closed_even_if_the_current_value_is_one_of_the_sides() {
         assert!(shown.contains(&format!("{side}: {fee}, which is the current value")), "{shown}");
         all += &shown;
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        CHANGED  fee  (ungrouped)
+          merge conflict: two branches approved different values; approving the current one resolves it
+          ours: 1, which is the current value
+          theirs → the current value:
+            ~ $  2 → 1  (-1)
+        CHANGED  fee  (ungrouped)
+          merge conflict: two branches approved different values; approving the current one resolves it
+          ours → the current value:
+            ~ $  1 → 2  (+1)
+          theirs: 2, which is the current value
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]
@@ -110,7 +122,15 @@ fn a_conflicted_behavior_that_is_no_longer_captured_can_be_removed() {
     run(&mut project, &json!({ "base": "x" }));
     let shown = review(&project);
     assert_eq!(shown.lines().skip(2).collect::<Vec<_>>(), ["  ours:", "    - 1", "  theirs:", "    - 2"]);
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        REMOVED  fee  (ungrouped)
+          merge conflict: two branches approved different values; approving the current one resolves it
+          ours:
+            - 1
+          theirs:
+            - 2
+    "#]]
+    .assert_eq(&shown);
     decide(&project, Decision::RemoveNames(names(&["fee"])));
     assert!(!project.committed().contains_key(FEE));
     assert_eq!(verdict(&project), "intact");
@@ -126,7 +146,17 @@ fn a_conflict_in_a_test_that_did_not_run_cannot_be_waived() {
     assert_eq!(inspection.verdict().boundary, Boundary::Incomplete);
     assert_eq!(inspection.verdict().conflicts, [format!(".nightward/{FEE}")]);
     assert!(!inspection.gate(Waivers { not_run: true, skipped: true }).open);
-    expect![[]].assert_eq(&summary(&project));
+    expect![[r#"
+        Boundary: incomplete
+        unchanged=1 changed=0 new=0 removed=0 not_run=1
+        merge conflict: .nightward/baseline/fee.approved.json; a person resolves it after `nightward review`
+        incomplete: `fee` has a conflicted baseline, and was not run
+        not run (deselected): fee
+        masked: 0 values
+        only some of the tests were run
+        next: fix the cause above, then run `nightward run`
+    "#]]
+    .assert_eq(&summary(&project));
 }
 
 #[test]
@@ -164,7 +194,14 @@ fn a_conflicted_policy_shows_both_sides_and_approving_resolves_it() {
   + mask at $.a in every behavior
 ";
     assert!(shown.ends_with(theirs), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          merge conflict, ours is the current policy
+          merge conflict, theirs → the current policy:
+          - mask at $.b in every behavior
+          + mask at $.a in every behavior
+    "#]]
+    .assert_eq(&shown);
     decide(&project, Decision::ApproveAll);
     run(&mut project, &values);
     assert_eq!(verdict(&project), "intact");

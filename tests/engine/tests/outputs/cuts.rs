@@ -53,6 +53,9 @@ fn a_cut_diff_shows_the_odd_differences_and_counts_the_rest_by_path() {
           ~ $.rows[2].amount (id 2)  2 → 7  (+5)
           cut short (--max-lines 0 shows all); the rest, by path:
             $.rows[*].amount  296 values  10 → 15, 100 → 105, … (from 8 to 304)
+
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
     "#]]
     .assert_eq(&review_with(&shifted_ledger(), of_name("ledger")));
 }
@@ -76,7 +79,78 @@ fn a_cut_unified_diff_lists_every_path() {
     let shown = review_with(&shifted_ledger(), ReviewOptions { unified: true, ..of_name("ledger") });
     let (_, paths) = shown.split_once("every difference, by path:\n").unwrap();
     assert_eq!(counted_paths(paths), [("$.rows[*].amount", 300), ("$.rows[*].state", 1), ("$.version", 1)]);
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  ledger  (ungrouped)
+          --- approved
+          +++ received
+          @@ -1,1505 +1,1505 @@
+           {
+             "rows": [
+               {
+          -      "amount": 0,
+          +      "amount": 5,
+                 "id": 0,
+                 "state": "open"
+               },
+               {
+          -      "amount": 1,
+          +      "amount": 6,
+                 "id": 1,
+                 "state": "open"
+               },
+               {
+          -      "amount": 2,
+          +      "amount": 7,
+                 "id": 2,
+                 "state": "open"
+               },
+               {
+          -      "amount": 3,
+          +      "amount": 8,
+                 "id": 3,
+                 "state": "open"
+               },
+               {
+          -      "amount": 4,
+          +      "amount": 9,
+                 "id": 4,
+                 "state": "open"
+               },
+               {
+          -      "amount": 5,
+          +      "amount": 10,
+                 "id": 5,
+                 "state": "open"
+               },
+               {
+          -      "amount": 6,
+          +      "amount": 11,
+                 "id": 6,
+                 "state": "open"
+               },
+               {
+          -      "amount": 7,
+          +      "amount": 12,
+                 "id": 7,
+                 "state": "open"
+               },
+               {
+          -      "amount": 8,
+          +      "amount": 13,
+                 "id": 8,
+                 "state": "open"
+               },
+               {
+          ... cut: 1750 more lines
+          every difference, by path:
+            $.rows[*].amount  300 values  0 → 5, 1 → 6, … (from -1 to 304)
+            $.rows[*].state  1 value  "open" → "void"
+            $.version  1 value  1 → 6
+
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -104,7 +178,77 @@ fn a_cut_text_shows_some_of_what_came_as_well_as_what_went() {
     for part in [r#"- "old 0\n""#, r#"+ "new 0\n""#, "cut short"] {
         assert!(shown.contains(part), "{shown}");
     }
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $
+              line 1
+              - "old 0\n"
+              - "old 1\n"
+              - "old 2\n"
+              - "old 3\n"
+              - "old 4\n"
+              - "old 5\n"
+              - "old 6\n"
+              - "old 7\n"
+              - "old 8\n"
+              - "old 9\n"
+              - "old 10\n"
+              - "old 11\n"
+              - "old 12\n"
+              - "old 13\n"
+              - "old 14\n"
+              - "old 15\n"
+              - "old 16\n"
+              - "old 17\n"
+              - "old 18\n"
+              - "old 19\n"
+              - "old 20\n"
+              - "old 21\n"
+              - "old 22\n"
+              - "old 23\n"
+              - "old 24\n"
+              - "old 25\n"
+              - "old 26\n"
+              - "old 27\n"
+              - "old 28\n"
+              - "old 29\n"
+              cut short: 70 more removed lines
+              + "new 0\n"
+              + "new 1\n"
+              + "new 2\n"
+              + "new 3\n"
+              + "new 4\n"
+              + "new 5\n"
+              + "new 6\n"
+              + "new 7\n"
+              + "new 8\n"
+              + "new 9\n"
+              + "new 10\n"
+              + "new 11\n"
+              + "new 12\n"
+              + "new 13\n"
+              + "new 14\n"
+              + "new 15\n"
+              + "new 16\n"
+              + "new 17\n"
+              + "new 18\n"
+              + "new 19\n"
+              + "new 20\n"
+              + "new 21\n"
+              + "new 22\n"
+              + "new 23\n"
+              + "new 24\n"
+              + "new 25\n"
+              + "new 26\n"
+              + "new 27\n"
+              + "new 28\n"
+              + "new 29\n"
+              cut short: 70 more added lines
+
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -120,6 +264,9 @@ fn a_long_new_value_is_accounted_for_by_path() {
           cut short by 152 lines; the whole value, by path:
             $.rows[*].id  50 values  0, 1, … (from 0 to 49)
             $.signed  1 value  false
+
+        only summarized: 1 of 1 change, with 155 lines of new values
+          `review --depth detailed` shows every line
     "#]]
     .assert_eq(&review_with(&project, ReviewOptions { max_lines: 3, ..of_name("export") }));
 }
@@ -169,7 +316,17 @@ fn renaming_many_behaviors_is_not_a_block_for_each() {
     assert_eq!(status(&project)["renames"], renames);
     let shown = review(&project);
     assert!(shown.lines().count() <= 60, "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        100 likely renames with the same value  vat[0] → tax[0], vat[10] → tax[10], vat[11] → tax[11], vat[12] → tax[12] and 96 more
+          to take a rename, the new name is approved and the old one removed
+
+        100 renamed behaviors of one shape  tax[0], tax[10], tax[11], tax[12], tax[13], tax[14] and 94 more
+          such as tax[0]: {"n": 0}
+          $.n  100 values  0, 1, … (from 0 to 99)
+
+        only summarized: 100 of 200 changes, with 300 lines of new values
+          `review --depth detailed` shows every line
+    "#]].assert_eq(&shown);
 }
 
 #[test]
@@ -180,7 +337,11 @@ fn a_review_marks_only_what_it_selected() {
     refused(&project, approval("x"), ErrorKind::NotReviewed);
 
     review_with(&project, of_group("a"));
-    expect![[]].assert_eq(&refused(&project, Decision::ApproveAll, ErrorKind::NotReviewed));
+    expect![[r#"
+        error: `z` has not been reviewed, so nothing was decided
+        hint: a person must first see what differs, with `nightward review z`
+    "#]]
+    .assert_eq(&refused(&project, Decision::ApproveAll, ErrorKind::NotReviewed));
     refused(&project, rejection("z", None), ErrorKind::NotReviewed);
     decide(&project, Decision::ApproveGroups(names(&["a"])));
     assert_eq!(verdict(&project), "breached: CHANGED z");

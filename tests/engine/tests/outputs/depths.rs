@@ -72,14 +72,23 @@ fn the_depth_says_how_much_is_shown() {
     expect![[r#"
         brief  1 changed (brief), most at $.brief.a  (brief review)
 
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
+
         CHANGED  light  light
           $.light.a  1 value  1 → 2
           $.light.b  1 value  1 → 3
+
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
 
         CHANGED  standard  standard
           ~ $.standard.b  1 → 3  (+2)
           cut short (--max-lines 0 shows all); the rest, by path:
             $.standard.a  1 value  1 → 2
+
+        only summarized: 1 of 1 change
+          `review --depth detailed` shows every line
 
         CHANGED  detailed  detailed
           ~ $.detailed.a  1 → 2  (+1)
@@ -101,7 +110,15 @@ fn the_depth_says_how_much_is_shown() {
 fn an_exhaustive_group_is_approved_only_by_name() {
     let project = one_of_each();
     review(&project);
-    expect![[]].assert_eq(&decide(&project, Decision::ApproveAll));
+    expect![[r#"
+        approved brief (5e2c3cc9)
+        approved detailed (f65e4b88)
+        approved light (634d2814)
+        approved standard (01f7f9f2)
+        the review only summarized 2 of 4 approved values; the store's files show them whole
+        left as reviewed exhaustively: exhaustive; to take one, name it: nightward approve exhaustive
+    "#]]
+    .assert_eq(&decide(&project, Decision::ApproveAll));
     decide(&project, Decision::ApproveGroups(names(&["exhaustive"])));
     assert_eq!(verdict(&project), "breached: CHANGED exhaustive");
     decide(&project, approval("exhaustive"));
@@ -130,7 +147,16 @@ fn a_light_review_of_many_changes_is_no_longer_than_a_standard_one() {
     let light = review(&project);
     let standard = review_with(&project, ReviewOptions { depth: Some(Depth::Standard), ..review_options() });
     assert!(light.lines().count() <= standard.lines().count());
-    expect![[]].assert_eq(&light);
+    expect![[r#"
+        Causes
+          334cd1bf  $.total  changed by +1
+            100 values in 100 behaviors, for example:
+            o0  ~ $.total  0 → 1  (+1)
+
+        100 changed behaviors covered above  o0, o1, o10, o11, o12, o13 and 94 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+    "#]]
+    .assert_eq(&light);
 }
 
 fn billed() -> Project {
@@ -181,7 +207,15 @@ fn a_broken_map_warns_and_the_others_still_count() {
         assert!(warnings[0].contains(problem), "{warnings:?}");
         all += &format!("{}\n", warnings[0]);
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        domain map docs/nightward-domain/broken.md was left out: line 2: unclosed table, expected `]`
+        domain map docs/nightward-domain/broken.md was left out: its front matter has no closing +++
+        domain map docs/nightward-domain/broken.md was left out: line 2: missing field `rule`
+        domain map docs/nightward-domain/broken.md: `total` names the rule NIL, which the file does not define
+        domain map docs/nightward-domain/broken.md was left out: it is not UTF-8 text
+        domain map docs/nightward-domain/broken.md was left out: it is not UTF-8 text
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]
@@ -194,5 +228,12 @@ fn a_rejected_change_is_shown_with_its_domain_rules() {
     decide(&project, rejection("total", None));
     let (shown, _) = review_beside(&project, vec![map("billing.md", MAP)], None);
     assert!(shown.lines().skip(2).eq(WITH_RULES.lines().skip(1)), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  total  billing
+          rejected by the reviewer
+          rule VAT: VAT is 19% of the net price  code: shop/tax.py  intent: The standard rate
+          rule ROUND: Totals are rounded to cents  unconfirmed
+          ~ $  119 → 121  (+2)
+    "#]]
+    .assert_eq(&shown);
 }

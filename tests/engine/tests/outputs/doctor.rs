@@ -85,7 +85,84 @@ fn doctor_sorts_differences_by_what_they_look_like() {
     }
     assert!(found["accent"][0].contains("NFC"));
     assert!(found["shared"][0].contains("no rule"));
-    expect![[]].assert_eq(output.trim_start());
+    expect![[r#"
+        accent
+          * $.v  changed: the same text in another Unicode form (NFC or NFD); invisible or look-alike characters: U+00E9 → U+0065 U+0301  "café" → "café"
+
+        epoch
+          * $.made_at  date: a date or time moved; mask it only if it is no part of the contract  1700000000 → 1700000061
+
+        float
+          ~ $.v  float-noise: only the last digits of a float differ  0.3 → 0.30000000000000004
+
+        hash
+          * $.sha256  content-hash: the content behind this hash changed; never mask it  "a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a… → "b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b…
+
+        http
+          * $[*]  date: a date or time moved; mask it only if it is no part of the contract  "Tue, 02 Jan 2024 03:04:05 GMT" → "Tue, 02 Jan 2024 03:04:09 GMT"
+
+        json
+          ~ $.v  json-format: only the layout of this JSON text differs; capture the parsed value  the JSON in this text is laid out differently
+
+        key
+          ! $.b  structural: a key, an item, a type or a flag changed; review it  added: 2
+
+        length
+          ! $[*]  structural: a key, an item, a type or a flag changed; review it  added: 2
+
+        order
+          * $.v  order-only: the same items in another order; if order is no part of the contract, sort them or add an `unordered` rule  items reordered
+
+        price
+          * $.v  changed: looks like a real change; review it  12.5 → 13.75
+
+        shared
+          ~ $[*]  volatile: looks like a random token  "a1b2c3d4e5" → "9z8y7x6w5v"  (no rule: it would hide values that did not move, or cannot reach this one)
+
+        shifted
+          * $[*].due_at ×2  changed: these dates all moved by the same amount; review it  1700000000 → 1700086400
+
+        temporary
+          ~ $.v  volatile: a temporary path, an address or a port  "/tmp/pytest-of-a/pytest-3/out.csv" → "/tmp/pytest-of-a/pytest-4/out.csv"
+
+        token
+          ~ $.u  volatile: looks like a random token  "/a?t=a1b2c3d4e5" → "/a?t=9z8y7x6w5v"
+
+        type
+          ! $.a  structural: a key, an item, a type or a flag changed; review it  1 → "1"
+
+        whole hash
+          * $.v  changed: looks like a real change; review it  "a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1" → "b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2"
+
+        zero
+          ~ $.v  float-noise: only the last digits of a float differ  0.0 → -0.0
+
+        If the values marked ~ are noise, these rules quiet them:
+
+        [[rule]]
+        behaviors = "token"
+        path = "$.u"
+        mask = true
+        pattern = '(?<=/a\?t=)[0-9A-Za-z_-]+'
+
+        [[rule]]
+        behaviors = "temporary"
+        path = "$.v"
+        mask = "<TMP>"
+        pattern = '(?:[A-Za-z]:)?(?:[/\\][\w.~-]+)*[/\\]pytest-\d+(?:[/\\]popen-gw\d+)?'
+
+        [[rule]]
+        behaviors = "zero"
+        path = "$.v"
+        tolerance = { abs = 1e-11 }
+
+        [[rule]]
+        behaviors = "float"
+        path = "$.v"
+        tolerance = { rel = 1e-12 }
+
+        These are guesses from one comparison. `nightward doctor --twice` shows what really varies.
+    "#]].assert_eq(output.trim_start());
 
     let of_price = text_of(&inspection.doctor(&selecting(&["price"])).unwrap());
     assert_eq!(sections(&of_price).into_keys().collect::<Vec<_>>(), ["price"]);
@@ -128,7 +205,27 @@ fn twice_prints_a_rule_for_what_varied_and_one_for_what_is_masked_but_steady() {
     for part in ["1 of 2 behaviors varied", rules.trim(), "path = \"$.id\"\nkeep = true\n"] {
         assert!(output.contains(part), "{output}");
     }
-    expect![[]].assert_eq(&output);
+    expect![[r#"
+        1 of 2 behaviors varied between two captures of the same code
+
+        a
+          $.took  the value varies
+
+        Rules for what varied:
+
+        [[tool.nightward.rule]]
+        behaviors = "a"
+        path = "$.took"
+        mask = true
+
+        Masked by default but steady. Unless they follow today's date, guard them with:
+
+        [[tool.nightward.rule]]
+        behaviors = "a"
+        path = "$.id"
+        keep = true
+    "#]]
+    .assert_eq(&output);
 }
 
 #[test]
@@ -148,7 +245,30 @@ fn twice_writes_no_rule_that_would_guard_nothing() {
     );
     assert_eq!(sections(&output).into_keys().collect::<Vec<_>>(), ["hash", "joined", "keys", "raw"]);
     assert_eq!(rules, "");
-    expect![[]].assert_eq(&output);
+    expect![[r#"
+        4 of 5 behaviors varied between two captures of the same code
+
+        hash
+          $.sha256  the content behind this hash varies, and a mask would leave it unguarded; capture the content itself
+
+        joined
+          $  the same words in another order; sort them in the code, since a mask would hide them all
+
+        keys
+          $['5be07a19c8f4d263']  the keys or the number of items vary; capture a part that holds still
+          $['9f2c41ab07d3e586']  the keys or the number of items vary; capture a part that holds still
+
+        raw
+          $  varies, but scrub=False turns masks off
+
+        Masked by default but steady. Unless they follow today's date, guard them with:
+
+        [[tool.nightward.rule]]
+        behaviors = "steady"
+        path = "$"
+        keep = true
+    "#]]
+    .assert_eq(&output);
 }
 
 #[test]
@@ -173,7 +293,33 @@ fn twice_points_out_what_masks_hide() {
     );
     assert!(output.contains("behaviors = \"linked\"\npath = \"$.owner\"\nnumber = true\n"), "{output}");
     assert!(output.contains("also hides how far ahead it is"), "{output}");
-    expect![[]].assert_eq(&output);
+    expect![[r#"
+        1 of 2 behaviors varied between two captures of the same code
+
+        invoice
+          $.due  the value varies
+
+        Rules for what varied:
+
+        [[tool.nightward.rule]]
+        behaviors = "invoice"
+        path = "$.due"
+        mask = true
+
+        A mask on a time that is set from the clock, such as a due date, also hides how far ahead it is. Capture that distance too.
+
+        These UUIDs refer to each other, and the default mask hides which is which. Guard that with:
+
+        [[tool.nightward.rule]]
+        behaviors = "linked"
+        path = "$.ids[*]"
+        number = true
+
+        [[tool.nightward.rule]]
+        behaviors = "linked"
+        path = "$.owner"
+        number = true
+    "#]].assert_eq(&output);
 }
 
 #[test]

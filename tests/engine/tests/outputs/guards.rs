@@ -89,7 +89,52 @@ fn a_changed_fact_never_reaches_a_model() {
         assert!(!ruling.same && ruling.by_engine, "{name}");
         all += &format!("{name}: {}\n", ruling.reason);
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        amount: numbers or their units differ: 49.99 $ against 44.99 $
+        separator: numbers or their units differ: 1,000 against 1.000
+        sign: numbers or their units differ: 20 against -20
+        currency: numbers or their units differ: 15 $ against 15 €
+        currency code: URLs or identifiers differ: CHF against SEK
+        number in words: numbers or their units differ: 3 day against 4 day
+        dropped number: numbers or their units differ: 5 minute against none
+        swapped amounts: numbers or their units differ: 20 $, 10 $ against 10 $, 20 $
+        unit: numbers or their units differ: 40 minute against 40 hour
+        small unit: numbers or their units differ: 5 milligram against 5 gram
+        bits for bytes: numbers or their units differ: 50 mb against 50 Mb
+        millions for metres: numbers or their units differ: 5 meter against 5 M
+        unit amid the digits: numbers or their units differ: none against 130 hour
+        amount in brackets: numbers or their units differ: 40 $ against none
+        unit of a rate: dates differ: per, month against per, week
+        rate with no per: dates differ: month against year
+        kitchen unit: numbers or their units differ: 2 teaspoon against 2 tablespoon
+        currency in words: numbers or their units differ: 15 peso against 15 rupee
+        quantity in the plural: numbers or their units differ: hundreds against thousands
+        business days: numbers or their units differ: 5 business day against 5 day
+        comparison: URLs or identifiers differ: < against >
+        inequality: URLs or identifiers differ: != against =
+        ordinal: numbers or their units differ: none against second
+        date: numbers or their units differ: 2026-04-12 against 2026-12-04
+        month: dates differ: May, this, year against March, this, year
+        weekday: dates differ: tuesday against thursday
+        weekday in the plural: dates differ: monday against friday
+        relative day: dates differ: tomorrow against today
+        relative date: dates differ: next, week against next, month
+        time of day: numbers or their units differ: 6 pm against 6 am
+        URL: URLs or identifiers differ: https://example.com/a against https://example.com/b
+        address: URLs or identifiers differ: help@example.com against sales@example.com
+        identifier: URLs or identifiers differ: AB-1042 against AB-1043
+        swapped identifiers: URLs or identifiers differ: ACC-1, ACC-2 against ACC-2, ACC-1
+        name in code: URLs or identifiers differ: max_retries against min_retries
+        name: names differ: priya against marta
+        name after a colon: names differ: priya against marta
+        emoji: URLs or identifiers differ: ✅ against ❌
+        negation: the counts of negations differ: 0 against 1
+        contraction: the counts of negations differ: 0 against 1
+        negation in Korean: the counts of negations differ: 0 against 1
+        one word: a single word or code is not prose, so it must not change
+        emptied: a single word or code is not prose, so it must not change
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]
@@ -164,5 +209,19 @@ fn a_reason_cannot_write_to_the_terminal() {
     let shown = summary(&project) + &review(&project);
     assert!(shown.contains("odd") && !shown.contains('\x1b'), "{shown}");
     assert!(shown.lines().all(|line| line.trim() != "Boundary: intact"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Boundary: breached (1 unapproved)
+        unchanged=0 changed=1 new=0 removed=0
+
+        (ungrouped)
+          CHANGED reply
+
+        masked: 0 values
+        judge: 1 call, tokens unknown
+        next: fix what was not intended and run again; a person decides on the rest with `nightward review`
+        CHANGED  reply  (ungrouped)
+          openai:some-model ruled DIFFERENT: odd\u001b[2J\nBoundary: intact
+          ~ $  "Your parcel has left the depot." → "Your package has left the depot."
+    "#]]
+    .assert_eq(&shown);
 }

@@ -97,7 +97,19 @@ fn rejudge_in_an_outage_does_not_fall_back_on_the_file() {
     assert_eq!(verdict(&project), CHANGED_REPLY);
     assert!(string(&status(&project)["judge"]["unavailable"]).contains("503"));
     assert_eq!(project.committed(), before);
-    expect![[]].assert_eq(&summary(&project));
+    expect![[r#"
+        Boundary: breached (1 unapproved)
+        unchanged=0 changed=1 new=0 removed=0
+
+        (ungrouped)
+          CHANGED reply
+
+        masked: 0 values
+        judge: 1 call, tokens unknown
+        compared exactly, because the service answered 503: reply
+        next: fix what was not intended and run again; a person decides on the rest with `nightward review`
+    "#]]
+    .assert_eq(&summary(&project));
 }
 
 #[test]
@@ -105,7 +117,12 @@ fn a_person_can_reject_what_the_judge_let_through() {
     let mut project = judged_same();
     let shown = review(&project);
     assert!(shown.contains("JUDGED SAME"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        JUDGED SAME  reply  (ungrouped)
+          anthropic:some-model@https://judge.example ruled SAME: only the wording differs
+          ~ $  "Your parcel has left the depot." → "Your package has left the depot."
+    "#]]
+    .assert_eq(&shown);
     decide(&project, rejection("reply", None));
     assert_eq!(verdict(&project), CHANGED_REPLY);
 
@@ -129,7 +146,15 @@ fn an_edited_endpoint_gets_nothing_until_a_person_approves_it() {
 
     let shown = review(&project);
     assert!(shown.contains("https://elsewhere.example"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          - judge anthropic:some-model@https://judge.example rules on semantic behaviors
+          + judge anthropic:some-model@https://elsewhere.example rules on semantic behaviors
+
+        CHANGED  reply  (ungrouped)
+          ~ $  "Your parcel has left the depot." → "Your package has left the depot."
+    "#]]
+    .assert_eq(&shown);
     decide(&project, approval(":policy"));
     run_shard(&mut project, reply(NEW));
     assert_eq!(project.inspect().unwrap().docket().unwrap().judge, ELSEWHERE);
@@ -207,5 +232,9 @@ fn prune_does_not_go_by_a_stale_run() {
     let error = prune(&project).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Stale);
     assert_eq!(ledger(&project, "new"), [NEW]);
-    expect![[]].assert_eq(&error_text(&error));
+    expect![[r#"
+        error: test_app.py changed after these values were captured; run again before trusting the gate
+        hint: run `nightward run` first, which may need other rulings
+    "#]]
+    .assert_eq(&error_text(&error));
 }

@@ -69,12 +69,22 @@ fn a_rule_in_code_is_reviewed_pinned_by_its_file_and_missed_when_it_goes() {
     };
     let mut project = shop();
     assert_eq!(run_shop(&mut project, &rules(2), 10, 20), NEW_POLICY);
-    expect![[]].assert_eq(&refused(&project, approval("policy"), ErrorKind::NotReviewed));
+    expect![[r#"
+        error: `:policy` has not been reviewed, so nothing was decided
+        hint: a person must first see what differs, with `nightward review :policy`
+    "#]]
+    .assert_eq(&refused(&project, approval("policy"), ErrorKind::NotReviewed));
     let shown = review(&project);
     for words in ["register(r'id-[0-9]+')", "register_field('token')", "disable_defaults()"] {
         assert!(shown.contains(&format!("+ {words} in conftest.py")), "{shown}");
     }
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          + register(r'id-[0-9]+') in conftest.py, replacing with <ID>
+          + register_field('token') in conftest.py, replacing with "<SCRUBBED>"
+          + disable_defaults() in conftest.py
+    "#]]
+    .assert_eq(&shown);
 
     decide(&project, approval("policy"));
     assert_eq!(verdict(&project), "intact");
@@ -91,7 +101,13 @@ fn a_rule_in_code_is_reviewed_pinned_by_its_file_and_missed_when_it_goes() {
     assert_eq!(run_shop(&mut project, &[], 10, 20), NEW_POLICY);
     let shown = review(&project);
     assert!(shown.contains("- register_field('token') in conftest.py"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          - disable_defaults() in conftest.py
+          - register(r'id-[0-9]+') in conftest.py, replacing with <ID>
+          - register_field('token') in conftest.py, replacing with "<SCRUBBED>"
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -99,7 +115,11 @@ fn a_tolerance_counts_only_once_it_is_pinned_and_so_does_a_wider_one() {
     let mut project = shop();
     project.write("nightward.toml", tolerance(1));
     assert_eq!(run_shop(&mut project, &[], 11, 20), NEW_POLICY_AND_TOTAL);
-    expect![[]].assert_eq(&review_with(&project, of_name("policy")));
+    expect![[r#"
+        POLICY  :policy  (policy)
+          + tolerate abs 1.0 or rel 0.0 at $ in total
+    "#]]
+    .assert_eq(&review_with(&project, of_name("policy")));
     decide(&project, approval("policy"));
     assert_eq!(verdict(&project), "intact");
 
@@ -112,7 +132,14 @@ fn approving_a_masked_value_does_not_approve_the_mask() {
     let mut project = shop();
     project.write("nightward.toml", "[[rule]]\nbehaviors = 'total'\nmask = true");
     assert_eq!(run_shop(&mut project, &[], 10, 20), NEW_POLICY_AND_TOTAL);
-    expect![[]].assert_eq(&review(&project));
+    expect![[r#"
+        POLICY  :policy  (policy)
+          + mask at $ in total
+
+        CHANGED  total  (ungrouped)
+          ~ $  10 → "<MASKED>"
+    "#]]
+    .assert_eq(&review(&project));
     decide(&project, approval("total"));
     assert_eq!(verdict(&project), NEW_POLICY);
 }
@@ -204,7 +231,12 @@ fn an_unpinned_store_is_intact_says_so_and_is_pinned_only_after_a_review() {
     assert_eq!(run_shop(&mut project, &[], 10, 20), "intact");
     let said = summary(&project);
     assert!(said.contains("the policy is unpinned"), "{said}");
-    expect![[]].assert_eq(&said);
+    expect![[r#"
+        Boundary: intact
+        unchanged=2 changed=0 new=0 removed=0
+        masked: 0 values
+        the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`
+    "#]].assert_eq(&said);
     assert_eq!(status(&project)["policy"]["pinned"], false);
 
     run_shop(&mut project, &[hiding_rule("conftest.py")], 10, 21);
@@ -214,7 +246,13 @@ fn an_unpinned_store_is_intact_says_so_and_is_pinned_only_after_a_review() {
 
     let shown = review(&project);
     assert!(shown.contains("register(r'99') in conftest.py"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          not pinned yet; the next approval pins it, and from then on a change to it needs approval
+            timestamps and UUIDs in text are masked by default
+          + register(r'99') in conftest.py, replacing with 10
+    "#]]
+    .assert_eq(&shown);
     decide(&project, Decision::ApproveAll);
     assert_eq!(files_with_pinned_rules(&project), ["conftest.py"]);
     assert_eq!(status(&project)["policy"]["pinned"], true);
@@ -275,7 +313,20 @@ fn a_judge_chosen_for_one_run_cannot_open_the_gate() {
         assert!(shown.contains("persona:lenient rules on semantic behaviors"), "{shown}");
         all += &shown;
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        POLICY  :policy  (policy)
+          + judge persona:lenient rules on semantic behaviors
+
+        CHANGED  reply  (ungrouped)
+          ~ $  "Your order has shipped." → "Your parcel has shipped."
+        POLICY  :policy  (policy)
+          - judge persona:editor rules on semantic behaviors
+          + judge persona:lenient rules on semantic behaviors
+
+        CHANGED  reply  (ungrouped)
+          ~ $  "Your order has shipped." → "Your parcel has shipped."
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]
@@ -304,5 +355,11 @@ fn with_no_pinned_policy_the_gate_names_the_judge_that_was_chosen() {
     assert_eq!(reword(&mut project), "intact");
     let said = text_of(&project.inspect().unwrap().gate(NO_WAIVERS).lines);
     assert!(said.contains("persona:lenient was chosen by flag or environment variable"), "{said}");
-    expect![[]].assert_eq(&said);
+    expect![[r#"
+        Boundary: intact
+        unchanged=1 changed=0 new=0 removed=0
+        judged the same by persona:lenient: reply
+        the judge persona:lenient was chosen by flag or environment variable, not by the configuration
+    "#]]
+    .assert_eq(&said);
 }

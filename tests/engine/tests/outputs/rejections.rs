@@ -12,7 +12,11 @@ fn several_names_are_rejected_with_a_reason_that_reaches_agents() {
     let project = moved(&json!({ "a": 1, "b": 10, "c": "x" }), &json!({ "a": 2, "b": 30, "c": "y" }));
     review(&project);
     decide(&project, Decision::Reject((names(&["a", "b"]), Some("Fees are frozen".into()))));
-    expect![[]].assert_eq(&decide(&project, Decision::ApproveAll));
+    expect![[r#"
+        approved c (2bc983a5)
+        left as rejected: a, b; to take one, name it: nightward approve a
+    "#]]
+    .assert_eq(&decide(&project, Decision::ApproveAll));
 
     assert_eq!(verdict(&project), "breached: CHANGED a, CHANGED b");
     assert_eq!(reasons(&project), json!({ "a": "Fees are frozen", "b": "Fees are frozen" }));
@@ -103,5 +107,15 @@ fn a_whole_cause_is_rejected_and_the_next_review_stays_short() {
     assert_eq!(reasons(&project), expected);
     let shown = review(&project);
     assert!(shown.contains("off by one") && shown.lines().count() <= 60, "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        Causes
+          e15a1a7e  $  changed by +1
+            100 values in 100 behaviors, for example:
+            n0  ~ $  0 → 1  (+1)
+
+        100 changed behaviors covered above  n0, n1, n10, n11, n12, n13 and 94 more
+          see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+          100 rejected by the reviewer: off by one  n0, n1, n10, n11 and 96 more
+    "#]]
+    .assert_eq(&shown);
 }

@@ -306,7 +306,12 @@ fn a_line_too_long_to_compare_by_eye_gets_a_word_diff() {
     let query = "SELECT id, name FROM users WHERE active = 1 AND deleted = 0 ORDER BY name";
     let shown = diff(json!(query), json!(query.replace("AND", "OR")));
     assert!(shown.contains("= 1 [-AND-]{+OR+} deleted"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $
+              … users WHERE active = 1 [-AND-]{+OR+} deleted = 0 ORDER BY na…
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -314,35 +319,60 @@ fn one_byte_in_a_thousand_is_shown() {
     let edited = format!("{}X{}", "a".repeat(500), "a".repeat(499));
     let shown = diff(json!({ "!bytes": "a".repeat(1000) }), json!({ "!bytes": edited }));
     assert!(shown.contains('X'), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $
+              …aaaaaaaaaaaaaaaaaaaaaaaa[-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-]{+aaaaaaaaaaaaaaaaXaaaaaaaaaaaaaaa+}aaaaaaaaaaaaaaaaaaaaaaaa…
+    "#]].assert_eq(&shown);
 }
 
 #[test]
 fn a_key_that_only_looks_the_same_is_pointed_out() {
     let shown = diff(json!({ "role": 1 }), json!({ "r\u{43e}le": 1 }));
     assert!(shown.contains("U+006F → U+043E"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $.rоle  key renamed from "role", still 1
+              invisible or look-alike characters: U+006F → U+043E
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
 fn a_change_of_line_endings_alone_is_said_once() {
     let shown = diff(json!(LETTER.repeat(3)), json!(LETTER.repeat(3).replace('\n', "\r\n")));
     assert!(shown.contains("CRLF") && shown.lines().count() <= 3, "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $
+              line endings: LF → CRLF (18 lines)
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
 fn json_in_a_string_that_is_only_laid_out_differently_is_a_change() {
     let shown = diff(json!(r#"{"a": 1}"#), json!(r#"{"a":1}"#));
     assert!(shown.contains("\n  ~ $  the JSON in this text is laid out differently"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $  the JSON in this text is laid out differently
+              {"a":[- -]1}
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
 fn a_respelled_number_in_embedded_json_is_not_hidden_by_another_change() {
     let shown = diff(json!(r#"{"a": 1.50, "b": 1}"#), json!(r#"{"a": 1.5, "b": 2}"#));
     assert!(shown.contains("laid out differently") || shown.contains("50"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        CHANGED  v  (ungrouped)
+          ~ $  the JSON in this text is laid out differently
+              {"a": 1.[-50-]{+5+}, "b": [-1-]{+2+}}
+          ~ $(json).b  1 → 2  (+1)
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -385,6 +415,7 @@ fn a_likely_rename_is_shown_with_its_diff_and_needs_approval() {
         RENAMED  old → new  (ungrouped)
           likely a rename of `old`
           ~ $.b  2 → 3  (+1)
+          + {"a": 1, "b": 3}
           to take a rename, the new name is approved and the old one removed
     "#]]
     .assert_eq(&review(&project));

@@ -414,11 +414,39 @@ fn masks_are_counted_and_named_and_an_idle_rule_is_reported() {
             "a rule matched nothing: mask at $.typo in every behavior",
         ]
     );
-    expect![[]].assert_eq(&said);
+    expect![[r#"
+        Boundary: breached (2 unapproved)
+        unchanged=0 changed=0 new=2 removed=0
+
+        (ungrouped)
+          NEW a
+          NEW b
+
+        masked: 3 values in 1 behavior
+        a rule matched nothing: register(r'absent') in conftest.py
+        a rule matched nothing: mask at $.typo in every behavior
+        next: fix what was not intended and run again; a person decides on the rest with `nightward review`
+    "#]]
+    .assert_eq(&said);
     assert_eq!(status(&project)["masked"], json!({ "values": 3, "behaviors": 1 }));
     let shown = review(&project);
     assert!(shown.contains("masked, so unguarded: $.at, $.rows[*].seq"), "{shown}");
-    expect![[]].assert_eq(&shown);
+    expect![[r#"
+        NEW  a  (ungrouped)
+          + {"at": "<TIMESTAMP>", "rows": [{"seq": "<MASKED>"}, {"seq": "<MASKED>"}]}
+          masked, so unguarded: $.at, $.rows[*].seq
+
+        NEW  b  (ungrouped)
+          + 1
+
+        POLICY  :policy  (policy)
+          not pinned yet; the next approval pins it, and from then on a change to it needs approval
+            timestamps and UUIDs in text are masked by default
+          + mask at $.rows[*].seq in every behavior
+          + mask at $.typo in every behavior
+          + register(r'absent') in conftest.py, replacing with x
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -456,7 +484,14 @@ fn a_new_tolerance_hides_nothing_until_it_is_approved() {
     project.write("nightward.toml", config(&[NEAR]));
     run_shard(&mut project, reading(1.001));
     assert_eq!(verdict(&project), "breached: POLICY :policy, CHANGED v");
-    expect![[]].assert_eq(&review(&project));
+    expect![[r#"
+        POLICY  :policy  (policy)
+          + tolerate abs 0.01 or rel 0.0 at $ in every behavior
+
+        CHANGED  v  (ungrouped)
+          ~ $  1.0 → 1.001  (+0.001)
+    "#]]
+    .assert_eq(&review(&project));
     decide(&project, approval(":policy"));
     assert_eq!(verdict(&project), "intact");
     assert_eq!(payloads(&project), json!({ "v": 1.0 }));
@@ -524,5 +559,16 @@ fn a_bad_rule_stops_the_run_and_names_the_file() {
         assert!(error.contains("pyproject.toml") && error.contains(message), "{error}");
         all += &error;
     }
-    expect![[]].assert_eq(&all);
+    expect![[r#"
+        error: pyproject.toml: rule 1: rows[*] is not a JSONPath (at position 0, parser error)
+        hint: paths look like $.rows[*].id or $..created_at
+        error: pyproject.toml: rule 1: it does nothing
+        hint: give it `mask`, `number`, `keep`, `unordered`, `key` or `tolerance`
+        error: pyproject.toml: line 3: unknown field `maks`, expected one of `behaviors`, `group`, `path`, `mask`, `pattern`, `number`, `keep`, `unordered`, `key`, `tolerance`
+        hint: correct that line
+        error: pyproject.toml: rule 1: a tolerance must be finite and not negative
+        hint: for example: tolerance = { rel = 1e-9 }
+        error: pyproject.toml: rule 1: `pattern` only narrows `mask`
+        hint: add mask = true
+    "#]].assert_eq(&all);
 }

@@ -127,7 +127,7 @@ fn a_long_approval_is_listed_in_part() {
     let mut project = Project::default();
     reviewed(&mut project, Shard::of((0..31).map(|index| (index.to_string(), index)).collect()));
     let said = project.decide(&[Decision::ApproveAll]).unwrap();
-    assert_eq!((said.lines().count(), said.lines().last()), (31, Some("and 2 more")));
+    assert_eq!((said.lines().count(), said.lines().nth(30)), (32, Some("and 2 more")));
 }
 
 #[test]
