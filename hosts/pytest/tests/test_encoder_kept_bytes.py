@@ -49,9 +49,6 @@ class Email(str):
 class Planet(enum.Enum):
     EARTH = (5.97, 6.37)
 
-    def __init__(self, mass, radius):
-        self.mass, self.radius = mass, radius
-
 
 class Dotted(dict):
     def __init__(self, **items):

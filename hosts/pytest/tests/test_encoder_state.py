@@ -88,6 +88,16 @@ def labelled(base, n):
     return having(Level.LOW, label=n)
 
 
+def unpacking(n):
+    class Plan(enum.Enum):
+        BASIC = (5, 100)
+
+        def __init__(self, *parts):
+            self.price, self.quota = parts if n == 1 else reversed(parts)
+
+    return Plan.BASIC
+
+
 def computing(n):
     @pydantic.dataclasses.dataclass
     class Square:
@@ -140,6 +150,7 @@ CASES = {
     "fold": lambda n: clock(n, fold=1, tzinfo=ZoneInfo("Europe/Berlin")),
     "namespace": lambda n: subclass(types.SimpleNamespace, kind=n)(),
     "enum": lambda n: labelled(enum.Enum, n),
+    "enum that unpacks its value": unpacking,
     "int enum": lambda n: labelled(enum.IntEnum, n),
     "private in exception": lambda n: having(ValueError(), _code=n),
     "errno": lambda n: having(OSError("no"), errno=n),

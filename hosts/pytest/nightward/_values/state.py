@@ -182,16 +182,11 @@ def _is_data(value: object, owner: type) -> bool:
 
 
 def _beyond_the_value(member: Enum, state: State) -> State:
-    """Without the names that `enum` reserves, and what a member unpacked from its value."""
+    """Without the names that `enum` reserves, and the fields that a record as its value shows."""
     state = {name: found for name, found in state.items() if not name[0] == name[-1] == "_"}
-    if not state:
-        return state
-    parts = [member.value]
-    cls: type = type(member.value)
-    if isinstance(member.value, tuple):
-        parts += member.value
-    elif is_record(cls):
-        parts += own_state(member.value).values()
+    fields = own_state(member.value) if state and is_record(type(member.value)) else {}
     return {
-        name: found for name, found in state.items() if not any(found is part for part in parts)
+        name: found
+        for name, found in state.items()
+        if name not in fields or fields[name] is not found
     }
