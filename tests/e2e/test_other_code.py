@@ -17,6 +17,11 @@ def test_tax(behavior):
     program = "import shop; print(shop.tax(1000))"
     behavior("tax", int(subprocess.check_output([sys.executable, "-c", program])))
 """
+IN_SCRIPT = """
+import subprocess, sys
+def test_tax(behavior):
+    behavior("tax", int(subprocess.check_output(["sh", "tax.sh", sys.executable])))
+"""
 
 
 @pytest.fixture
@@ -45,11 +50,13 @@ def copies(project):
 def test_another_checkout_closes_the_gate_once_it_differs(project, task):
     assert task.run()["boundary"] == "intact"
     task.write("src/shop/__init__.py", TAX.format(99))
+    task.write("tax.sh", '"$1" -c "import shop; print(shop.tax(1000))"')
     paths = ("src/shop/__init__.py", str(project.root / "src/shop/__init__.py"))
     for test, flags in [
         (IN_PROCESS, []),
         (IN_PROCESS, ["-p", "xdist", "-n", "1"]),
         (IN_SUBPROCESS, []),
+        (IN_SCRIPT, []),
     ]:
         task.write("tests/test_tax.py", test)
         status = task.run("--", *flags, expect=None)

@@ -7,23 +7,16 @@ whichever of the project's packages its path gives it.
 from __future__ import annotations
 
 import os
-import re
-import shutil
 import sys
-import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-_PYTHON = re.compile(r"(python|pypy|py)[\d.w]*(\.exe)?|coverage")
-_RUNNERS = {"make", "just", "uv", "poetry", "pdm", "hatch", "pipenv"}
-_WORD = re.compile(r"[^\s;&|()'\"]+")
+from .commands import Setting, folders_of, folders_of_text
 
 
 class _Launch(NamedTuple):
     words: tuple[str, ...]
-    cwd: str
-    python_path: str
-    program_path: str | None
+    setting: Setting
 
 
 class ProcessLog:
@@ -80,12 +73,12 @@ class ProcessLog:
         try:
             variables = self._environ if env is None else {text(k): env[k] for k in env}
             words = command if isinstance(command, list | tuple) else [command]
-            launch = _Launch(
-                tuple(map(text, words)),
+            setting = Setting(
                 self._getcwd() if cwd is None else os.path.join(self._getcwd(), text(cwd)),
                 text(variables.get("PYTHONPATH", "")),
                 text(variables["PATH"]) if "PATH" in variables else None,
             )
+            launch = _Launch(tuple(map(text, words)), setting)
         except (OSError, TypeError):  # An error here would be raised in the test.
             self._has_forked = True
         else:
@@ -93,50 +86,8 @@ class ProcessLog:
 
 
 def _paths_of(launch: _Launch, installed: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    words = list(launch.words)
-    is_shell = len(words) == 1 or (
-        "-c" in words[1:2] and not _PYTHON.fullmatch(os.path.basename(words[0]))
-    )
-    if is_shell and not os.path.isfile(words[-1]):
-        words = _WORD.findall(words[-1])
-    entries = launch.python_path.split(os.pathsep) if launch.python_path else []
-    for position, word in enumerate(words):
-        if _PYTHON.fullmatch(os.path.basename(word)):
-            options = words[position + 1 :]
-            first = [] if {"-I", "-P"} & set(options) else [_first_folder(options)]
-            entries = first + ([] if {"-I", "-E"} & set(options) else entries)
-            break
-    else:
-        if not any(_may_start_python(word, launch) for word in words[: None if is_shell else 1]):
-            return
-    yield (*(os.path.abspath(os.path.join(launch.cwd, entry)) for entry in entries), *installed)
-
-
-def _first_folder(arguments: Sequence[str]) -> str:
-    """A script's own folder, or else the working folder."""
-    for argument in arguments:
-        if argument in ("-m", "-c"):
-            break
-        if argument.endswith(".py"):
-            return os.path.dirname(argument)
-    return ""
-
-
-def _may_start_python(word: str, launch: _Launch) -> bool:
-    name = os.path.join(launch.cwd, word) if os.path.dirname(word) else word
-    if word in _RUNNERS or word.endswith(".sh"):
-        return True
-    program = shutil.which(name, path=launch.program_path)
-    if program is None:
-        # A test may have removed its script again.
-        return name != word and not os.path.exists(name)
-    if os.path.dirname(program) == sysconfig.get_path("scripts") and program.endswith(".exe"):
-        return True
-    try:
-        with open(program, "rb") as file:
-            head = file.read(4096)
-    except OSError:
-        return False
-    # A system's own shell scripts, such as `ldconfig`, are started by many a library.
-    is_near = not program.startswith(("/usr/", "/bin/", "/sbin/"))
-    return head.startswith(b"#!") and (is_near or b"python" in head)
+    words, setting = launch
+    # `os.system`, and every launch on Windows, gives one line of text.
+    is_text = len(words) == 1 and not os.path.isfile(os.path.join(setting.cwd or "", words[0]))
+    for folders in folders_of_text(words[0], setting) if is_text else folders_of(words, setting):
+        yield (*folders, *installed)
