@@ -184,7 +184,8 @@ def _is_data(value: object, owner: type) -> bool:
 def _beyond_the_value(member: Enum, state: State) -> State:
     """Without the names that `enum` reserves, and the fields that a record as its value shows."""
     state = {name: found for name, found in state.items() if not name[0] == name[-1] == "_"}
-    fields = own_state(member.value) if state and is_record(type(member.value)) else {}
+    cls: type = type(member.value)
+    fields = own_state(member.value) if state and is_record(cls) else {}
     return {
         name: found
         for name, found in state.items()
