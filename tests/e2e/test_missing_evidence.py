@@ -220,3 +220,14 @@ def test_a_selection_does_not_remove_the_behaviors_of_a_moved_file(project):
     assert project.run()["boundary"] == "intact"
     status = project.run("--", "-k", "login")
     assert (status["boundary"], status["changes"], not_run(status)) == ("partial", [], ["cart"])
+
+
+def test_a_narrower_run_does_not_erase_a_file_that_could_not_be_imported(project):
+    project.captures('behavior("fee", 1)')
+    project.approve_all()
+    project.write("test_unit.py", "def test_unit(: pass")
+    project.nightward("run", expect=2)
+    (reason,) = project.run("test_app.py")["incomplete_because"]
+    assert "test_unit.py" in reason
+    project.write("test_unit.py", "def test_unit(): pass")
+    assert project.run("test_unit.py", "--", "test_app.py")["boundary"] == "intact"

@@ -34,7 +34,7 @@ def test_an_upgraded_python_package_is_named(project, tmp_path):
     install(packages, "rate_tables", "1.0")
     assert verdict(project) == INTACT
     shutil.rmtree(packages)
-    assert project.status()["packages"] == "unchecked"
+    assert stale_because(project) == ["package rate-tables (removed)"]
 
 
 def test_an_upgraded_npm_package_is_named(project):
@@ -46,6 +46,8 @@ def test_an_upgraded_npm_package_is_named(project):
     project.write(manifest, json.dumps({"version": "1.1.0"}))
     project.write("node_modules/.package-lock.json", "{}")
     assert stale_because(project) == ["package @tax/rates (1.0.0 → 1.1.0)"]
+    shutil.rmtree(project.root / "node_modules")
+    assert "package shop (removed)" in stale_because(project)
 
 
 def test_a_file_of_any_type_counts_from_the_moment_that_git_tracks_it(project):

@@ -18,7 +18,7 @@ use crate::comparison::merge;
 use crate::evidence::committed::Committed;
 use crate::evidence::run::manifest::{self, Usage};
 use crate::evidence::run::shard::{self, Outcome};
-use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal};
+use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal, facts};
 use crate::evidence::side::RunSide;
 use crate::evidence::survey::Survey;
 use crate::settings::config::Config;
@@ -51,15 +51,24 @@ pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, source
         head,
         watch: sources.rules.clone(),
         absolute_globs: sources.absolute_globs.clone(),
-        // A job of a matrix answers for its own share of the tests only.
-        failing: if start.part.is_some() { BTreeSet::new() } else { last.failing },
+        failing: last.failing,
         ..RunManifest::default()
     };
     files.commit(&[overwrite(&manifest::path(), json::compact(&run)), sources.seen.write(FOLDER), discard(REPORT)])
 }
 
+/// A run that never finished may still have seen tests fail, so its shards are read for those.
 fn last_run(files: &Files) -> RunManifest {
-    RunManifest::read(files, FOLDER).ok().flatten().unwrap_or_default()
+    let mut run = RunManifest::read(files, FOLDER).ok().flatten().unwrap_or_default();
+    if run.finished.is_none() && !run.id.is_empty() {
+        let suites = run.suites.iter().map(|suite| Some(suite.as_str()));
+        let batches: Vec<_> = suites.chain([None]).map(|suite| Batch::new(&run.shard_folder(), suite)).collect();
+        // Damaged shards must not keep the next run from starting.
+        let tests = manifest::list(files, &batches).and_then(|shards| facts::read(files, &shards)).unwrap_or_default();
+        let failed = tests.into_iter().filter(|(_, test)| matches!(test.outcome, Outcome::Failed | Outcome::Error));
+        run.failing.extend(failed.map(|(id, _)| id));
+    }
+    run
 }
 
 pub fn abandon(files: &Files, reason: String) -> Result<()> {
@@ -133,7 +142,7 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
 
 /// A run that left a failing test out must not pass for one in which nothing fails.
 fn update_failing(failing: &mut BTreeSet<String>, evidence: &Evidence, finished: &mut Finished) {
-    failing.retain(|id| finished.parts == 0 && !evidence.is_whole_project() && !evidence.has_retried(id));
+    failing.retain(|id| !evidence.is_whole_project() && !evidence.has_retried(id));
     if !failing.is_empty() {
         finished.problems.push(RunProblem::EarlierFailures { tests: failing.iter().cloned().collect() });
     }

@@ -98,33 +98,41 @@ fn versions(found: &Installed) -> BTreeMap<String, String> {
 
 /// `now` has an answer for each of `recorded`, or is empty if the host did not look.
 pub fn compare(recorded: &[Installation], now: &[Option<Installed>]) -> (Checked, BTreeSet<Moved>) {
-    let is_unseen = |index: usize| recorded[index].stamp.is_some() && now.get(index).is_none_or(Option::is_none);
-    // The run may have been in a container, and a program at the same path here is then another one.
-    let is_elsewhere =
-        (0..recorded.len()).any(|index| recorded[index].kind == Kind::PythonPackages && is_unseen(index));
+    let answers = || recorded.iter().zip(now);
+    let is_gone = |(then, now): (&Installation, &Option<Installed>)| then.stamp.is_some() && now.is_none();
+    let programs = || answers().filter(|(then, _)| matches!(then.kind, Kind::Program { .. }));
+    let is_same = |(then, now): (&Installation, &Option<Installed>)| {
+        now.as_ref().is_some_and(|now| then.stamp.as_ref() == Some(&now.stamp))
+    };
+    let lacks_python_packages = answers().filter(|(then, _)| then.kind == Kind::PythonPackages).any(is_gone);
+    // The run may have been in a container. Then a program at the same path here is another one, and a folder that is
+    // missing here was not deleted.
+    let is_elsewhere = lacks_python_packages && !programs().all(is_same);
+    let is_all_seen = now.len() == recorded.len() && !is_elsewhere && !programs().any(is_gone);
     let mut moved = BTreeSet::new();
-    for (then, now) in recorded.iter().zip(now) {
-        let Some(now) = now.as_ref().filter(|now| then.stamp.as_ref() != Some(&now.stamp)) else { continue };
-        if let Kind::Program { name, version } = &then.kind {
-            if !is_elsewhere {
+    for (then, now) in answers().filter(|&answer| !is_same(answer)) {
+        match &then.kind {
+            Kind::Program { name, version } if now.is_some() && !is_elsewhere => {
                 moved.insert(Moved::Program { name: name.clone(), version: version.clone() });
             }
-            continue;
-        }
-        let now = versions(now);
-        for name in then.versions.keys().chain(now.keys()) {
-            let (then, now) = (then.versions.get(name).cloned(), now.get(name).cloned());
-            if then != now {
-                moved.insert(Moved::Package { name: name.clone(), then, now });
+            Kind::PythonPackages | Kind::NpmPackages if now.is_some() || is_all_seen => {
+                let now = now.as_ref().map(versions).unwrap_or_default();
+                for name in then.versions.keys().chain(now.keys()) {
+                    let (then, now) = (then.versions.get(name).cloned(), now.get(name).cloned());
+                    if then != now {
+                        moved.insert(Moved::Package { name: name.clone(), then, now });
+                    }
+                }
             }
+            _ => {}
         }
     }
     let checked = if recorded.iter().all(|installation| installation.stamp.is_none()) {
         Checked::NothingRecorded
-    } else if (0..recorded.len()).any(is_unseen) {
-        Checked::No
-    } else {
+    } else if is_all_seen {
         Checked::Yes
+    } else {
+        Checked::No
     };
     (checked, moved)
 }

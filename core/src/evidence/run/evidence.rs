@@ -128,7 +128,8 @@ impl Evidence {
 
     /// Whether this run would have shown it, if the test, file or suite still failed.
     pub fn has_retried(&self, id: &str) -> bool {
-        let is_left_out = |test: &TestOutcome| matches!(test.outcome, Outcome::Deselected | Outcome::Unreached);
+        let is_left_out =
+            |test: &TestOutcome| matches!(test.outcome, Outcome::Deselected | Outcome::Unreached | Outcome::Skipped);
         match self.position(id) {
             Some(index) => !is_left_out(&self.outcomes[index]),
             None if self.is_within_whole(id) => {

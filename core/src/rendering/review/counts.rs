@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fields;
 
-use crate::analysis::diff::Difference;
+use crate::analysis::diff::{Difference, Edit};
 use crate::base::api::types::Line;
 use crate::base::text::{counted, cut, faint, indented, plain};
 use crate::rendering::words::edit_words;
@@ -93,6 +93,17 @@ impl PathCounts {
 
     pub fn add_difference(&mut self, difference: &Difference) {
         self.add(difference.pattern(), edit_words(&difference.edit, SAMPLE_CHARS), difference.edit.received());
+    }
+
+    /// As `add_difference`, but an added object or list is counted by the paths inside it.
+    pub fn add_with_fields(&mut self, difference: &Difference) {
+        let Edit::Added(value @ (Value::Object(_) | Value::Array(_))) = &difference.edit else {
+            return self.add_difference(difference);
+        };
+        let start = difference.pattern();
+        each_leaf(value, &Trail::Root, &mut |trail, leaf| {
+            self.add(trail.pattern().replacen('$', &start, 1), preview(leaf, SAMPLE_CHARS), Some(leaf))
+        });
     }
 
     pub fn of_differences<'a>(differences: impl IntoIterator<Item = &'a Difference>) -> Self {

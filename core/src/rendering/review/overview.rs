@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::counts::PathCounts;
+use super::pieces::UNLIMITED;
 use super::{describe, fields};
 use crate::analysis::causes::Cause;
 use crate::analysis::diff::{Difference, Edit, Step};
@@ -26,7 +27,7 @@ struct Found<'a> {
 #[derive(Default)]
 pub struct Overview<'a> {
     pub lines: Vec<Line>,
-    /// The changes with differences that are only counted by path.
+    /// The changes with differences that are cut short, or only counted by path.
     pub counted: BTreeSet<&'a str>,
 }
 
@@ -79,8 +80,27 @@ pub fn of<'a>(
         let counts = PathCounts::of_differences(rest.iter().map(|found| found.difference));
         lines.extend(counts.lines().into_iter().map(|line| indented(1, line)));
     }
-    let counted = rest.iter().filter(|found| !found.difference.tolerated).map(|found| found.change.name.as_str());
+    rest.retain(|found| !found.difference.tolerated);
+    rest.extend(outliers.iter().take(MOST_OUTLIERS).filter(|found| is_cut(found)));
+    for (_, members) in causes.iter().take(MOST_CAUSES) {
+        if members.iter().take(examples).any(is_cut) {
+            rest.extend(members);
+        } else if adds_various_values(members) {
+            rest.extend(members.iter().skip(examples));
+        }
+    }
+    let counted = rest.iter().map(|found| found.change.name.as_str()).filter(|name| !below.contains(name));
     Overview { lines, counted: counted.collect() }
+}
+
+fn is_cut(found: &Found) -> bool {
+    describe::one(found.difference, LINES_OF_AN_EXAMPLE) != describe::one(found.difference, UNLIMITED)
+}
+
+/// Such a cause's words do not say what each member's new value is.
+fn adds_various_values(members: &[Found]) -> bool {
+    let first = &members[0].difference.edit;
+    members.iter().any(|found| matches!(&found.difference.edit, added @ Edit::Added(_) if added != first))
 }
 
 fn outlier_lines(analysis: &Analysis, outliers: &[Found]) -> Vec<Line> {
@@ -108,9 +128,12 @@ fn cause_lines(analysis: &Analysis, cause: &Cause, members: &[Found], examples: 
     let count = format!("{} in {}{groups}{ending}", counted(members.len(), "value"), counted(behaviors, "behavior"));
     let mut body = vec![vec![faint(count)]];
     body.extend(members.iter().take(examples).flat_map(example));
-    let first = &members[0].difference.edit;
-    if members.iter().any(|found| matches!(&found.difference.edit, added @ Edit::Added(_) if added != first)) {
-        body.extend(PathCounts::of_differences(members.iter().map(|found| found.difference)).lines());
+    if adds_various_values(members) {
+        let mut counts = PathCounts::default();
+        for found in members {
+            counts.add_with_fields(found.difference);
+        }
+        body.extend(counts.lines());
     }
     if let Some(position) = cause.wildcard {
         let steps = members.iter().filter_map(|found| found.difference.path.get(position));

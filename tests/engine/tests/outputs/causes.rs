@@ -114,6 +114,9 @@ fn like_differences_across_groups_are_one_cause() {
 
         40 changed behaviors covered above  i0, i10, i12, i14, i16, i18 and 34 more
           see more with `review NAME`, `review --cause ID` or `review --max-lines 0`
+
+        only summarized: 39 of 40 changes
+          `review --depth detailed` shows every line
     "#]]
     .assert_eq(&review(&project));
 }

@@ -110,6 +110,23 @@ fn a_narrower_run_keeps_a_failure_until_that_test_has_run_again() {
 }
 
 #[test]
+fn a_failure_outlasts_an_aborted_run_a_skip_and_a_job_of_a_matrix() {
+    let fee = || Shard::of(json!({ "fee": 30 }));
+    let mut project = Project::default();
+    approve_shard(&mut project, fee());
+    project.run([fee().outcome("plain", "failed")], 2).unwrap_err();
+    let mut abandoned = project.copy();
+    nightward_core::abandon(&abandoned.files(), "interrupted".into()).unwrap();
+    for project in [&mut project, &mut abandoned] {
+        run_shard(project, fee().outcome("plain", "skipped").narrowed());
+        assert_eq!(gaps(project), [ReasonKind::EarlierFailure]);
+        project.begin(Some((1, 2))).unwrap();
+        run_shard(project, fee().narrowed());
+        assert_eq!(gaps(project), [ReasonKind::EarlierFailure]);
+    }
+}
+
+#[test]
 fn a_whole_run_ends_the_failure_of_a_test_that_was_deleted() {
     let fee = || Shard::of(json!({ "fee": 30 }));
     let mut project = Project::default();

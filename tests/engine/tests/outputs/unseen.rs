@@ -74,6 +74,29 @@ fn a_cause_over_many_keys_names_each() {
 }
 
 #[test]
+fn a_cause_that_adds_various_objects_names_their_fields() {
+    let users = |user: fn(u32) -> Value| (0..8).map(|id| (format!("u{id}"), user(id))).collect();
+    let with_account = |id| match id {
+        6 => json!({ "id": id, "account": { "login": id, "password": "hunter2" } }),
+        _ => json!({ "id": id, "account": { "login": id } }),
+    };
+    let project = moved(&users(|id| json!({ "id": id })), &users(with_account));
+    assert_every_review_has(&project, "password");
+    assert!(review(&project).contains("only summarized: 7 of 8"));
+}
+
+#[test]
+fn an_outlier_that_is_cut_short_counts_as_summarized() {
+    let values = |version: u32| -> Value {
+        let mail: String = (0..10).map(|n| format!("Section {n}\npay {}\n", n * version)).collect();
+        (0..8).map(|n| (format!("o{n}"), json!({ "v": version }))).chain([("mail".into(), json!(mail))]).collect()
+    };
+    let project = moved(&values(1), &values(2));
+    assert!(review(&project).contains("only summarized: 1 of 9"));
+    assert!(decide(&project, Decision::ApproveAll).contains("only summarized 1 of 9"));
+}
+
+#[test]
 fn a_guessed_rename_shows_its_value() {
     let project = moved(
         &json!({ "owner_may_read": "GRANTED", "other": 1 }),
