@@ -8,7 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Protocol, TypeVar, overload
 
-__all__ = ["Behavior", "__version__", "capture", "encoder"]
+__all__ = ["Behavior", "__version__", "capture", "encoder", "example"]
 __version__ = "0.4.0"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -53,6 +53,17 @@ def capture(
         raise TypeError('`capture` takes its name as a keyword: `@capture(name="total")`')
     mark = pytest.mark.nightward_capture(name=name, group=group, semantic=semantic, scrub=scrub)
     return mark if fn is None else mark(fn)
+
+
+def example(fn: Callable[..., object]) -> Callable[..., Any]:
+    """Run a test as `compare` runs a call, in a confined process, and capture what it did.
+
+    Only the function is taken there, so its imports belong inside it. If it has a parameter,
+    that is `watch`: `watch(x)` returns `x`, and has it shown afterwards.
+    """
+    from ._compare.executing.kept import as_test
+
+    return capture(scrub=False)(as_test(fn))
 
 
 def encoder(cls: type) -> Callable[[_Function], _Function]:

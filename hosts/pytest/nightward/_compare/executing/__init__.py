@@ -1,0 +1,1 @@
+"""Runs programs in confined processes, and tells what a caller saw of each."""
