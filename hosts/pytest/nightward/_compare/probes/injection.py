@@ -80,7 +80,7 @@ def _guide(node: ast.stmt, wanted: _Wanted) -> None:
 def _at(added: ast.stmt, node: ast.AST) -> ast.stmt:
     """Put `added` on the line where `node` starts to run, so that tracers see no new line."""
     start = getattr(node, "decorator_list", None) or [node]
-    added.lineno = added.end_lineno = start[0].lineno  # type: ignore[union-attr]
+    added.lineno = added.end_lineno = start[0].lineno
     added.col_offset = added.end_col_offset = 0
     return added
 

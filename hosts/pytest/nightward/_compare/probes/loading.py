@@ -52,7 +52,7 @@ def _probe_imports(sources: _Files[list[Probe]]) -> None:
         probes = sources.get(path)
         return _compile(path, probes) if probes else original(self, fullname)
 
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign]
+    SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
 
 
 def _probe_scripts(sources: _Files[list[Probe]]) -> None:

@@ -66,7 +66,7 @@ def _survey(places: Places, root: Path) -> tuple[list[str], bool, bool]:
     """What `root` at the front of the import path would do.
 
     Gives the names that it would take from another version of the project, whether it has changed
-    code that is now not found, and whether it would hide something unrelated.
+    code that may not be found otherwise, and whether it would hide something unrelated.
     """
     replaced = []
     missing = hides = False
@@ -79,7 +79,8 @@ def _survey(places: Places, root: Path) -> tuple[list[str], bool, bool]:
             hides |= not is_namespace
             continue
         others = _locations(_find(sys.meta_path, name, None, None))
-        if not others:
+        # What is found through the working directory is still missing in a child.
+        if not others or Path(os.path.abspath(others[0])) == own:
             missing |= any(file.is_relative_to(own) for file in places.changed)
         elif places.in_copy(others[0]):
             continue
