@@ -142,3 +142,20 @@ def test_a_difference_after_the_cut_still_differs():
 def test_a_response_is_its_status_and_body():
     wrappers = pytest.importorskip("werkzeug.wrappers")
     assert show(wrappers.Response('{"total": 5}', 201)) == '201 {"total": 5}'
+
+
+def test_a_list_that_holds_the_items_is_shown_once():
+    class Group(Cart):
+        def __iter__(self):
+            return iter(self.members)
+
+    assert show(Group(members=[Group(members=[1])], n=2)) == "Group([Group([1])], n=2)"
+
+
+def test_a_repr_does_not_hide_an_attribute_that_only_starts_alike():
+    class Counter(Cart):
+        def __repr__(self):
+            return "Counter(n=12)"
+
+    assert show(Counter(n=12)) == "Counter(n=12)"
+    assert show(Counter(n=1)) == "Counter(n=12) with (n=1)"

@@ -55,7 +55,7 @@ def _definition(function: Callable[..., object]) -> ast.FunctionDef | ast.AsyncF
 def _check_variables(definition: ast.AST) -> None:
     __tracebackhide__ = True
     uses = [
-        (node.slice.value, isinstance(node.ctx, ast.Store))
+        (str(node.slice.value), isinstance(node.ctx, ast.Store))
         for node in ast.walk(definition)
         if isinstance(node, ast.Subscript)
         and isinstance(node.slice, ast.Constant)

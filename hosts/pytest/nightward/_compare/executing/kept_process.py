@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from pathlib import Path
 
 from .confining import confine_to
 
@@ -16,8 +17,10 @@ def main(root: str, scratch: str, *imports: str) -> None:
     from .serving import serve
     from .setting import Setting
 
+    folders = (Path(root), *Path(root).parents)
+    top = next((str(folder) for folder in folders if (folder / ".git").exists()), root)
     # The test's own process checks which copy of the code this one can import.
-    serve(Setting(root, root, scratch, imports, enter=lambda: None, foreign=list))
+    serve(Setting(top, root, scratch, imports, enter=lambda: None, foreign=list))
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def stream_text(value: Any) -> str:
 
 
 def library_text(value: Any, show: Callable[[object], str]) -> str:
-    cls = type(value)
+    cls: Any = type(value)
     name, package = public_name(cls), str(cls.__module__).partition(".")[0]
     # The reprs of these leave out the middle of long data, and round numbers.
     if package == "numpy" and hasattr(value, "tolist"):

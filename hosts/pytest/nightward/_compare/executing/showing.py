@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable
 from itertools import islice
+from operator import is_
 from typing import Any
 
 from .awaiting import awaited, read_into
@@ -18,12 +19,18 @@ _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
 _LARGEST_INT_BITS = 2000
 _MOST_READ = 200
 _MOST_VALUES = 20_000
+# Later objects are shown by their own repr or str if they have one, then without properties.
+_MOST_IN_FULL = 30
 _MOST_OBJECTS = 300
 _DEEPEST = 30
 # Counted in attributes from the value. Further off, an object is shown by its own repr or str.
 _FARTHEST_IN_FULL = 1
 _FARTHEST = 5
 _MOST_SHAPES = 2000
+
+
+class _Failure(str):
+    """In place of an attribute's value, the name of what reading it raised."""
 
 
 class Shower:
@@ -89,7 +96,7 @@ class Shower:
         if kind == "object":
             return self._object(value, shape)
         if kind == "container":
-            return f"{shape.name}({self._items(value, shape)})"
+            return f"{shape.name}({self._items(value, shape, {})})"
         if kind == "class":
             return f"<class '{public_name(value)}'>"
         if kind == "enum":
@@ -115,9 +122,10 @@ class Shower:
             # What an object holds may be shared with later programs, and reading uses it up.
             return f"<{kind}>"
         if kind == "iterator":
-            return f"iter({self._read(value)})"
+            return f"iter({self._listed(*_read(value))})"
         if kind == "async iterator":
-            return f"aiter({self._collected(lambda items: read_into(items, value, _MOST_READ))})"
+            items, ending = _collected(lambda items: read_into(items, value, _MOST_READ))
+            return f"aiter({self._listed(items, ending)})"
         try:
             return f"await {self._text(awaited(value))}"
         except MemoryError:
@@ -125,87 +133,108 @@ class Shower:
         except (Exception, SystemExit) as error:
             return f"await <raises {_error_text(error)}>"
 
-    def _read(self, iterable: Iterable[object]) -> str:
-        def read(items: list[object]) -> None:
-            for item in islice(iterable, _MOST_READ):
-                items.append(item)
+    def _listed(self, items: list[object], ending: str) -> str:
+        return "[" + ", ".join(filter(None, [self._joined(items), ending])) + "]"
 
-        return self._collected(read)
-
-    def _collected(self, read: Callable[[list[object]], None]) -> str:
-        items: list[object] = []
-        try:
-            read(items)
-            ending = ["..."] if len(items) == _MOST_READ else []
-        except MemoryError:
-            raise
-        except (Exception, SystemExit) as error:
-            ending = [f"<raises {_error_text(error)}>"]
-        return "[" + ", ".join([*map(self._text, items), *ending]) + "]"
-
-    def _items(self, value: Any, shape: Shape) -> str:
+    def _items(self, value: Any, shape: Shape, attributes: dict[str, object]) -> str:
+        """Removes the attributes that only repeat the items, which would double at each level."""
         if shape.items == "mapping":
             return self._pairs(list(islice(value.items(), _MOST_VALUES)))
         if shape.items == "set":
             return self._sorted(islice(value, _MOST_VALUES))
         if shape.items == "sequence":
-            return f"[{self._joined(list(islice(value, _MOST_VALUES)))}]"
-        return "..." if self._distance and hasattr(value, "__next__") else self._read(value)
+            items, ending = list(islice(value, _MOST_VALUES)), ""
+        elif self._distance and hasattr(value, "__next__"):
+            return "..."
+        else:
+            items, ending = _read(value)
+        for name, held in list(attributes.items()):
+            if type(held) is list and len(held) == len(items) and all(map(is_, held, items)):
+                del attributes[name]
+        return self._listed(items, ending)
 
     def _object(self, value: Any, shape: Shape) -> str:
-        self._objects += 1
         texts = _own_texts(value, shape)
-        is_spent = self._objects > _MOST_OBJECTS
-        if texts and (is_spent or self._distance > _FARTHEST_IN_FULL):
+        if texts and self._distance > _FARTHEST_IN_FULL:
             return " ".join(texts.values())
         if self._distance > _FARTHEST:
             return f"<{shape.name}>"
+        self._objects += 1
         # Attributes first, since reading the items may use them up.
-        attributes = self._attributes(value, shape, with_properties=not is_spent)
+        is_brief = bool(texts) and self._objects > _MOST_IN_FULL
+        attributes = {} if is_brief else self._attributes(value, shape)
         contents = [_base_text(value, shape.base)] if shape.base else []
         if shape.items:
-            contents.append(self._items(value, shape))
+            contents.append(self._items(value, shape, attributes))
+        contents += self._named(attributes, shape)
         if repr not in texts:
-            return f"{shape.name}({', '.join([*texts.values(), *contents, *attributes])})"
+            return f"{shape.name}({', '.join([*texts.values(), *contents])})"
         # Say only what its repr does not.
         own = texts.pop(repr)
-        more = [part for part in [*texts.values(), *contents, *attributes] if part not in own]
+        more = [part for part in [*texts.values(), *contents] if not _says(own, part)]
         return f"{own} with ({', '.join(more)})" if more else own
 
-    def _attributes(self, value: Any, shape: Shape, with_properties: bool) -> list[str]:
+    def _attributes(self, value: Any, shape: Shape) -> dict[str, object]:
         stored = getattr(value, "__dict__", {})
         names = {name for name in stored if isinstance(name, str) and not name.startswith("_")}
-        if with_properties and not self._is_in_property:
+        # Properties can make new objects without end, so those of their values are not read.
+        if self._objects <= _MOST_OBJECTS and not self._is_in_property:
             names |= shape.properties
         else:
             # A cached property is stored only if something has read it.
             names -= shape.properties
+        found: dict[str, object] = {}
+        # Sorted, so that the order of the assignments is no difference.
+        for name in [*shape.fields, *sorted(names.difference(shape.fields))]:
+            try:
+                found[name] = (_quietly if name in shape.properties else getattr)(value, name)
+            except AttributeError:
+                continue
+            except MemoryError:
+                raise
+            except Exception as error:
+                found[name] = _Failure(public_name(type(error)))
+        return found
+
+    def _named(self, attributes: dict[str, object], shape: Shape) -> list[str]:
         parts = []
         was_in_property = self._is_in_property
         self._distance += 1
         try:
-            # Sorted, so that the order of the assignments is no difference.
-            for name in [*shape.fields, *sorted(names.difference(shape.fields))]:
-                is_property = name in shape.properties and name not in shape.fields
-                # Properties can make new objects without end, so theirs are not followed.
-                self._is_in_property = was_in_property or is_property
-                if text := self._attribute(value, name, is_property):
-                    parts.append(f"{name}={text}")
+            for name, value in attributes.items():
+                self._is_in_property = was_in_property or name in shape.properties
+                text = f"<raises {value}>" if type(value) is _Failure else self._text(value)
+                parts.append(f"{name}={text}")
         finally:
             self._distance -= 1
             self._is_in_property = was_in_property
         return parts
 
-    def _attribute(self, value: object, name: str, is_property: bool) -> str:
-        try:
-            found = _quietly(value, name) if is_property else getattr(value, name)
-        except AttributeError:
-            return ""
-        except MemoryError:
-            raise
-        except Exception as error:
-            return f"<raises {public_name(type(error))}>"
-        return self._text(found)
+
+def _read(iterable: Iterable[object]) -> tuple[list[object], str]:
+    def read(items: list[object]) -> None:
+        for item in islice(iterable, _MOST_READ):
+            items.append(item)
+
+    return _collected(read)
+
+
+def _collected(read: Callable[[list[object]], None]) -> tuple[list[object], str]:
+    """The items, and a text for why they stop if it is not their end."""
+    items: list[object] = []
+    try:
+        read(items)
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        return items, f"<raises {_error_text(error)}>"
+    return items, "..." if len(items) == _MOST_READ else ""
+
+
+def _says(text: str, part: str) -> bool:
+    """Whether `part` is there as a whole: `n=1` is not in `n=12`."""
+    before, found, after = text.partition(part)
+    return bool(found) and not before[-1:].isalnum() and after[:1] in ("", ",", ")", ">", " ")
 
 
 def _quietly(value: object, name: str) -> object:
