@@ -1,0 +1,1 @@
+"""Record what test code does, as steps that can be replayed outside the tests."""
