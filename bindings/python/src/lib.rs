@@ -1,5 +1,20 @@
 //! `nightward._engine`. Its types are documented in `hosts/pytest/nightward/_engine.pyi`.
 
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod confine;
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod confine {
+    use std::io::{ErrorKind, Result};
+
+    pub fn confine(_: &[std::path::PathBuf]) -> Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
+    pub fn forbid_processes() -> Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+}
+
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -147,8 +162,20 @@ impl Recorder {
     }
 }
 
+/// False if this system cannot confine a process.
+#[pyfunction]
+#[pyo3(name = "confine")]
+fn confine_to(writable: Vec<PathBuf>) -> bool {
+    confine::confine(&writable).is_ok()
+}
+
+#[pyfunction]
+fn forbid_processes() -> PyResult<()> {
+    confine::forbid_processes().map_err(|error| pyo3::exceptions::PyOSError::new_err(error.to_string()))
+}
+
 #[pymodule]
 mod _engine {
     #[pymodule_export]
-    use super::{Project, Recorder, Run};
+    use super::{Project, Recorder, Run, confine_to, forbid_processes};
 }

@@ -2,6 +2,7 @@
 
 pub mod causes;
 pub mod diff;
+pub mod edits;
 pub mod explanation;
 pub mod marks;
 pub mod renames;

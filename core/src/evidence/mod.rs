@@ -1,5 +1,6 @@
 //! What is known, with nothing compared yet: the committed store, the sources, and what a run captured.
 
+pub mod calls;
 pub mod committed;
 pub mod packages;
 pub mod run;

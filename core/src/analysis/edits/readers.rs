@@ -1,0 +1,107 @@
+//! Finds the code that reads what runs on import: a constant, a table, a decorator.
+//!
+//! Names are matched as words, with no regard to scope.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::probes::Probes;
+use crate::base::api::compare::Side;
+use crate::evidence::calls::node::Node;
+use crate::evidence::calls::outline::{Place, Statement};
+
+struct File {
+    path: String,
+    sides: &'static [Side],
+    statements: Vec<Statement>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Followed {
+    name: String,
+    /// A function's callers need no probes, unless they call it on import.
+    is_function: bool,
+    only_in: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Readers {
+    files: Vec<File>,
+    /// Each name with the changed lines that it depends on.
+    followed: BTreeMap<Followed, BTreeSet<usize>>,
+    asked: BTreeSet<String>,
+}
+
+impl Readers {
+    pub fn add_file(&mut self, path: &str, sides: &'static [Side], statements: Vec<Statement>) {
+        self.files.push(File { path: path.into(), sides, statements });
+    }
+
+    pub fn follow_function(&mut self, name: &str, lines: Vec<usize>) {
+        self.follow(Followed { name: name.into(), is_function: true, only_in: None }, lines);
+    }
+
+    pub fn follow_value(&mut self, name: &str, lines: Vec<usize>, only_in: Option<&str>) {
+        self.follow(Followed { name: name.into(), is_function: false, only_in: only_in.map(Into::into) }, lines);
+    }
+
+    /// False if that was known.
+    fn follow(&mut self, followed: Followed, lines: Vec<usize>) -> bool {
+        let known = self.followed.entry(followed).or_default();
+        let count = known.len();
+        known.extend(lines);
+        known.len() > count
+    }
+
+    /// Returns the literals of each new reader, with a changed line that it reads.
+    pub fn place_probes(&mut self, probes: &mut Probes) -> Vec<(usize, Vec<Node>)> {
+        while self.follow_derived_values() {}
+        let mut constants = Vec::new();
+        for (followed, lines) in &self.followed {
+            if !followed.is_function && followed.only_in.is_none() {
+                probes.on_name(&followed.name).reads = lines.iter().copied().collect();
+            }
+        }
+        for (file, statement, followed, lines) in self.readings() {
+            if statement.place == Place::Top || (followed.is_function && statement.place == Place::Body) {
+                continue;
+            }
+            for &side in file.sides {
+                let reads = &mut probes.at(side, &file.path, statement).reads;
+                let new: Vec<_> = lines.iter().copied().filter(|line| !reads.contains(line)).collect();
+                constants.extend(new.first().map(|&line| (line, statement.constants.clone())));
+                reads.extend(new);
+            }
+        }
+        constants
+    }
+
+    /// `LIMIT = BASE * 2` passes a change of `BASE` on. False once nothing more is passed on.
+    fn follow_derived_values(&mut self) -> bool {
+        let mut derived = Vec::new();
+        for (_, statement, followed, lines) in self.readings().filter(|it| it.1.place == Place::Top) {
+            for name in statement.defines.iter().filter(|name| **name != followed.name) {
+                let followed = Followed { name: name.clone(), is_function: false, only_in: followed.only_in.clone() };
+                derived.push((followed, lines.iter().copied().collect()));
+            }
+        }
+        derived.into_iter().filter(|(followed, lines): &(_, Vec<_>)| self.follow(followed.clone(), lines.clone())).count()
+            > 0
+    }
+
+    fn readings(&self) -> impl Iterator<Item = (&File, &Statement, &Followed, &BTreeSet<usize>)> {
+        let statements = self.files.iter().flat_map(|file| file.statements.iter().map(move |it| (file, it)));
+        let reads = statements.flat_map(|(file, it)| it.reads.iter().map(move |name| (file, it, name)));
+        reads.flat_map(|(file, statement, name)| {
+            let first = Followed { name: name.clone(), is_function: false, only_in: None };
+            let named = self.followed.range(first..).take_while(move |(followed, _)| followed.name == *name);
+            let is_here = |followed: &Followed| followed.only_in.as_ref().is_none_or(|path| *path == file.path);
+            let here = named.filter(move |(followed, _)| is_here(followed));
+            here.map(move |(followed, lines)| (file, statement, followed, lines))
+        })
+    }
+
+    pub fn take_new_names(&mut self) -> Vec<String> {
+        let everywhere = self.followed.keys().filter(|followed| followed.only_in.is_none());
+        everywhere.map(|followed| followed.name.clone()).filter(|name| self.asked.insert(name.clone())).collect()
+    }
+}

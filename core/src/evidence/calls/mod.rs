@@ -1,0 +1,9 @@
+//! What a language's host tells `compare`, as `docs/compare-hosts.md` lays it out.
+
+pub mod node;
+pub mod outcome;
+pub mod outline;
+pub mod recording;
+
+/// The number under which a statement or a data file reports that it was reached.
+pub type ProbeId = u32;
