@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -105,6 +106,15 @@ def identify(callee: Any) -> tuple[str, str]:
     if kind.__name__ == "function" or issubclass(kind, type):
         return str(callee.__module__), callee.__name__
     return str(kind.__module__), ""
+
+
+def own_attributes(value: object) -> Mapping[str, Any]:
+    """`vars(value)`, without waking a proxy."""
+    try:
+        attributes: Mapping[str, Any] = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
+    return attributes
 
 
 def is_of_test_framework(module: str) -> bool:

@@ -31,9 +31,10 @@ class Origins:
         held = self._held.get(key)
         return None if held is None else held[1]
 
-    def add(self, value: object, origin: Node) -> None:
+    def add(self, value: object, origin: Node, hold: bool = False) -> None:
+        """With `hold`, no weak reference is made, which the object would show as `__weakref__`."""
         kind = type(value)
-        if kind.__weakrefoffset__:
+        if kind.__weakrefoffset__ and (not hold or hasattr(kind, "__del__")):
             if len(self._watched) < _MOST_WATCHED:
                 self._watched[id(value)] = (weakref.ref(value), origin)
         elif len(self._held) < _MOST_HELD and not hasattr(kind, "__del__"):
@@ -51,5 +52,8 @@ class Origins:
                 del held[key]
 
     def release(self) -> None:
-        """Let go of all held objects, since a sweep does not see that a cycle is garbage."""
-        self._held.clear()
+        """Hold nothing any longer, since a sweep does not see that a cycle is garbage."""
+        held, self._held = self._held, {}
+        for value, origin in held.values():
+            if type(value).__weakrefoffset__:
+                self.add(value, origin)

@@ -19,6 +19,8 @@ from .log import Lines
 from .project import Project
 from .recorder import Recorder
 from .rewrite import RECORDER
+from .signatures import Signatures
+from .tracker import Tracker
 
 # Names the job whose tests have started, so that the processes that they start do not record.
 STARTED = "NIGHTWARD_COMPARE_STARTED"
@@ -34,8 +36,8 @@ class Session:
         self._lines = Lines(os.path.join(job.logs, stem + ".jsonl"))
         self._handover = handover.Writer(job, stem)
         self._hits = Hits()
-        self._recorder = Recorder(self._project, self._lines, self._handover, self._hits)
-        self._loader = Loader(self._project, self._recorder.sources, self._recorder.sites)
+        self._tracker = Tracker(self._project, self._lines, self._handover, self._hits)
+        self._loader = Loader(self._project, self._tracker.sources, self._tracker.sites)
         self._first_variables = dict(os.environ)
         self._first_paths = list(sys.path)
         self._root_of_ids = self._project.root
@@ -44,10 +46,11 @@ class Session:
         self._outcome, self._message = "passed", ""
         self._fixture_hits: dict[str, set[int]] = {}
         if job.record:
-            setattr(builtins, RECORDER, self._recorder)
+            signatures = Signatures(self._project, self._lines, self._tracker.values.express)
+            setattr(builtins, RECORDER, Recorder(self._tracker, signatures))
             self._loader.install()
             if hasattr(os, "register_at_fork"):
-                os.register_at_fork(after_in_child=self._recorder.stop)
+                os.register_at_fork(after_in_child=self._tracker.stop)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -56,7 +59,7 @@ class Session:
         self._is_worker = hasattr(config, "workerinput")
         self._is_controller = config.pluginmanager.has_plugin("dsession")
         factory = getattr(config, "_tmp_path_factory", None)
-        self._recorder.paths.base = lambda: getattr(factory, "_basetemp", None)
+        self._tracker.paths.base = lambda: getattr(factory, "_basetemp", None)
         if self._is_controller:
             # Its workers inherit what conftest.py has set here, and do not see that as a change.
             self._hand_over()
@@ -64,7 +67,7 @@ class Session:
             os.environ[STARTED] = str(self._job.logs)
 
     def pytest_collectstart(self) -> None:
-        self._recorder.renew()
+        self._tracker.renew()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and not self._is_worker:
@@ -72,7 +75,7 @@ class Session:
 
     def pytest_collection_finish(self) -> None:
         self._hand_over()
-        self._recorder.flush()
+        self._tracker.flush()
         self._write_loaded()
 
     def _hand_over(self) -> None:
@@ -85,27 +88,27 @@ class Session:
             [p for p in paths if p not in first or (p + os.sep).startswith(top + os.sep)]
         )
         changed = {
-            name: self._recorder.paths.flattened(value)
+            name: self._tracker.paths.flattened(value)
             for name, value in os.environ.items()
             if self._first_variables.get(name) != value
             and not name.startswith(_NOT_THE_TESTS_VARIABLES)
         }
         self._handover.variables(changed)
-        self._recorder.credentials.note_environment(dict(os.environ))
+        self._tracker.credentials.note_environment(dict(os.environ))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
         self._write_loaded()
         self._tests += 1
         self._outcome, self._message = "passed", ""
-        self._recorder.log.scope = self._tests
-        self._recorder.credentials.start(item.nodeid)
+        self._tracker.log.scope = self._tests
+        self._tracker.credentials.start(item.nodeid)
         if self._job.record:
             self._loader.install_for_doctests()
             self._note_parameters(item)
         yield
-        self._recorder.flush()
-        self._recorder.log.scope = 0
+        self._tracker.flush()
+        self._tracker.log.scope = 0
         hits = self._hits.take()
         for name in getattr(item, "fixturenames", ()):
             hits |= self._fixture_hits.get(name, set())
@@ -115,7 +118,7 @@ class Session:
     def _note_parameters(self, item: pytest.Item) -> None:
         for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
             if type(value) is str:
-                self._recorder.credentials.note(name, value)
+                self._tracker.credentials.note(name, value)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
@@ -126,7 +129,7 @@ class Session:
     def pytest_runtest_call(self) -> Iterator[None]:
         with alarm.limit(self._job.test_seconds):
             yield
-        self._recorder.settle()
+        self._tracker.settle()
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Iterator[None]:
@@ -138,12 +141,12 @@ class Session:
         if fixturedef.scope == "function":
             yield
             return
-        log = self._recorder.log
-        self._recorder.settle()
+        log = self._tracker.log
+        self._tracker.settle()
         scope, log.scope = log.scope, 0
         earlier = self._hits.take()
         yield
-        self._recorder.settle()
+        self._tracker.settle()
         log.scope = scope
         # Later tests use what it has computed.
         self._fixture_hits[fixturedef.argname] = set(self._hits.total)
@@ -163,8 +166,8 @@ class Session:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        self._recorder.flush()
-        self._recorder.stop()
+        self._tracker.flush()
+        self._tracker.stop()
         self._write_loaded()
         for module, file in sides.foreign(self._job):
             self._lines.add("foreign", {"module": module, "file": str(file)})

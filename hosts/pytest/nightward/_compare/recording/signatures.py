@@ -14,6 +14,7 @@ from typing import Any
 from .. import handover
 from ..job import Node, scalar
 from . import nodes
+from .callees import own_attributes
 from .log import Lines
 from .project import Project
 
@@ -61,8 +62,9 @@ class Signatures:
         """The id of the callee's signature, or nothing, and its positional parameters."""
         function = callee.__func__ if type(callee) is MethodType else callee
         named = type(function) is FunctionType or issubclass(type(function), type)
-        if not named and "__wrapped__" not in getattr(function, "__dict__", ()):
+        if not named and "__wrapped__" not in own_attributes(function):
             function = type(function).__call__
+            callee = MethodType(function, callee)
         module = getattr(function, "__module__", None)
         if self._project.owner(module) != "project":
             return "", []

@@ -84,6 +84,10 @@ def type_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
 
 
+def goes_by_value(kind: type) -> bool:
+    return type_name(kind) in _TYPES or type_name(kind) in PATHS
+
+
 def by_value(value: Any, express: Express) -> Node | None:
     name = type_name(type(value))
     if name not in _TYPES:

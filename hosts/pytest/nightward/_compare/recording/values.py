@@ -11,6 +11,7 @@ from typing import Any
 
 from ..job import Node, scalar
 from . import nodes, standard
+from .callees import own_attributes
 from .log import Log
 from .nodes import Inexpressible
 from .origins import Origins
@@ -20,6 +21,7 @@ from .sources import Source, Sources
 
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 CONTAINERS = frozenset({list, tuple, set, dict})
+PLAIN = SCALARS | CONTAINERS
 LONGEST_TEXT = 50_000
 _MOST_NODES = 2000
 _DEEPEST = 25
@@ -54,7 +56,9 @@ class Values:
         if (kind is tuple and not value) or issubclass(kind, ModuleType):
             return
         if replace or self.origin(value) is None:
-            (self.current if self._log.scope else self._lasting).add(value, origin)
+            # Tests define classes for code that looks at every attribute.
+            hold = self._project.owner(kind.__module__) == "tests"
+            (self.current if self._log.scope else self._lasting).add(value, origin, hold)
         if depth < 2:
             for key, item in _items(value):
                 if type(item) not in SCALARS and type(key) in (int, str):
@@ -77,9 +81,13 @@ class Values:
         """Begin the nodes of one step, which are bounded together."""
         self._room = _MOST_NODES
 
+    def size(self) -> int:
+        """How many nodes were made since `start`."""
+        return _MOST_NODES - self._room
+
     def receiver(self, value: object) -> Node:
         """A node for an object that may be changed, so that a copy of it will not do."""
-        if type(value) in SCALARS or type(value) in CONTAINERS:
+        if type(value) in PLAIN:
             origin = self.origin(value)
             if origin is None:
                 raise Inexpressible
@@ -117,6 +125,9 @@ class Values:
         return self._paths.string(value) if kind is str else found
 
     def _container(self, value: Any, depth: int) -> Node:
+        origin = self.origin(value)
+        if origin is not None and any(self._is_object(item) for _, item in _items(value)[:3]):
+            return origin
         room = self._room
         try:
             if len(value) > room:
@@ -129,6 +140,11 @@ class Values:
         if type(value) is set:
             parts.sort()
         return nodes.node(type(value).__name__, "", *parts)
+
+    def _is_object(self, value: object) -> bool:
+        kind = type(value)
+        plain = kind in PLAIN or issubclass(kind, enum.Enum)
+        return not plain and not standard.goes_by_value(kind)
 
     def _by_value(self, value: Any, depth: int) -> Node | None:
         kind = type(value)
@@ -171,7 +187,7 @@ class Values:
         if kind in (FunctionType, BuiltinFunctionType) or issubclass(kind, type):
             return self._qualified(value)
         # Such as a function under `functools.cache`.
-        if "__wrapped__" in getattr(value, "__dict__", ()) and callable(value):
+        if "__wrapped__" in own_attributes(value) and callable(value):
             return self._qualified(value)
         return None
 
