@@ -574,3 +574,39 @@ def test_a_service_behind_a_test_client(record):
         "end s4",
     ]
     assert recording.step(order)["hits"]
+
+
+def test_other_plugins_and_a_frozen_clock(record):
+    for module in ("pytest_cov", "pytest_asyncio", "freezegun"):
+        pytest.importorskip(module)
+    test = """
+        import datetime, freezegun, pytest_asyncio
+
+        @pytest_asyncio.fixture
+        async def cart():
+            return await shop.fetch(1)
+
+        @pytest.mark.asyncio
+        async def test_cart(cart):
+            with freezegun.freeze_time("2020-01-02"):
+                shop.same(cart, datetime.date.today())
+    """
+    plugins = ["-p", "pytest_cov.plugin", "-p", "pytest_asyncio.plugin"]
+    assert record(test, *plugins, "--cov=.", "--cov-branch").code == [
+        "asyncio.run(shop.fetch(1))",
+        "freezegun.freeze_time('2020-01-02')",
+        "with s2",
+        "shop.same(s1, datetime.date(2020, 1, 2))",
+        "end s3",
+    ]
+
+
+def test_instances_of_the_tests_classes_get_no_weak_reference(record):
+    recording = record("""
+        def test_plain():
+            class Plain:
+                pass
+
+            assert shop.same(Plain())[0].__weakref__ is None
+    """)
+    assert recording.code == ["define Plain", "s1()", "shop.same(s2)"]

@@ -39,6 +39,8 @@ class Credentials:
         """Name new variables after this test, so that processes do not use one name twice."""
         self._place, self._count = place, 0
         self._issued.clear()
+        # In another test, a short one is more likely to be ordinary text.
+        self._labels = {value: self._labels[value] for value in self._long}
 
     def note(self, name: str, value: str) -> None:
         """Take `value` for a credential, if the name that it goes by says so."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import sys
 import warnings
 from importlib.machinery import SourceFileLoader
@@ -40,6 +41,9 @@ class Loader:
         return self._rewritten(source, file, mode, flags) or code
 
     def _rewritten(self, source: str | bytes, file: str, mode: str, flags: int) -> CodeType | None:
+        # A tree has no cycles, and is large enough to set off many full collections.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             # Compiling the original has given any warnings already.
             with warnings.catch_warnings():
@@ -50,5 +54,8 @@ class Loader:
         except (SyntaxError, ValueError, RecursionError):
             # Rewriting nests more deeply. The file runs as it is, and records nothing.
             return None
+        finally:
+            if collecting:
+                gc.enable()
         self._sources.add(file, source)
         return code

@@ -230,6 +230,16 @@ class Rewriter(ast.NodeTransformer):
             test = _hook(first, "repeats", self._site(part))
             part.body = [_at(first, ast.If(test, part.body, original))]
 
+    def visit_ListComp(self, part: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        original = copy.deepcopy(part.elt)
+        self.generic_visit(part)
+        test = _hook(original, "repeats", self._site(part))
+        part.elt = _at(original, ast.IfExp(test, part.elt, original))
+        return part
+
+    def visit_GeneratorExp(self, part: ast.GeneratorExp) -> ast.expr:
+        return self.visit_ListComp(part)
+
     def visit_With(self, part: ast.With) -> ast.stmt:
         self.generic_visit(part)
         body = part.body

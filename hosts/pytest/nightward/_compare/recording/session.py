@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import os
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -189,6 +190,7 @@ class Session:
         if message:
             message = handover.mask(message.replace(top + os.sep, "").replace(top, "."))
             message = message.partition("\n")[0][:_LONGEST_MESSAGE]
+            message = message.encode(errors="replace").decode()
         test = {"id": name, "file": file, "line": line, "outcome": outcome, "message": message}
         self._lines.add("test", test | {"hits": sorted(hits)})
         self._lines.flush()
@@ -198,6 +200,6 @@ def _describe(report: pytest.TestReport | pytest.CollectReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is not None:
         return str(crash.message)
-    lines = str(report.longrepr).strip().splitlines() or ["failed"]
+    lines = re.sub(r"\x1b\[[\d;]*m", "", str(report.longrepr)).strip().splitlines() or ["failed"]
     errors = [line[1:].strip() for line in lines if line.startswith("E  ")]
     return (errors or lines)[-1]

@@ -68,8 +68,8 @@ class Signatures:
         module = getattr(function, "__module__", None)
         if self._project.owner(module) != "project":
             return "", []
-        code = getattr(function, "__code__", None)
-        key = (module, getattr(function, "__qualname__", ""), code, function is callee)
+        line = getattr(getattr(function, "__code__", None), "co_firstlineno", 0)
+        key = (module, getattr(function, "__qualname__", ""), line, function is callee)
         if key not in self._known:
             self._known[key] = ("", [])
             with contextlib.suppress(TypeError, ValueError, NameError):

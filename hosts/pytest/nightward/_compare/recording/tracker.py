@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import time
 import weakref
@@ -77,7 +78,9 @@ class Tracker:
         self.values.end_test()
         self.paths.end_test()
         self.renew()
-        self.log.flush()
+        # Losing the steps of one test is better than ending the run.
+        with contextlib.suppress(Exception):
+            self.log.flush()
 
     def renew(self) -> None:
         """Start counting steps again."""
