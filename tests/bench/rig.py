@@ -37,6 +37,8 @@ def virtualenv(tool: str) -> Path:
         if len(wheels) != 1:
             raise BenchError(f"{DIST} should hold one wheel; run `./x package`")
         _install(*pip, "--force-reinstall", "--no-deps", wheels[0])
+        # Adds what the wheel depends on, and leaves pytest as it is.
+        _install(*pip, wheels[0])
     return folder
 
 
