@@ -3,9 +3,14 @@
 import io
 import sys
 
-from nightward_action import comment, gate, install, runner
+from nightward_action import comment, compare, gate, install, runner
 
-STEPS = {"install": install.main, "gate": gate.main, "comment": comment.main}
+STEPS = {
+    "install": install.main,
+    "compare": compare.main,
+    "gate": gate.main,
+    "comment": comment.main,
+}
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Keeps the report in one comment on the pull request. Nothing here affects the verdict."""
+"""Keeps each report in one comment on the pull request. Nothing here affects the verdict."""
 
 import hashlib
 import itertools
@@ -13,7 +13,7 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from . import runner
+from . import compare, runner
 
 _PAGE_SIZE = 100
 _TIMEOUT_SECONDS = 30
@@ -92,21 +92,25 @@ class Thread:
 
 
 def main() -> int:
-    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-    if "pull_request" not in event:
+    pull_request = runner.pull_request()
+    if not pull_request:
         print("This run is not for a pull request, so there is no comment.")
         return 0
     thread = Thread(
         api=os.environ["GITHUB_API_URL"],
         token=runner.text("token"),
         repository=os.environ["GITHUB_REPOSITORY"],
-        number=int(event["pull_request"]["number"]),
+        number=int(pull_request["number"]),
     )
     report = Path(runner.text("comment-file")).read_text(encoding="utf-8")
-    stand_in = f"## nightward: {runner.text('boundary')}\n\nGitHub refused the full report.\n"
-    footer = _footer(event["pull_request"]["head"]["sha"])
+    if conclusion := runner.text("conclusion"):
+        marker, title = compare.MARKER + _marker(), f"nightward compare: {conclusion}"
+    else:
+        marker, title = _marker(), f"nightward: {runner.text('boundary')}"
+    stand_in = f"## {title}\n\nGitHub refused the full report.\n"
+    footer = _footer(pull_request["head"]["sha"])
     try:
-        thread.publish(_marker(), report + footer, stand_in + footer)
+        thread.publish(marker, report + footer, stand_in + footer)
     except (OSError, HTTPException, ValueError) as error:
         if isinstance(error, HTTPError) and error.code == HTTPStatus.FORBIDDEN:
             reason = "the token needs `pull-requests: write`, which that of a fork never has"

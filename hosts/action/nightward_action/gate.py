@@ -1,12 +1,10 @@
 """Runs the tests and the gate, and publishes what `nightward` says of them."""
 
 import json
-import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import base, runner
+from . import base, job, runner
 from .runner import ActionError
 
 _NO_VERDICT = "## nightward: unknown\n\nThere is no verdict. The job's log says why.\n"
@@ -19,7 +17,7 @@ class Nightward:
     store: str
 
     def command(self, name: str, *arguments: str) -> list[str]:
-        return [self.program, name, *_option("dir", self.store), *arguments]
+        return [self.program, name, *job.option("dir", self.store), *arguments]
 
     def status(self, *arguments: str) -> str:
         answer = runner.ask(*self.command("status", *arguments))
@@ -36,6 +34,12 @@ class Outcome:
 
 
 def main() -> int:
+    if not runner.flag("gate", if_empty=True):
+        if not runner.flag("compare"):
+            raise ActionError("with `gate` false, nothing is checked unless `compare` is true")
+        if runner.flag("require-signers"):
+            raise ActionError("the input `require-signers` needs `gate`")
+        return 0
     wants_summary, wants_comment = runner.flag("summary"), runner.flag("comment")
     outcome = Outcome()
     try:
@@ -45,22 +49,17 @@ def main() -> int:
         runner.set_output("boundary", outcome.boundary)
         if wants_summary:
             runner.add_summary(outcome.markdown)
-        runner.set_output("comment-file", _save(outcome.markdown) if wants_comment else "")
+        runner.set_output("comment-file", job.save(outcome.markdown) if wants_comment else "")
     return outcome.exit_code
 
 
 def _check() -> Outcome:
-    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
-        raise ActionError(
-            "under `pull_request_target` the gate would either test the base branch, or run "
-            "the pull request's code with your secrets; use `pull_request`"
-        )
-    _enter(runner.text("working-directory") or ".")
+    job.enter()
     nightward = Nightward(runner.text("program"), runner.text("dir"))
     capture = _merge_arguments() if runner.text("shards") else _run_arguments()
     switches = ("allow-not-run", "allow-skipped", "require-signers")
     flags = [f"--{name}" for name in switches if runner.flag(name)]
-    against = _option("base", runner.text("base") and base.resolve(runner.text("base")))
+    against = job.option("base", runner.text("base") and base.resolve(runner.text("base")))
     if runner.flag("require-signers") and not against:
         raise ActionError("the input `require-signers` needs `base`")
 
@@ -80,11 +79,8 @@ def _check() -> Outcome:
 
 
 def _run_arguments() -> list[str]:
-    path = runner.text("path")
-    if path.startswith("-"):
-        raise ActionError(f"the input `path` is an option, {path!r}; put it in `pytest-args`")
     # After `--` nothing is an option of nightward's own, such as --judge.
-    return ["run", *([path] if path else []), "--", *runner.lines("pytest-args")]
+    return ["run", *job.test_path(), "--", *runner.lines("pytest-args")]
 
 
 def _merge_arguments() -> list[str]:
@@ -95,21 +91,3 @@ def _merge_arguments() -> list[str]:
     if not folders:
         raise ActionError(f"the input `shards` names {parent}, which has no subfolder")
     return ["merge", *folders]
-
-
-def _enter(folder: str) -> None:
-    try:
-        os.chdir(folder)
-    except OSError as error:
-        raise ActionError(f"the input `working-directory` is unusable: {error}") from error
-
-
-def _option(name: str, value: str) -> list[str]:
-    return [f"--{name}={value}"] if value else []
-
-
-def _save(markdown: str) -> str:
-    handle, path = tempfile.mkstemp(".md", "nightward-", os.environ["RUNNER_TEMP"])
-    with open(handle, "w", encoding="utf-8", newline="\n") as file:
-        file.write(markdown)
-    return path

@@ -1,11 +1,13 @@
 """What a step gets from GitHub's runner, and how it answers."""
 
 import contextlib
+import json
 import os
 import secrets
 import subprocess
 from collections.abc import Iterator
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 
 class ActionError(Exception):
@@ -20,11 +22,17 @@ def lines(name: str) -> list[str]:
     return [line.strip() for line in text(name).split("\n") if line.strip()]
 
 
-def flag(name: str) -> bool:
+def flag(name: str, *, if_empty: bool = False) -> bool:
     value = text(name).lower()
     if value not in ("true", "false", ""):
         raise ActionError(f"the input `{name}` must be true or false, not {text(name)!r}")
-    return value == "true"
+    return value == "true" if value else if_empty
+
+
+def pull_request() -> dict[str, Any]:
+    """Empty if the run is not for one."""
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    return dict(event.get("pull_request", {}))
 
 
 def set_output(name: str, value: str) -> None:
@@ -39,6 +47,12 @@ def add_summary(markdown: str) -> None:
 def annotate(level: Literal["error", "warning", "notice"], message: str) -> None:
     escaped = message.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
     print(f"::{level} title=nightward::{escaped}")
+
+
+def log(output: str) -> None:
+    """Put what a program printed in the log."""
+    with _commands_stopped():
+        print(output, end="")
 
 
 def run(*command: str) -> int:
