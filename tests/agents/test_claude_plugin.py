@@ -39,7 +39,7 @@ def test_the_marketplace_offers_the_plugin_at_the_products_version(project):
 
 
 def test_the_skills_name_only_what_exists_and_never_say_to_approve(project, claude):
-    assert set(SKILLS) == {"gate", "onboard", "status"}
+    assert set(SKILLS) == {"compare", "gate", "onboard", "status"}
     with serving(project, command=claude.server_command()) as session:
         tools = set(session.tools)
     for name, text in SKILLS.items():

@@ -48,19 +48,22 @@ def test_a_request_in_an_unknown_revision_is_told_the_supported_ones(project):
 
 
 @in_both_generations
-def test_there_are_three_tools_and_each_has_valid_schemas(project, version):
+def test_there_are_four_tools_and_each_has_valid_schemas(project, version):
     with serving(project, version, schemas=True) as session:
         tools = session.tools
     assert {name: set(tool["inputSchema"]["properties"]) for name, tool in tools.items()} == {
-        "nightward_run": {"path", "dir", "timeout"},
-        "nightward_status": {"dir"},
-        "nightward_diff": {"cause", "name", "page"},
+        "nightward_run": {"path", "dir", "timeout", "cwd"},
+        "nightward_status": {"dir", "cwd"},
+        "nightward_diff": {"cause", "name", "page", "cwd"},
+        "nightward_compare": {"base", "seconds", "cwd"},
     }
     for name, tool in tools.items():
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         jsonschema.Draft202012Validator.check_schema(tool["outputSchema"])
-        assert {"boundary", "next"} <= set(tool["outputSchema"]["required"])
-        assert tool["annotations"].get("readOnlyHint", False) == (name != "nightward_run")
+        answer = "conclusion" if name == "nightward_compare" else "boundary"
+        assert {answer, "next"} <= set(tool["outputSchema"]["required"])
+        runs_tests = name in ("nightward_run", "nightward_compare")
+        assert tool["annotations"].get("readOnlyHint", False) != runs_tests
         assert_never_says_to_approve(tool["description"])
 
 

@@ -1,4 +1,4 @@
-"""What the three tools tell an agent, and what they never let it do."""
+"""What the gate's tools tell an agent, and what they never let it do."""
 
 import json
 import re
