@@ -58,7 +58,12 @@ def bench(*arguments: str) -> None:
     """run the benchmark, or the sections of it that are named"""
     ensure_test_tools()
     wheels.package()
+    of_compare = ("Benchmark of compare", PYTHON, "tests/bench/compare.py")
+    if arguments[:1] == ("compare",):
+        step(*of_compare, *arguments[1:], hint=FIX)
+        return
     apart: dict[str, Callable[[], None]] = {
+        "compare": lambda: step(*of_compare, hint=FIX),
         "editor": editor.bench_editor,
         "dashboard": web.bench,
         "loop": lambda: step("Benchmark of nightshift", PYTHON, "tests/bench/loop.py", hint=FIX),
@@ -73,7 +78,7 @@ def bench(*arguments: str) -> None:
 
 
 def demo() -> None:
-    """build, then walk the shop example from approval to a closed gate"""
+    """build, then show `compare` and the gate on the shop example"""
     native.choose(Profile.DEMO)
     wheels.install_development_build()
     step("Demo", PYTHON, "docs/examples/shop/demo.py", hint="run `./x test` to find what is broken")

@@ -18,10 +18,15 @@ def shop(project):
     return project
 
 
-def test_the_demo_ends_at_a_gate_that_names_three_behaviors(shop):
+def test_the_demo_finds_an_input_then_ends_at_a_gate_that_names_three_behaviors(shop):
     before = sorted(shop.root.iterdir())
     printed = shop.command(sys.executable, "demo.py").stdout
-    green, gate = printed.split("$ pytest -q")[1].split("$ nightward gate --run")
+    _, first, second = printed.split("$ pytest -q")
+    green, found = first.split("$ nightward init")[0].split("$ nightward compare")
+    assert "3 passed" in green
+    assert "1 edit changes behavior" in found
+    assert "before  raises KeyError" in found
+    green, gate = second.split("$ nightward gate --run")
     gate = gate.split("$ nightward review")[0]
     assert "3 passed" in green
     assert "breached" in gate
@@ -29,7 +34,14 @@ def test_the_demo_ends_at_a_gate_that_names_three_behaviors(shop):
     assert sorted(shop.root.iterdir()) == before
 
 
+def test_the_demo_fails_if_compare_finds_nothing(shop):
+    source = shop.root / "shop.py"
+    source.write_text(source.read_text().replace("PRICES[item] * count", "count * PRICES[item]"))
+    failure = shop.command(sys.executable, "demo.py", expect=1).stderr
+    assert "`nightward compare` exited 0" in failure
+
+
 def test_the_demo_fails_if_the_gate_stays_open(shop):
     source = shop.root / "shop.py"
     source.write_text(source.read_text().replace('"kettle": 5000', '"kettle": 6000'))
-    assert "exited 0" in shop.command(sys.executable, "demo.py", expect=1).stderr
+    assert "--run` exited 0" in shop.command(sys.executable, "demo.py", expect=1).stderr
