@@ -7,8 +7,18 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the lowest up. `docs/architecture.md` says what belongs in each.
-const LAYERS: [&str; 9] =
-    ["base", "values", "settings", "evidence", "comparison", "analysis", "rendering", "inspection", "deciding"];
+const LAYERS: [&str; 10] = [
+    "base",
+    "values",
+    "settings",
+    "evidence",
+    "comparison",
+    "analysis",
+    "searching",
+    "rendering",
+    "inspection",
+    "deciding",
+];
 
 type Module = Vec<String>;
 

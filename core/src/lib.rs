@@ -4,7 +4,8 @@
 //! public types are the ones in `wit/`. Hosts never link this crate: they load the component.
 //!
 //! The folders are layers, and each imports only from those before it: `base`, `values`, `settings`,
-//! `evidence`, `comparison`, `analysis`, `rendering`, `inspection`, `deciding`. `layers.rs` checks that.
+//! `evidence`, `comparison`, `analysis`, `searching`, `rendering`, `inspection`, `deciding`.
+//! `layers.rs` checks that.
 
 mod analysis;
 mod base;
@@ -15,9 +16,11 @@ mod inspection;
 #[cfg(test)]
 mod layers;
 mod rendering;
+mod searching;
 mod settings;
 mod values;
 
+pub use analysis::edits::roles::sort_files;
 pub use base::error::Result;
 pub use base::text::visible;
 pub use base::{api, store};
@@ -29,6 +32,7 @@ pub use evidence::committed::require_settled_store;
 pub use evidence::run::Recorder;
 pub use evidence::survey::Survey;
 pub use inspection::Inspection;
+pub use inspection::compare::Comparison;
 pub use rendering::doctor::diagnose_noise;
 pub use settings::config::read_settings;
 pub use settings::project::{default_store, domain_map_files, find_config, landmarks, project_root};

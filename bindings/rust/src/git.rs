@@ -1,5 +1,6 @@
 //! Questions to git.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -49,7 +50,7 @@ pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output_of(git(folder).args(arguments), &[])?).trim_end_matches(['\r', '\n']).to_owned())
 }
 
-fn ask_for_list(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
+pub fn ask_for_list(folder: &Path, arguments: &[&str]) -> Result<Vec<String>> {
     Ok(ask(folder, arguments)?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
 }
 
@@ -96,8 +97,25 @@ pub fn trouble(root: &Path) -> Option<String> {
     ask(root, &["ls-files", "--recurse-submodules", "--", ".git"]).err().map(|error| error.message)
 }
 
-pub(crate) fn commit_of(root: &Path, reference: &str) -> Result<String> {
+pub fn commit_of(root: &Path, reference: &str) -> Result<String> {
     ask(root, &["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])
+}
+
+/// Writes to `folder` those of `paths` that `commit` has, as a checkout would. `index` is a file to use up.
+pub fn export(top: &Path, commit: &str, paths: &BTreeSet<String>, folder: &Path, index: &Path) -> Result<()> {
+    let aside = |arguments: &[&str], input: &[u8]| {
+        // A split index and hooks would write to the repository.
+        let settings =
+            ["core.splitIndex=false", "core.sparseCheckout=false", "core.fsmonitor=false", "core.hooksPath=/dev/null"];
+        let mut command = git(top);
+        command.env("GIT_INDEX_FILE", index).args(settings.iter().flat_map(|setting| ["-c", setting]));
+        output_of(command.args(arguments), input)
+    };
+    aside(&["read-tree", commit], &[])?;
+    let known = String::from_utf8_lossy(&aside(&["ls-files", "-z"], &[])?).into_owned();
+    let wanted: String = known.split('\0').filter(|path| paths.contains(*path)).flat_map(|path| [path, "\0"]).collect();
+    let prefix = format!("--prefix={}/", folder.display());
+    aside(&["checkout-index", "--force", &prefix, "-z", "--stdin"], wanted.as_bytes()).map(drop)
 }
 
 /// The same in every full clone, so two branches that both sign for the first time agree.

@@ -6,6 +6,7 @@
 mod branch;
 mod bundle;
 mod bytecode;
+mod comparison;
 mod decide;
 mod disk;
 mod error;
@@ -22,11 +23,12 @@ mod sources;
 mod tracked;
 
 pub use branch::Branch;
+pub use comparison::{Comparison, sort_files};
 pub use decide::Plan;
 pub use disk::{Lock, Stamp};
 pub use error::{Context, Result, printable};
 pub use inspection::{Deciding, Inspection, Watching};
-pub use instance::exports::nightward::engine::{capture, decide as decisions, inspect, types};
+pub use instance::exports::nightward::engine::{capture, compare, decide as decisions, inspect, types};
 pub use observer::{Detail, Observer};
 pub use project::Project;
 pub use recorder::Recorder;

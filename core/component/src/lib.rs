@@ -1,6 +1,8 @@
 //! Exports the engine as a component. Each function only forwards to `nightward_core`.
 #![allow(unsafe_code, reason = "the generated exports are unsafe functions")]
 
+mod comparison;
+
 use std::cell::RefCell;
 
 use nightward_core as engine;

@@ -1,6 +1,7 @@
 //! The `inspection` resource of `wit/inspect.wit`, which documents each method. It only joins the layers below.
 
 mod bundle;
+pub mod compare;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;

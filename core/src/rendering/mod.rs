@@ -1,5 +1,6 @@
 //! Turns verdicts, reasons and differences into text. No layer below reads what is written here.
 
+pub mod compare;
 pub mod doctor;
 pub mod queries;
 pub mod reasons;

@@ -55,9 +55,15 @@ struct Parent {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Novelty {
     Hit(u32),
-    Path { is_now: bool, path: i64 },
+    Path {
+        is_now: bool,
+        path: i64,
+    },
     /// How close a number came to one that it is compared with, in powers of two.
-    Distance { to: u64, bits: i32 },
+    Distance {
+        to: u64,
+        bits: i32,
+    },
     /// A combination of paths.
     Route(Digest),
 }

@@ -51,7 +51,8 @@ impl Pair {
 
     /// Whether each side did the same again.
     pub fn repeats(&self, earlier: &Self) -> bool {
-        let is_same = |a: &Outcome, b: &Outcome| a.state == b.state && (a.state != State::Done || difference(a, b).is_none());
+        let is_same =
+            |a: &Outcome, b: &Outcome| a.state == b.state && (a.state != State::Done || difference(a, b).is_none());
         is_same(&self.before, &earlier.before) && is_same(&self.now, &earlier.now)
     }
 

@@ -2,6 +2,9 @@
 
 use crate::evidence::calls::node::{Kind, Node};
 
+/// What recordings call a test's temporary folder.
+const TEMPORARY_FOLDER: &str = "temporary";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// What `step` nodes call it.
@@ -23,10 +26,6 @@ pub struct Site {
 }
 
 impl Program {
-    pub fn last(&self) -> &Node {
-        &self.steps[self.steps.len() - 1].node
-    }
-
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         self.steps.iter().for_each(|step| step.node.walk(visit));
     }
@@ -34,7 +33,9 @@ impl Program {
     /// About its length as text.
     pub fn size(&self) -> usize {
         let mut size = 0;
-        self.walk(&mut |node| size += 3 + if matches!(node.kind, Kind::Call | Kind::Step) { 0 } else { node.text.len() });
+        self.walk(&mut |node| {
+            size += 3 + if matches!(node.kind, Kind::Call | Kind::Step) { 0 } else { node.text.len() }
+        });
         size
     }
 
@@ -97,8 +98,10 @@ pub fn can_be_last(node: &Node) -> bool {
 
 fn collect_sites(node: &Node, site: &mut Site, test: &impl Fn(&Node) -> bool, sites: &mut Vec<Site>) {
     let is_lookup = node.kind == Kind::Index && node.last_name() == "environ";
-    let is_patch = node.kind == Kind::Call && ["patch", "setattr", "setenv", "delenv"].contains(&node.last_name());
-    if is_lookup || is_patch {
+    let is_patch = node.kind == Kind::Call && ["patch", "setattr", "setenv", "delenv", "mkdir"].contains(&node.last_name());
+    // Its folder is made by one step and named by others.
+    let is_temporary = node.kind == Kind::Str && node.text == TEMPORARY_FOLDER;
+    if is_lookup || is_patch || is_temporary {
         return;
     }
     if test(node) {

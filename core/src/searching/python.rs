@@ -202,13 +202,16 @@ impl Writer {
             Kind::Attribute if parts[0].kind == Kind::Int => format!("({}).{text}", parts[0].text),
             Kind::Attribute => format!("{}.{text}", self.operand(&parts[0])),
             Kind::Index if parts[1].kind == Kind::Slice => {
-                let bound = |bound: &Node| if bound.kind == Kind::None { String::new() } else { self.expression(bound) };
+                let bound =
+                    |bound: &Node| if bound.kind == Kind::None { String::new() } else { self.expression(bound) };
                 let bounds = parts[1].parts.iter().map(bound).collect::<Vec<_>>().join(":");
                 format!("{}[{}]", self.operand(&parts[0]), bounds.strip_suffix(':').unwrap_or(&bounds))
             }
             Kind::Index => format!("{}[{}]", self.operand(&parts[0]), self.expression(&parts[1])),
             Kind::Slice => format!("slice({})", self.list(parts)),
-            Kind::Operator if parts.len() == 2 => format!("{} {text} {}", self.operand(&parts[0]), self.operand(&parts[1])),
+            Kind::Operator if parts.len() == 2 => {
+                format!("{} {text} {}", self.operand(&parts[0]), self.operand(&parts[1]))
+            }
             Kind::Operator => format!("{text}{}{}", if text == "not" { " " } else { "" }, self.operand(&parts[0])),
             Kind::Call => format!("{}({})", self.operand(&parts[0]), self.list(&parts[1..])),
             Kind::Keyword if is_identifier(text) => format!("{text}={}", self.expression(&parts[0])),

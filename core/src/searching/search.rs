@@ -75,7 +75,18 @@ impl Search {
         let corpus = Corpus::new(seeds, Material::gather(calls, &edits.edits, &mut rng), rng);
         let (counts, findings, unchecked, false_alarms, tried_at_last_finding) = Default::default();
         let (waiting, ratios) = (Waiting::Nothing, vec![(0, 0); edits.edits.len()]);
-        Self { counts, findings, imports, corpus, millis, unchecked, waiting, false_alarms, ratios, tried_at_last_finding }
+        Self {
+            counts,
+            findings,
+            imports,
+            corpus,
+            millis,
+            unchecked,
+            waiting,
+            false_alarms,
+            ratios,
+            tried_at_last_finding,
+        }
     }
 
     /// None once the search is over.
@@ -120,7 +131,8 @@ impl Search {
 
     /// A new helper or import has no behavior of its own, and is explained by any example that runs it.
     fn examples_of<'a>(&'a self, edit: usize, edits: &'a Edits) -> impl Iterator<Item = &'a Finding> {
-        let runs_it = move |finding: &Finding| edits.edits_run(&hits(&finding.trial, &finding.pair, edits)).contains(&edit);
+        let runs_it =
+            move |finding: &Finding| edits.edits_run(&hits(&finding.trial, &finding.pair, edits)).contains(&edit);
         self.findings.iter().filter(move |it| it.edit == edit || (edits.edits[edit].is_one_sided && runs_it(it)))
     }
 
@@ -142,8 +154,10 @@ impl Search {
         self.choose_examples(edits);
         let chosen: Vec<_> = (0..self.findings.len()).filter(|&index| !self.findings[index].is_confirmed).collect();
         let never_returns = |index: usize| self.findings[index].way == Way::NeverReturns;
-        let indexes: Vec<_> =
-            chosen.into_iter().flat_map(|index| vec![index; if never_returns(index) { 1 } else { FRESH_RUNS }]).collect();
+        let indexes: Vec<_> = chosen
+            .into_iter()
+            .flat_map(|index| vec![index; if never_returns(index) { 1 } else { FRESH_RUNS }])
+            .collect();
         let programs: Vec<_> = indexes.iter().map(|&index| self.findings[index].trial.text.clone()).collect();
         self.waiting = Waiting::Confirmation(indexes);
         let (isolation, salt) = (Isolation::Fresh, 7);

@@ -58,10 +58,7 @@ pub fn seeds(calls: &Calls, edits: &Edits, failures_matter: bool) -> Vec<Seed> {
 
 fn seed(calls: &Calls, slice: &Slice) -> Seed {
     let steps: Vec<_> = slice.iter().map(|&id| program::Step { id, node: calls.steps[id].node.clone() }).collect();
-    Seed {
-        micros: slice.iter().map(|&id| calls.steps[id].micros).sum(),
-        program: Program { steps },
-    }
+    Seed { micros: slice.iter().map(|&id| calls.steps[id].micros).sum(), program: Program { steps } }
 }
 
 /// The probes for the changed top-level names that a step uses itself.

@@ -35,7 +35,8 @@ fn simpler(node: &Node) -> Vec<Node> {
         }
         Kind::Str | Kind::Bytes if node.text.len() > SHORT_TEXT => {
             let (lines, tokens): (Vec<_>, _) = (node.text.split_inclusive('\n').collect(), tokens(&node.text));
-            let mut texts: Vec<_> = [lines, tokens.clone()].iter().flat_map(|it| with_gaps(it)).map(|it| it.concat()).collect();
+            let mut texts: Vec<_> =
+                [lines, tokens.clone()].iter().flat_map(|it| with_gaps(it)).map(|it| it.concat()).collect();
             for token in tokens.iter().filter(|token| token.len() > 2 * SHORT_TEXT) {
                 let half: String = token.chars().take(token.chars().count() / 2).collect();
                 texts.push(node.text.replacen(token, &half, 1));

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use nightward_runtime::{RunOptions, inspect};
@@ -20,6 +21,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find an input on which the edit changes behavior. Exits 0 if none was found, 1 if one was, 2 if it could not tell
+    Compare(Compare),
     /// Create the store in this folder, and have git ignore its per-run files
     Init,
     /// Run the tests and list what moved. Exits 0 even if breached, 1 if incomplete, 2 if aborted
@@ -375,6 +378,37 @@ pub struct Gate {
 }
 
 #[derive(Args)]
+pub struct Compare {
+    /// Compare the working tree with its merge base with REF [default: HEAD]
+    #[arg(value_name = "REF")]
+    pub reference: Option<String>,
+    /// How long to search, after the tests have run. It ends early once each edit has its example
+    #[arg(long, value_name = "N", default_value = "10", value_parser = parse_seconds)]
+    pub seconds: Duration,
+    /// The same seed tries the same calls, and another tries others
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// One line of JSON, also for errors
+    #[arg(long)]
+    pub json: bool,
+    /// A report for CI
+    #[arg(long, ignore_case = true, conflicts_with = "json")]
+    pub format: Option<Format>,
+    /// Add the calls that differ to FILE, as capture tests
+    #[arg(long, value_name = "FILE")]
+    pub keep: Option<PathBuf>,
+    /// The tests to run, then arguments for pytest
+    #[arg(last = true, value_name = "ARGS")]
+    pub pytest: Vec<OsString>,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    const DAY: f64 = 86_400.0;
+    let seconds = text.trim().parse().ok().filter(|seconds| (0.0..=DAY).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number of seconds from 0 to {DAY}"))
+}
+
+#[derive(Args)]
 pub struct Status {
     /// One line of JSON, also for errors
     #[arg(long)]
@@ -452,12 +486,15 @@ pub fn command_at(arguments: &[OsString]) -> Option<usize> {
     (at < arguments.len()).then_some(at)
 }
 
-/// `run` hands options that it does not know to pytest, wherever they stand. This moves them behind `--`.
+/// `run` and `compare` hand options that they do not know to pytest, wherever they stand. This moves them behind `--`.
 pub fn with_pytest_arguments_last(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let Some(command_at) = command_at(&arguments).filter(|&at| arguments[at] == "run") else { return arguments };
+    let runs_pytest = |&at: &usize| arguments[at] == "run" || arguments[at] == "compare";
+    let Some(command_at) = command_at(&arguments).filter(runs_pytest) else { return arguments };
+    let command = arguments[command_at].clone();
+    let mut takes_reference = command == "compare";
     let mut cli = Cli::command();
     cli.build();
-    let options: Vec<_> = cli.find_subcommand("run").into_iter().flat_map(clap::Command::get_arguments).collect();
+    let options: Vec<_> = cli.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments).collect();
     let mut rest = arguments.split_off(command_at + 1).into_iter();
     let mut foreign = vec![OsString::from("--")];
     while let Some(argument) = rest.next() {
@@ -471,6 +508,10 @@ pub fn with_pytest_arguments_last(mut arguments: Vec<OsString>) -> Vec<OsString>
             }
             None if text == "-h" => arguments.push(argument),
             None if text == "--" => foreign.extend(&mut rest),
+            None if takes_reference && foreign.len() == 1 && !text.starts_with('-') => {
+                takes_reference = false;
+                arguments.push(argument);
+            }
             None => foreign.push(argument),
         }
     }

@@ -4,6 +4,7 @@ mod agents;
 mod args;
 mod child;
 mod commands;
+mod compare;
 mod judging;
 mod output;
 mod pytest;
@@ -65,6 +66,7 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
     let project =
         Project::locate(&of_suite("NIGHTWARD_ROOT").unwrap_or(cwd), of_suite("NIGHTWARD_STORE").or(dir).as_deref())?;
     match command {
+        Command::Compare(args) => compare::compare(&project, &args),
         Command::Init => commands::init(&project),
         Command::Run(args) => commands::run(&project, &args),
         Command::Merge(args) => commands::merge(&project, &args),

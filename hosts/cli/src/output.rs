@@ -84,7 +84,12 @@ fn to_stderr(label: Span, text: &str) {
 }
 
 pub fn progress(text: &str) {
-    to_stderr(span(Style::Faint, "judge:"), text);
+    quote("judge:", text);
+}
+
+/// A line of progress, or of another program's output.
+pub fn quote(label: &str, text: &str) {
+    to_stderr(span(Style::Faint, label), text);
 }
 
 pub fn warn(text: &str) {

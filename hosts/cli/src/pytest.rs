@@ -9,43 +9,62 @@ use nightward_runtime::{Error, ErrorKind, Project, Result};
 
 const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
-/// `arguments` are a path, unless the first starts with `-`, and then anything for pytest.
-pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
-    let refuse = |problem: String| Error::new(ErrorKind::BadSelection, problem);
-    if let Some(ours) = arguments.iter().find(|argument| argument.to_string_lossy().starts_with("--nightward")) {
-        return Err(refuse(format!("{} is set by `nightward run` itself", ours.display()))
-            .hint("leave it out; --dir chooses the store"));
-    }
-    let (path, rest) = match arguments.split_first() {
-        Some((path, rest)) if !path.to_string_lossy().starts_with('-') => {
-            (from_root(project, path).ok_or_else(|| path.clone()), rest)
-        }
-        _ => {
-            let path = project.test_path()?.into_os_string();
-            (from_root(project, &path).ok_or(path), arguments)
-        }
-    };
-    let path = path.map_err(|path| {
-        refuse(format!("the test path {} does not exist", path.display())).hint("name a folder, a file or a node id")
-    })?;
-    let is_at_root = dunce::canonicalize(".").is_ok_and(|cwd| project.relative(&cwd).is_empty());
-    // pytest runs in the root, so files that were named from elsewhere need other paths.
-    let rebased = |argument: &OsString| {
-        let is_path = !is_at_root && (argument.to_string_lossy().contains(['/', '.']));
-        is_path.then(|| from_root(project, argument)).flatten().unwrap_or_else(|| argument.clone())
-    };
-    let mut store = OsString::from("--nightward-dir=");
-    store.push(&project.store);
+/// The user's arguments for pytest, as they are written from the project root.
+pub struct Selection {
+    /// None if neither the user nor the configuration names one.
+    pub path: Option<OsString>,
+    pub rest: Vec<OsString>,
+}
 
-    let mut command = Command::new(python(project));
-    command.args(["-B", "-m", "pytest"]).arg(path).args(rest.iter().map(rebased)).arg("--nightward-record").arg(store);
-    if env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some() {
-        command.args(["-p", "nightward"]);
+impl Selection {
+    /// `arguments` are a path, unless the first starts with `-`, and then anything for pytest.
+    pub fn parse(project: &Project, arguments: &[OsString]) -> Result<Self> {
+        let refuse = |problem: String| Error::new(ErrorKind::BadSelection, problem);
+        if let Some(ours) = arguments.iter().find(|argument| argument.to_string_lossy().starts_with("--nightward")) {
+            return Err(refuse(format!("{} is set by `nightward run` itself", ours.display()))
+                .hint("leave it out; --dir chooses the store"));
+        }
+        let (path, rest) = match arguments.split_first() {
+            Some((path, rest)) if !path.to_string_lossy().starts_with('-') => (Some(path.clone()), rest),
+            _ if project.settings()?.test_path.is_none() => (None, arguments),
+            _ => (Some(project.test_path()?.into_os_string()), arguments),
+        };
+        let find = |path: OsString| {
+            from_root(project, &path).ok_or_else(|| {
+                refuse(format!("the test path {} does not exist", path.display()))
+                    .hint("name a folder, a file or a node id")
+            })
+        };
+        let is_at_root = dunce::canonicalize(".").is_ok_and(|cwd| project.relative(&cwd).is_empty());
+        // pytest runs in the root, so files that were named from elsewhere need other paths.
+        let rebased = |argument: &OsString| {
+            let is_path = !is_at_root && (argument.to_string_lossy().contains(['/', '.']));
+            is_path.then(|| from_root(project, argument)).flatten().unwrap_or_else(|| argument.clone())
+        };
+        Ok(Self { path: path.map(find).transpose()?, rest: rest.iter().map(rebased).collect() })
     }
+}
+
+pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
+    let Selection { path, rest } = Selection::parse(project, arguments)?;
+    let mut command = Command::new(python(project));
+    command.args(["-B", "-m", "pytest"]).arg(path.unwrap_or(".".into())).args(&rest);
+    command.args(recording_arguments(&project.store));
     if !rest.iter().any(|argument| argument.to_string_lossy().ends_with("no:terminal")) {
         command.arg("-q");
     }
     Ok(command)
+}
+
+/// What makes pytest capture for a store.
+pub fn recording_arguments(store: &Path) -> Vec<OsString> {
+    let mut option = OsString::from("--nightward-dir=");
+    option.push(store);
+    let mut arguments = vec!["--nightward-record".into(), option];
+    if env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some() {
+        arguments.extend(["-p".into(), "nightward".into()]);
+    }
+    arguments
 }
 
 /// A path or a node id as it is written from the project root. None if there is no such file.

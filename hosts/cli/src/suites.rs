@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,7 +14,7 @@ use nightward_runtime::{Error, ErrorKind, Project, Result, suite_folder};
 use crate::{child, output, pytest};
 
 /// What an outer run or launcher may have left in the environment.
-const OWN_VARIABLES: [&str; 5] =
+pub const OWN_VARIABLES: [&str; 5] =
     ["NIGHTWARD_PROBE", "NIGHTWARD_PYTHON", "NIGHTWARD_SUITE", "NIGHTWARD_STORE", "NIGHTWARD_ROOT"];
 
 pub struct Tests<'a> {
@@ -31,7 +32,21 @@ pub struct Ended {
 impl Tests<'_> {
     /// None if we were interrupted.
     pub fn run(&self, project: &Project, shard_folder: &Path, variables: &[(&str, &str)]) -> Result<Option<Ended>> {
+        self.run_into(project, shard_folder, variables, None)
+    }
+
+    /// With a `log`, nothing is printed.
+    pub fn run_into(
+        &self,
+        project: &Project,
+        shard_folder: &Path,
+        variables: &[(&str, &str)],
+        log: Option<&File>,
+    ) -> Result<Option<Ended>> {
         let prepare = |command: &mut Command, shard_folder: &Path| {
+            if let Some((out, err)) = log.and_then(|log| log.try_clone().ok().zip(log.try_clone().ok())) {
+                command.stdout(out).stderr(err);
+            }
             OWN_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
             command.current_dir(&project.root).env("NIGHTWARD_SHARD_DIR", shard_folder).envs(variables.iter().copied());
         };
@@ -43,7 +58,9 @@ impl Tests<'_> {
         }
         let mut ended = Ended::default();
         for Suite { name, command: words } in suites {
-            output::say(Style::Heading, format!("Suite {name}"));
+            if log.is_none() {
+                output::say(Style::Heading, format!("Suite {name}"));
+            }
             let mut command =
                 nightward_process::program(&words[0], &project.root, Some(search_path(project).as_os_str()));
             prepare(&mut command, &suite_folder(shard_folder, &name)?);

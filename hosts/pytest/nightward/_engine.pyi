@@ -1,5 +1,11 @@
 """The extension module built from bindings/python. Failures raise `errors.NightwardError`."""
 
+def confine(writable: list[str]) -> bool:
+    """Forbid changes outside `writable`, sockets and new programs. False if this system cannot."""
+
+def forbid_processes() -> None:
+    """After `confine`: also forbid forks and signals to others, and end with the parent."""
+
 class Project:
     def __init__(self, cwd: str, store: str | None = None) -> None:
         """Find the project as the command line does. Nothing is created."""

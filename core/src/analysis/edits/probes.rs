@@ -22,7 +22,12 @@ pub struct Probe {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Spot {
-    Statement { side: Side, file: String, line: u32, column: u32 },
+    Statement {
+        side: Side,
+        file: String,
+        line: u32,
+        column: u32,
+    },
     DataFile(String),
     /// A name that a recorded call uses itself. The engine sees that without the host.
     Name(String),

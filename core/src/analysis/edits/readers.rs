@@ -84,7 +84,10 @@ impl Readers {
                 derived.push((followed, lines.iter().copied().collect()));
             }
         }
-        derived.into_iter().filter(|(followed, lines): &(_, Vec<_>)| self.follow(followed.clone(), lines.clone())).count()
+        derived
+            .into_iter()
+            .filter(|(followed, lines): &(_, Vec<_>)| self.follow(followed.clone(), lines.clone()))
+            .count()
             > 0
     }
 

@@ -24,11 +24,14 @@ const MOST_ANNOTATIONS: usize = 10;
 const TEXT_CHARS: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Topic {
+pub enum Topic {
     Boundary,
     Cause,
     Change(ChangeKind),
     NotRun,
+    Difference,
+    Unreached,
+    CouldNotTell,
 }
 
 impl Topic {
@@ -39,16 +42,55 @@ impl Topic {
             Self::Cause => "cause".into(),
             Self::Change(kind) => kind_name(kind).to_lowercase(),
             Self::NotRun => "not-run".into(),
+            Self::Difference => "difference".into(),
+            Self::Unreached => "unreached".into(),
+            Self::CouldNotTell => "could-not-tell".into(),
         }
+    }
+
+    fn level(self) -> &'static str {
+        if self == Self::Unreached { "warning" } else { "error" }
+    }
+
+    fn is_skip(self) -> bool {
+        matches!(self, Self::NotRun | Self::Unreached)
     }
 }
 
-struct Finding {
-    topic: Topic,
-    title: String,
-    text: String,
+/// What a command can find, and the name of its JUnit case for finding nothing.
+struct Rules {
+    described: &'static [(&'static str, &'static str)],
+    all_clear: (&'static str, &'static str),
+}
+
+const OF_GATE: Rules = Rules {
+    described: &[
+        ("boundary", "The gate is closed"),
+        ("cause", "One kind of difference, in several places"),
+        ("changed", "An approved behavior has changed"),
+        ("new", "A behavior has not been approved yet"),
+        ("removed", "An approved behavior is no longer captured"),
+        ("policy", "The rules for what counts as the same have changed"),
+        ("not-run", "An approved behavior was not run"),
+    ],
+    all_clear: ("boundary", "intact"),
+};
+
+const OF_COMPARE: Rules = Rules {
+    described: &[
+        ("difference", "An edit changes behavior"),
+        ("unreached", "A changed line never ran"),
+        ("could-not-tell", "The edit could not be compared"),
+    ],
+    all_clear: ("difference", "no difference found"),
+};
+
+pub struct Finding {
+    pub topic: Topic,
+    pub title: String,
+    pub text: String,
     /// From the repository's root.
-    site: Site,
+    pub site: Site,
 }
 
 /// The verdict first, unless it is intact. Then causes, changes that no cause explains, the others, and what was not run.
@@ -56,6 +98,7 @@ pub struct Findings {
     listed: Vec<Finding>,
     left_out: usize,
     is_narrowed: bool,
+    rules: &'static Rules,
 }
 
 pub fn collect(run: &CheckedRun, analysis: &Analysis, path_prefix: &str) -> Result<Findings> {
@@ -105,33 +148,31 @@ pub fn collect(run: &CheckedRun, analysis: &Analysis, path_prefix: &str) -> Resu
         words.extend(reasons(run).iter().map(|line| unstyled(line)));
         listed.insert(0, finding(Topic::Boundary, &title, &words.join("; "), in_store("")));
     }
-    Ok(Findings { listed, left_out, is_narrowed: run.is_narrowed() })
+    Ok(Findings { listed, left_out, is_narrowed: run.is_narrowed(), rules: &OF_GATE })
 }
 
 impl Findings {
+    pub fn of_compare(mut listed: Vec<Finding>) -> Self {
+        let left_out = listed.len().saturating_sub(MOST_FINDINGS);
+        listed.truncate(MOST_FINDINGS);
+        Self { listed, left_out, is_narrowed: false, rules: &OF_COMPARE }
+    }
+
     pub fn sarif(&self) -> String {
-        let rules = [
-            ("boundary", "The gate is closed"),
-            ("cause", "One kind of difference, in several places"),
-            ("changed", "An approved behavior has changed"),
-            ("new", "A behavior has not been approved yet"),
-            ("removed", "An approved behavior is no longer captured"),
-            ("policy", "The rules for what counts as the same have changed"),
-            ("not-run", "An approved behavior was not run"),
-        ];
         let result = |Finding { topic, title, text, site }: &Finding| {
             // In a message, brackets make links and braces make placeholders.
             let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
             let place = json!({ "artifactLocation": { "uri": uri(&site.file) }, "region": { "startLine": site.line } });
             json!({
                 "ruleId": topic.rule(),
-                "level": "error",
+                "level": topic.level(),
                 "message": { "text": text.replace('{', "{{").replace('}', "}}") },
                 "locations": [{ "physicalLocation": place }],
                 "partialFingerprints": { "nightward/v1": Digest::of(title).short(32) },
             })
         };
-        let rules = rules.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
+        let rule = |(id, text): &(&str, &str)| json!({ "id": id, "shortDescription": { "text": text } });
+        let rules: Vec<_> = self.rules.described.iter().map(rule).collect();
         let mut run = json!({
             "tool": { "driver": { "name": "nightward", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
             "results": self.listed.iter().map(result).collect::<Vec<_>>(),
@@ -148,16 +189,17 @@ impl Findings {
         let mut cases = String::new();
         for Finding { topic, title, text, site } in &self.listed {
             let rule = topic.rule();
-            let tag = if *topic == Topic::NotRun { "skipped" } else { "failure" };
+            let tag = if topic.is_skip() { "skipped" } else { "failure" };
             let (title, text, file) = (xml(title), xml(text), xml(&visible(&site.file)));
             let outcome = format!("<{tag} message=\"{text}\">{file}:{}</{tag}>", site.line);
             let _ =
                 writeln!(cases, "    <testcase classname=\"nightward.{rule}\" name=\"{title}\">{outcome}</testcase>");
         }
         if self.listed.is_empty() {
-            cases += "    <testcase classname=\"nightward.boundary\" name=\"nightward: intact\"/>\n";
+            let (rule, name) = self.rules.all_clear;
+            let _ = writeln!(cases, "    <testcase classname=\"nightward.{rule}\" name=\"nightward: {name}\"/>");
         }
-        let mut skipped = self.listed.iter().filter(|finding| finding.topic == Topic::NotRun).count();
+        let mut skipped = self.listed.iter().filter(|finding| finding.topic.is_skip()).count();
         let (mut tests, failures) = (self.listed.len().max(1), self.listed.len() - skipped);
         if self.is_narrowed {
             let _ = writeln!(
@@ -179,7 +221,8 @@ impl Findings {
         let command = |Finding { topic, title, text, site }: &Finding| {
             let place = format!("file={},line={},", property(&site.file), site.line);
             format!(
-                "::error {}title={}::{}",
+                "::{} {}title={}::{}",
+                topic.level(),
                 if *topic == Topic::Boundary { "" } else { &place },
                 property(title),
                 message(text)

@@ -20,6 +20,7 @@ const SIDE_BYTES: usize = 6_000;
 const LINE_CHARS: usize = 300;
 /// With more changes than this, only causes and outliers are shown.
 const MOST_DIFFS: usize = 10;
+const REVIEW: &str = "nightward review";
 
 pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit: &[Line]) -> Result<String> {
     let mark = match run.boundary() {
@@ -40,7 +41,7 @@ pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit:
     if run.is_bundle {
         text += "\nThis is a bundle, so freshness cannot be checked.\n";
     }
-    text += &section("Why the gate is closed", &reasons(run), SIDE_BYTES);
+    text += &section("Why the gate is closed", &reasons(run), SIDE_BYTES, REVIEW);
     let changes = run.comparison.changes.len();
     if changes > 0 && run.require_bound().is_ok() {
         let options = ReviewOptions {
@@ -55,16 +56,18 @@ pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit:
             "What moved, and why",
             &review::review(run, analysis, maps, &options)?.into_display().lines,
             MAIN_BYTES,
+            REVIEW,
         );
     }
-    text += &section("Changes by group", &listed_changes(run), SIDE_BYTES);
-    text += &section("What the branch does to the store", audit, SIDE_BYTES);
-    text += &section("Notes", &notes(run), SIDE_BYTES);
+    text += &section("Changes by group", &listed_changes(run), SIDE_BYTES, REVIEW);
+    text += &section("What the branch does to the store", audit, SIDE_BYTES, REVIEW);
+    text += &section("Notes", &notes(run), SIDE_BYTES, REVIEW);
     text.extend(advice(run).map(|step| format!("\n**Next:** {step}.\n")));
     Ok(text)
 }
 
-fn section(title: &str, lines: &[Line], most_bytes: usize) -> String {
+/// `command` shows what does not fit.
+pub fn section(title: &str, lines: &[Line], most_bytes: usize, command: &str) -> String {
     let mut lines =
         lines.iter().map(|line| inert(&cut(&unstyled(line), LINE_CHARS))).skip_while(String::is_empty).peekable();
     let mut body = String::new();
@@ -79,7 +82,7 @@ fn section(title: &str, lines: &[Line], most_bytes: usize) -> String {
     let fence = "`".repeat(longest_run.max(2) + 1);
     let rest = match lines.count() {
         0 => String::new(),
-        rest => format!("\n{} left out. `nightward review` shows everything.\n", counted(rest, "more line")),
+        rest => format!("\n{} left out. `{command}` shows everything.\n", counted(rest, "more line")),
     };
     format!("\n### {title}\n\n{fence}text\n{}\n{fence}\n{rest}", body.trim_end())
 }

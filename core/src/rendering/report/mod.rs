@@ -1,8 +1,8 @@
 //! The verdict, written out for people and for programs.
 
-mod findings;
+pub mod findings;
 pub mod json;
-mod markdown;
+pub mod markdown;
 pub mod summary;
 
 use crate::analysis::explanation::Analysis;

@@ -94,7 +94,8 @@ impl Varier<'_> {
     fn of_same_program(&mut self, program: &Program, node: &Node, sites: &[Site]) -> Node {
         match self.rng.choice(sites).map(|site| program.at(site)) {
             Some(other) if other.is_text() && node.is_text() && node.text.len() < other.text.len() => {
-                let words = text::tokens(&other.text).into_iter().filter(|token| token.starts_with(char::is_alphanumeric));
+                let words =
+                    text::tokens(&other.text).into_iter().filter(|token| token.starts_with(char::is_alphanumeric));
                 Node::leaf(node.kind, self.rng.choice(words.collect::<Vec<_>>()).unwrap_or_default())
             }
             Some(other) if other.kind == node.kind && other != node => other.clone(),
@@ -126,14 +127,18 @@ impl Varier<'_> {
         let width = if node.kind == Kind::Dict { 2 } else { 1 };
         let mut items: Vec<Vec<Node>> = node.parts.chunks(width).map(<[Node]>::to_vec).collect();
         let (one, other) = (self.rng.usize(..items.len().max(1)), self.rng.usize(..=items.len()));
-        let donor = like.filter(|like| like.kind == node.kind).and_then(|like| self.rng.choice(like.parts.chunks(width)));
+        let donor =
+            like.filter(|like| like.kind == node.kind).and_then(|like| self.rng.choice(like.parts.chunks(width)));
         match (self.rng.usize(..10), donor) {
             (0..3, Some(item)) => items.insert(other, item.to_vec()),
             _ if items.is_empty() => items.push((0..width).map(|_| self.anything()).collect()),
             (0 | 3, _) => items.clear(),
             (4 | 5, _) => _ = items.remove(one),
             (6, _) => items.swap(one, other.saturating_sub(1)),
-            (7, _) => items = items.iter().cycle().take(self.integer(3).clamp(0, MOST_ITEMS as i128) as usize).cloned().collect(),
+            (7, _) => {
+                items =
+                    items.iter().cycle().take(self.integer(3).clamp(0, MOST_ITEMS as i128) as usize).cloned().collect()
+            }
             (choice, _) => {
                 let mut item = items[one].clone();
                 if choice > 1 {

@@ -69,7 +69,8 @@ impl Varier<'_> {
     fn assembled(&mut self, text: &str) -> String {
         let separator = if self.rng.bool() { " " } else { "" };
         let count = self.rng.usize(..5);
-        let words: Vec<_> = (0..count).map(|_| if self.rng.bool() { self.word() } else { self.piece(text, 1) }).collect();
+        let words: Vec<_> =
+            (0..count).map(|_| if self.rng.bool() { self.word() } else { self.piece(text, 1) }).collect();
         words.join(separator)
     }
 

@@ -20,7 +20,8 @@ use crate::child;
 const TOOLS: &str = include_str!("tools.json");
 const STATUS_SCHEMA: &str = include_str!("../../../../docs/schemas/status.json");
 const INSTRUCTIONS: &str = "After editing code, call nightward_run. The work is done only when the boundary is intact. \
-    Fix what you did not mean to change. What you did mean to change is for a person to decide on: stop and tell them.";
+    Fix what you did not mean to change. What you did mean to change is for a person to decide on: stop and tell them. \
+    nightward_compare shows what an edit changes, also in a project with no store.";
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 struct Server {

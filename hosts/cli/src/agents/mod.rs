@@ -1,5 +1,6 @@
 //! What serves agents. It holds only an `Observer`, so it has no way to mark, approve or reject.
 
+mod compare;
 mod hook;
 mod mcp;
 mod results;

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::results::{self, cut};
-use super::trees;
+use super::{compare, trees};
 
 const TAIL_LINES: usize = 15;
 
@@ -29,6 +29,21 @@ pub struct Call<'a> {
     pub report: &'a dyn Fn(String),
 }
 
+impl Call<'_> {
+    /// In a process of its own, which can be ended at any moment and has no way to our standard output.
+    fn run(&self, command: &mut Command, timeout: Duration) -> Result<Finished> {
+        let tag = nightward_process::new_tag();
+        let job = Job { input: &[], timeout: Some(timeout), is_cancelled: self.is_cancelled, tag: &tag };
+        let report = |_, chunk: &[u8]| {
+            let text = String::from_utf8_lossy(chunk);
+            if let Some(line) = text.trim().lines().last() {
+                (self.report)(cut(&printable(line), 200));
+            }
+        };
+        job.run(command.env("NO_COLOR", "1"), report).could_not("start the run")
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", deny_unknown_fields)]
 enum Request {
@@ -38,6 +53,8 @@ enum Request {
     Status { dir: Option<PathBuf>, cwd: Option<PathBuf> },
     #[serde(rename = "nightward_diff")]
     Diff { cause: Option<String>, name: Option<String>, page: Option<usize>, cwd: Option<PathBuf> },
+    #[serde(rename = "nightward_compare")]
+    Compare { base: Option<String>, seconds: Option<u32>, cwd: Option<PathBuf> },
 }
 
 fn refuse(problem: impl std::fmt::Display) -> Error {
@@ -56,6 +73,14 @@ impl Tools {
             }
             Request::Status { dir, cwd } => self.tree(cwd, dir)?.status().map(results::fit),
             Request::Diff { cause, name, page, cwd } => self.tree(cwd, None)?.diff(cause, name, page.unwrap_or(1)),
+            Request::Compare { base, seconds, cwd } => {
+                let tree = self.tree(cwd, None)?;
+                let (mut command, timeout) = compare::command(tree.project.root(), base, seconds.unwrap_or(10))?;
+                let _alone = self.running.lock();
+                let mut result = compare::result(&call.run(&mut command, timeout)?)?;
+                result["next"] = tree.with_place(result["next"].as_str().unwrap_or_default()).into();
+                Ok(result)
+            }
         }
     }
 
@@ -103,15 +128,17 @@ impl Tree<'_> {
         Ok(format!("./{}{test}", inside.display()))
     }
 
+    fn with_place(&self, next: &str) -> String {
+        if !self.may_be_wrong {
+            return next.to_owned();
+        }
+        let root = self.project.root().display();
+        format!("{next} This is about {root}. If you edit in another git worktree, call again with it as `cwd`.")
+    }
+
     fn status(&self) -> Result<Value> {
         let mut status: Value = serde_json::from_str(&self.project.inspect()?.status_json()?).map_err(refuse)?;
-        let mut next = results::next_step(&status).to_owned();
-        if self.may_be_wrong {
-            let root = self.project.root().display();
-            next +=
-                &format!(" This is about {root}. If you edit in another git worktree, call again with it as `cwd`.");
-        }
-        status["next"] = next.into();
+        status["next"] = self.with_place(results::next_step(&status)).into();
         status["store"] = self.project.store().display().to_string().into();
         Ok(status)
     }
@@ -181,7 +208,6 @@ impl Tree<'_> {
         Ok(results::fit(status))
     }
 
-    /// In a process of its own, which can be ended at any moment and has no way to our standard output.
     fn start_run(&self, path: Option<&str>, timeout: Duration, call: &Call) -> Result<Finished> {
         let mut command = Command::new(std::env::current_exe().could_not("find nightward")?);
         command
@@ -189,16 +215,8 @@ impl Tree<'_> {
             .arg(self.project.store())
             .args(["run", "--no-summary"])
             .args(self.judge.iter().map(|it| format!("--judge={it}")));
-        command.args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
-        let tag = nightward_process::new_tag();
-        let job = Job { input: &[], timeout: Some(timeout), is_cancelled: call.is_cancelled, tag: &tag };
-        let report = |_, chunk: &[u8]| {
-            let text = String::from_utf8_lossy(chunk);
-            if let Some(line) = text.trim().lines().last() {
-                (call.report)(cut(&printable(line), 200));
-            }
-        };
-        job.run(&mut command, report).could_not("start the run")
+        command.args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE");
+        call.run(&mut command, timeout)
     }
 
     fn diff(&self, cause: Option<String>, name: Option<String>, page: usize) -> Result<Value> {

@@ -1,0 +1,115 @@
+//! `compare`: copies the base and the working tree, runs in them what the engine asks, and prints its answer.
+
+mod checkout;
+mod copies;
+mod outlines;
+mod progress;
+mod scratch;
+mod sides;
+mod tasks;
+mod workers;
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use nightward_runtime::compare::{Conclusion, FileRole, Setup};
+use nightward_runtime::types::ConfigFile;
+use nightward_runtime::{Comparison, Context, Error, ErrorKind, Project, Result, git};
+
+use self::checkout::Checkout;
+use self::scratch::Scratch;
+use self::sides::Sides;
+use crate::{Exit, args, output, pytest};
+
+pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
+    let top = checkout::top_of(project)?;
+    let (reference, arguments) = reference_and_arguments(&top, args);
+    let base = checkout::base_commit(&top, reference)?;
+    let selection = pytest::Selection::parse(project, &arguments)?;
+    args.keep.as_deref().map(read_kept).transpose()?;
+
+    let scratch = Scratch::new()?;
+    let store = project.store.strip_prefix(&top).unwrap_or(&project.store).to_string_lossy().replace('\\', "/");
+    let checkout = Checkout::survey(top, &base, &store, &scratch)?;
+    let python = pytest::python(project);
+    let root = from_top(&checkout, &project.root);
+    let setup = Setup {
+        base: reference.unwrap_or("HEAD").to_owned(),
+        root: if root.is_empty() { root } else { root + "/" },
+        seed: args.seed,
+        config: base_config(project, &checkout)?,
+        changed_code: outlines::of_changed_code(&python, &checkout)?,
+        changed_data: checkout.changed_as(FileRole::Data),
+        changed_tests: checkout.changed_as(FileRole::Test),
+    };
+    let mut comparison = Comparison::open(&scratch.folder("store")?, &setup)?;
+    if comparison.has_edits()? {
+        outlines::add_readers(&python, &checkout, &mut comparison)?;
+        tasks::perform(&mut comparison, &mut Sides::new(project, &checkout, &scratch, selection)?, args.seconds)?;
+    }
+
+    match args.format {
+        _ if args.json => output::raw(&comparison.json()?),
+        Some(format) => output::raw(comparison.render(format.into())?.trim_end()),
+        None => _ = output::print(&comparison.summary()?),
+    }
+    args.keep.as_deref().map(|file| keep(&mut comparison, file)).transpose()?;
+    Ok(match comparison.conclusion()? {
+        Conclusion::NoneFound => Exit::Fine,
+        Conclusion::Differs => Exit::No,
+        Conclusion::CouldNotTell => Exit::Trouble,
+    })
+}
+
+/// The first word is the reference, unless it is no commit and names tests.
+fn reference_and_arguments<'a>(top: &Path, args: &'a args::Compare) -> (Option<&'a str>, Vec<OsString>) {
+    let names_tests =
+        |word: &str| Path::new(word.split("::").next().unwrap_or(word)).exists() && git::commit_of(top, word).is_err();
+    match args.reference.as_deref() {
+        Some(word) if names_tests(word) => (None, [&[word.into()], &args.pytest[..]].concat()),
+        reference => (reference, args.pytest.clone()),
+    }
+}
+
+fn from_top(checkout: &Checkout, path: &Path) -> String {
+    path.strip_prefix(&checkout.top).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn base_config(project: &Project, checkout: &Checkout) -> Result<Option<ConfigFile>> {
+    let Some(path) = &project.config_path else { return Ok(None) };
+    let config = Project { config_path: checkout.of_base(&from_top(checkout, path)), ..project.clone() }.config()?;
+    Ok(config.map(|config| ConfigFile { path: project.relative(path), ..config }))
+}
+
+fn read_kept(file: &Path) -> Result<String> {
+    if file.extension().is_none_or(|ending| ending != "py") {
+        return Err(Error::new(ErrorKind::BadSelection, format!("{} is not a Python file", file.display()))
+            .hint("give --keep a test file, such as tests/test_kept.py"));
+    }
+    if file.exists() {
+        fs::read_to_string(file).could_not(format!("read {}", file.display()))
+    } else {
+        Ok(String::new())
+    }
+}
+
+/// Appends, so that nothing in the file is lost.
+fn keep(comparison: &mut Comparison, file: &Path) -> Result<()> {
+    let tests = comparison.kept_tests(&read_kept(file)?)?;
+    if tests.is_empty() {
+        output::quote("compare:", &format!("there is no new call to keep in {}", file.display()));
+        return Ok(());
+    }
+    let append = || {
+        fs::create_dir_all(file.parent().unwrap_or(file))?;
+        fs::File::options().create(true).append(true).open(file)?.write_all(tests.as_bytes())
+    };
+    append().could_not(format!("write {}", file.display()))?;
+    output::quote(
+        "compare:",
+        &format!("kept in {}. `nightward run` captures them, for a person to review", file.display()),
+    );
+    Ok(())
+}
