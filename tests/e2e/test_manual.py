@@ -280,3 +280,43 @@ def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project):
     assert {key for status in statuses for key in status} == set(keys)
     filled = {key for status in statuses for key, value in status.items() if value}
     assert {"judged_same", "judge", "scrub_rules", "env_mismatch", "causes", "renames"} <= filled
+
+
+def write_fees(project):
+    """The example of compare.md, with its edit. Returns the kept test that the page shows."""
+    *sources, kept = blocks(DOCS / "compare.md", "python")
+    for text in sources:
+        project.write(text.splitlines()[0].removeprefix("# "), text)
+    project.commit()
+    project.write("fees.py", sources[0].replace(">=", ">"))
+    return kept
+
+
+def without_count(text):
+    """The number of calls moves with every change to the search."""
+    return re.sub(r"[\d,]+ calls tried", "calls tried", text)
+
+
+def test_compare_prints_and_keeps_what_the_manual_shows(project):
+    kept = write_fees(project)
+    printed = project.nightward("compare", "--keep", "tests/test_kept.py", expect=1).stdout
+    for page in (README, DOCS / "compare.md"):
+        shown = blocks(page, "console")[0]
+        assert without_count(shown) == without_count(f"$ nightward compare\n{printed}")
+    assert read(project.root / "tests" / "test_kept.py") == kept
+
+
+def test_real_comparisons_fit_the_schema_and_have_no_key_that_it_lacks(project):
+    def compare(*arguments, expect):
+        return json.loads(project.nightward("compare", "--json", *arguments, expect=expect).stdout)
+
+    write_fees(project)
+    results = [compare(expect=1), compare("no-such-branch", expect=2)]
+    project.commit()
+    results.append(compare(expect=0))
+    project.write("unused.py", "def rate():\n    return 7\n")
+    results.append(compare(expect=2))
+    rules = closed(schema("compare"))
+    assert [problem for result in results for problem in problems(rules, result)] == []
+    assert {key for result in results for key in result} == set(rules["properties"])
+    assert results[-1]["unreached"]
