@@ -154,7 +154,10 @@ def test_captures_are_compared_under_the_rules_of_the_base(project):
 
 def test_the_captures_of_a_suite_in_another_language_are_compared(project):
     suite = '[[suite]]\nname = "cli"\ncommand = ["sh", "tests/run.sh"]\n'
-    files = {"greet.sh": "echo hello", "tests/run.sh": "sh greet.sh | nightward capture greeting"}
+    files = {
+        "greet.sh": "echo hello",
+        "tests/run.sh": "sh greet.sh | nightward capture greeting --text",
+    }
     commit(project, files | {"nightward.toml": suite})
     edit(project, "greet.sh", "hello", "goodbye")
     [(call, before, now)] = shown(compare(project))
@@ -175,16 +178,14 @@ def test_each_side_runs_its_own_code_under_an_editable_install(project, tmp_path
 
 
 def test_tests_that_import_the_checkout_itself_get_no_answer(project):
+    loading = f"""
+        import importlib.util, sys
+        spec = importlib.util.spec_from_file_location("fees", {str(project.root / "fees.py")!r})
+        sys.modules["fees"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["fees"])
+    """
+    project.write("tests/conftest.py", loading)
     fees(project)
-    project.write("tests/conftest.py", f"import sys\nsys.path.insert(0, {str(project.root)!r})")
-    edit(
-        project,
-        "tests/test_fees.py",
-        "from",
-        f"import sys; sys.path[:0] = [{str(project.root)!r}]\nfrom",
-    )
-    project.git("add", "tests")
-    project.git("commit", "-m", "Pin the path")
     assert compare(project, expect=2)["doubt"]["code"] == "foreign-code"
 
 

@@ -102,13 +102,17 @@ impl Comparison {
     fn doubt(&self, counts: &Counts) -> Option<Doubt> {
         if !self.has_edits() {
             None
-        } else if self.tests.foreign.is_some() || counts.is_foreign {
-            Some(Doubt::ForeignCode(self.tests.foreign.clone().map(|foreign| (foreign.module, foreign.file))))
-        } else if self.runs_pytest && !self.tests.now().is_finished {
+        } else if let Some(foreign) = &self.tests.foreign {
+            Some(Doubt::ForeignCode(format!("{} from {}", foreign.module, foreign.file)))
+        } else if let Some(found) = &counts.foreign {
+            Some(Doubt::ForeignCode(found.clone()))
+        } else if !self.runs_pytest {
+            Some(Doubt::OnlyCaptures)
+        } else if !self.tests.now().is_finished {
             Some(Doubt::TestsDidNotFinish)
-        } else if self.runs_pytest && self.tests.count(Ending::Passed) == 0 && counts.varied == 0 {
+        } else if self.tests.count(Ending::Passed) == 0 && counts.varied == 0 {
             Some(Doubt::NoTests)
-        } else if self.runs_pytest && !self.edits.lines.iter().any(|line| line.has_run) {
+        } else if !self.edits.lines.iter().any(|line| line.has_run) {
             Some(Doubt::NothingRan)
         } else if !self.can_confine {
             Some(Doubt::CannotConfine)

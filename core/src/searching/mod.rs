@@ -10,4 +10,6 @@ pub mod search;
 mod seeds;
 mod shrink;
 pub mod test_runs;
+#[cfg(test)]
+mod tests;
 mod vary;

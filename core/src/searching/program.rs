@@ -39,6 +39,10 @@ impl Program {
         size
     }
 
+    pub fn has_input(&self) -> bool {
+        self.steps.iter().any(|step| step.node.any(&|node| node.is_scalar() || node.is_container()))
+    }
+
     pub fn at(&self, site: &Site) -> &Node {
         site.path.iter().fold(&self.steps[site.step].node, |node, &part| &node.parts[part])
     }
@@ -98,7 +102,8 @@ pub fn can_be_last(node: &Node) -> bool {
 
 fn collect_sites(node: &Node, site: &mut Site, test: &impl Fn(&Node) -> bool, sites: &mut Vec<Site>) {
     let is_lookup = node.kind == Kind::Index && node.last_name() == "environ";
-    let is_patch = node.kind == Kind::Call && ["patch", "setattr", "setenv", "delenv", "mkdir"].contains(&node.last_name());
+    let is_patch =
+        node.kind == Kind::Call && ["patch", "setattr", "setenv", "delenv", "mkdir"].contains(&node.last_name());
     // Its folder is made by one step and named by others.
     let is_temporary = node.kind == Kind::Str && node.text == TEMPORARY_FOLDER;
     if is_lookup || is_patch || is_temporary {

@@ -143,8 +143,7 @@ impl Writer {
         let made_by = node.last_name();
         let is_class = node.kind != Kind::Attribute && made_by.starts_with(|c: char| c.is_ascii_uppercase());
         let last_word = made_by.rfind(|c: char| c.is_ascii_uppercase()).map_or("", |at| &made_by[at..]);
-        // Shorter words are often keywords or builtins.
-        let is_usable = is_class && last_word.len() > 4 && !RESERVED.contains(&last_word.to_lowercase().as_str());
+        let is_usable = is_class && last_word.len() > 1 && !RESERVED.contains(&last_word.to_lowercase().as_str());
         let name = self.free_name(&if is_usable { last_word.to_lowercase() } else { "value".into() });
         self.values.insert(id, name.clone());
         name

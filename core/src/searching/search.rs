@@ -35,7 +35,8 @@ pub struct Counts {
     pub varied: usize,
     pub noisy: usize,
     pub blocked: usize,
-    pub is_foreign: bool,
+    /// The module and its file, if a worker loaded project code from elsewhere.
+    pub foreign: Option<String>,
 }
 
 enum Waiting {
@@ -97,7 +98,7 @@ impl Search {
         }
         let open = self.open_edits(edits);
         let count = (self.counts.tried / 4).clamp(16, 256);
-        let is_over = is_time_up || self.counts.is_foreign;
+        let is_over = is_time_up || self.counts.foreign.is_some();
         let trials = if is_over || open.is_empty() { Vec::new() } else { self.corpus.next(count, calls, &open) };
         if trials.is_empty() {
             return self.confirm_findings(edits);
@@ -192,8 +193,10 @@ impl Search {
     }
 
     pub fn take(&mut self, pairs: Vec<Option<Pair>>, edits: &mut Edits) {
-        let is_foreign = |pair: &Pair| pair.before.state == State::Foreign || pair.now.state == State::Foreign;
-        self.counts.is_foreign |= pairs.iter().flatten().any(is_foreign);
+        let outcomes: Vec<_> = pairs.iter().flatten().flat_map(|pair| [&pair.before, &pair.now]).collect();
+        if let Some(outcome) = outcomes.iter().find(|outcome| outcome.state == State::Foreign) {
+            self.counts.foreign = Some(outcome.result.clone());
+        }
         match std::mem::replace(&mut self.waiting, Waiting::Nothing) {
             Waiting::Trials(trials) => {
                 for (trial, pair) in trials.into_iter().zip(pairs) {
@@ -218,7 +221,7 @@ impl Search {
         self.counts.tried += 1;
         self.counts.blocked += usize::from(states.contains(&State::Blocked));
         if states == [State::Done; 2] {
-            self.counts.varied += usize::from(trial.is_varied && !approached.is_empty());
+            self.counts.varied += usize::from(trial.is_varied && !approached.is_empty() && trial.program.has_input());
             edits.note_run(&hits);
         }
         self.corpus.learn(&trial, &pair, &approached, &reached);

@@ -123,7 +123,7 @@ def test_constants():
         ["str", "a"],
         ["none", ""],
     ]
-    assert len(column(str(list(range(500))), "constants")[0]) == 200
+    assert len(column(str(list(range(10_500))), "constants")[0]) == 10_000
 
 
 def test_the_command_answers_each_path(tmp_path):

@@ -8,6 +8,8 @@ mod readers;
 pub mod roles;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
@@ -18,6 +20,9 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::evidence::calls::ProbeId;
 use crate::evidence::calls::node::Node;
 use crate::evidence::calls::outline::{self, Place, Statement};
+
+/// Of changed statements with more literals than this, only those that differ count as changed.
+const TABLE_LITERALS: usize = 20;
 
 /// A changed function, a changed top-level statement, or a changed data file.
 pub struct Edit {
@@ -104,7 +109,14 @@ impl Edits {
         }
         let first_line = self.lines.len();
         for hunk in hunks {
-            self.edits[edit].constants.extend(hunk.statements().flat_map(|it| it.constants.iter().cloned()));
+            let constants =
+                [hunk.before, hunk.now].map(|it| it.iter().flat_map(|it| it.constants.clone()).collect::<Vec<_>>());
+            let is_table = constants.iter().any(|constants| constants.len() > TABLE_LITERALS);
+            self.edits[edit].constants.extend(if is_table {
+                changed_constants(&constants)
+            } else {
+                constants.concat()
+            });
             for statement in hunk.now {
                 let line = self.add_line(edit, statement.line);
                 self.probes.at(Side::Now, path, statement).executes.push(line);
@@ -137,8 +149,13 @@ impl Edits {
             let is_one_sided = !defined.iter().any(|name| old_names.contains(*name) && new_names.contains(*name));
             let at = if hunk.now.is_empty() { hunk.line } else { statement.line };
             let edit = self.add_edit(path, defined.first().map_or("", |name| name), at, is_one_sided);
-            let related = hunk.statements().filter(|other| other.defines.iter().any(|name| defined.contains(&name)));
-            self.edits[edit].constants = unshared_first(related.map(|other| &other.constants[..]).collect());
+            let constants = [hunk.before, hunk.now].map(|statements| {
+                let related =
+                    statements.iter().filter(|other| other.defines.iter().any(|name| defined.contains(&name)));
+                related.flat_map(|other| other.constants.iter().cloned()).collect()
+            });
+            self.edits[edit].constants = changed_constants(&constants);
+            self.edits[edit].nearby_constants = constants.concat();
             let line = self.add_line(edit, at);
             self.lines[line].is_loaded = true;
             // A new or deleted import concerns its own file. A new row of a table concerns every reader.
@@ -231,31 +248,28 @@ struct Hunk<'a> {
     line: u32,
 }
 
-impl Hunk<'_> {
-    fn statements(&self) -> impl Iterator<Item = &&Statement> {
-        self.before.iter().chain(self.now)
-    }
-}
-
 fn hunks<'a>(before: &'a Group, now: &'a Group) -> Vec<Hunk<'a>> {
     let prints = |group: &'a Group| group.iter().map(|statement| statement.fingerprint.as_str()).collect::<Vec<_>>();
-    let operations = similar::capture_diff_slices(Algorithm::Myers, &prints(before), &prints(now));
-    let changed = operations.iter().map(|operation| operation.as_tag_tuple()).filter(|it| it.0 != DiffTag::Equal);
-    let hunk = |(_, old, new): (DiffTag, std::ops::Range<usize>, std::ops::Range<usize>)| {
+    let hunk = |(old, new): (Range<usize>, Range<usize>)| {
         let line = now.get(new.start).or(now.last()).or(before.get(old.start)).map_or(1, |statement| statement.line);
         Hunk { before: &before[old], now: &now[new], line }
     };
-    changed.map(hunk).collect()
+    changed_regions(&prints(before), &prints(now)).into_iter().map(hunk).collect()
 }
 
-/// In a long table, the literals that only one side has are the edit, and their neighbours are their keys.
-fn unshared_first(lists: Vec<&[Node]>) -> Vec<Node> {
-    let is_shared = |node: &Node| lists.len() > 1 && lists.iter().all(|list| list.contains(node));
-    let mut chosen = Vec::new();
-    for list in &lists {
-        for (at, _) in list.iter().enumerate().filter(|(_, node)| !is_shared(node)) {
-            chosen.extend_from_slice(&list[at.saturating_sub(1)..list.len().min(at + 2)]);
-        }
-    }
-    if chosen.is_empty() { lists.concat() } else { chosen }
+/// In a long table, the literals that differ are the edit, and their neighbours are their keys.
+fn changed_constants([before, now]: &[Vec<Node>; 2]) -> Vec<Node> {
+    let with_neighbours =
+        |list: &[Node], at: Range<usize>| list[at.start.saturating_sub(1)..list.len().min(at.end + 1)].to_vec();
+    let regions = changed_regions(before, now);
+    regions
+        .into_iter()
+        .flat_map(|(old, new)| [with_neighbours(before, old), with_neighbours(now, new)].concat())
+        .collect()
+}
+
+fn changed_regions<T: Ord + Hash>(before: &[T], now: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+    let operations = similar::capture_diff_slices(Algorithm::Myers, before, now);
+    let tagged = operations.iter().map(|operation| operation.as_tag_tuple());
+    tagged.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, old, new)| (old, new)).collect()
 }

@@ -57,8 +57,9 @@ impl Readers {
         while self.follow_derived_values() {}
         let mut constants = Vec::new();
         for (followed, lines) in &self.followed {
-            if !followed.is_function && followed.only_in.is_none() {
-                probes.on_name(&followed.name).reads = lines.iter().copied().collect();
+            if !followed.is_function {
+                let reads = &mut probes.on_name(&followed.name).reads;
+                *reads = lines.iter().chain(&*reads).copied().collect::<BTreeSet<_>>().into_iter().collect();
             }
         }
         for (file, statement, followed, lines) in self.readings() {

@@ -23,13 +23,15 @@ const MARKDOWN_BYTES: usize = 50_000;
 /// Why finding nothing means nothing.
 #[derive(Clone, PartialEq)]
 pub enum Doubt {
-    /// The module and its file, if known.
-    ForeignCode(Option<(String, String)>),
+    /// Says which module, from which file.
+    ForeignCode(String),
     TestsDidNotFinish,
     NoTests,
     NothingRan,
     CannotConfine,
     NothingVaried,
+    /// There are suites, and no Python has changed.
+    OnlyCaptures,
 }
 
 impl Doubt {
@@ -40,16 +42,14 @@ impl Doubt {
             Self::NoTests => "no-tests",
             Self::NothingRan => "nothing-ran",
             Self::CannotConfine => "cannot-confine",
-            Self::NothingVaried => "nothing-varied",
+            Self::NothingVaried | Self::OnlyCaptures => "nothing-varied",
         }
     }
 
     fn words(&self) -> (String, &'static str) {
         match self {
             Self::ForeignCode(found) => (
-                found.as_ref().map_or("project code was loaded from elsewhere".into(), |(module, file)| {
-                    format!("{module} was loaded from {file}, and not from the side that was tested")
-                }),
+                format!("a side ran code that is not its own: {found}"),
                 "have the tests import the project by a path that is relative to their own files",
             ),
             Self::TestsDidNotFinish => ("pytest did not finish".into(), "run pytest, and fix what stops it"),
@@ -58,6 +58,10 @@ impl Doubt {
             Self::CannotConfine => (
                 "this system cannot confine a call, so calls ran only inside their tests".into(),
                 "compare on Linux 5.13 or later, with Landlock",
+            ),
+            Self::OnlyCaptures => (
+                "only calls to Python can be varied, so only captured values were compared".into(),
+                "check that the captures cover the edit",
             ),
             Self::NothingVaried => (
                 "no call that reaches the changed code could be varied".into(),

@@ -15,6 +15,8 @@ use crate::searching::program::{Program, Site, Step, can_be_last};
 
 const MOST_STEPS: usize = 48;
 const MOST_ITEMS: usize = 200;
+/// Text up to this length may be a key or a mode, which the code is likely to name.
+const KEY_BYTES: usize = 24;
 
 pub struct Varier<'a> {
     pub rng: &'a mut Rng,
@@ -65,6 +67,10 @@ impl Varier<'_> {
             }
             // A key of a document, or an id that an earlier step made.
             (22..32, _) if node.is_scalar() => self.of_same_program(program, &node, &sites),
+            (32..40, _) if node.is_text() && node.text.len() <= KEY_BYTES => {
+                let pool = if self.rng.bool() { &self.hints.changed.texts } else { &self.hints.nearby.texts };
+                pool.pick(self.rng).map_or(node.clone(), |literal| Node::leaf(node.kind, &literal.text))
+            }
             (_, like) => self.value(&node, like.as_ref()),
         };
         if self.rng.usize(..8) == 0 {
@@ -170,7 +176,7 @@ impl Varier<'_> {
                 let hint = self.rng.choice(&parameter.hints).cloned().unwrap_or_else(|| self.anything());
                 let value = if self.rng.bool() { self.value(&hint, None) } else { hint };
                 let is_next = position == positional && parameter.positional;
-                if is_next && (!parameter.keyword || self.rng.usize(..4) == 0) {
+                if is_next && (!parameter.keyword || position == 0 || self.rng.usize(..4) == 0) {
                     return call.parts.insert(positional + 1, value);
                 }
                 Node::keyword(&parameter.name, value)

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use nightward_process::Finished;
-use nightward_runtime::{Context, Error, ErrorKind, Result, printable};
+use nightward_runtime::{Context, Error, ErrorKind, Result, git, printable};
 use serde_json::{Value, json};
 
 use super::results::cut;
@@ -15,11 +15,12 @@ const TESTS_TIME: Duration = Duration::from_secs(1800);
 const MOST_DIFFERENCES: usize = 10;
 const MOST_UNREACHED: usize = 50;
 const TEXT_CHARS: usize = 500;
+const MOST_BYTES: usize = 20_000;
 
 /// The command, and how long it may take.
 pub fn command(root: &Path, base: Option<String>, seconds: u32) -> Result<(Command, Duration)> {
     let base = base.filter(|base| !base.is_empty());
-    if base.as_ref().is_some_and(|base| base.starts_with('-')) {
+    if base.as_ref().is_some_and(|base| base.starts_with('-') || git::commit_of(root, base).is_err()) {
         return Err(
             Error::new(ErrorKind::BadSelection, "`base` is not a git reference").hint("name a branch or a commit")
         );
@@ -43,15 +44,24 @@ pub fn result(finished: &Finished) -> Result<Value> {
     };
     result["next"] = next.into();
     result["left_out"] = json!({});
-    for (key, most) in [("differences", MOST_DIFFERENCES), ("unreached", MOST_UNREACHED)] {
-        if let Some(items) = result[key].as_array_mut().filter(|items| items.len() > most) {
-            result["left_out"][key] = items.split_off(most).len().into();
-        }
-    }
     for difference in result["differences"].as_array_mut().into_iter().flatten() {
         for key in ["call", "before", "now"] {
             let lines: Vec<_> = difference[key].as_str().unwrap_or_default().lines().map(printable).collect();
             difference[key] = cut(&lines.join("\n"), TEXT_CHARS).into();
+        }
+    }
+    let (differences, unreached) = (result["differences"].take(), result["unreached"].take());
+    for (key, items, most) in [("differences", differences, MOST_DIFFERENCES), ("unreached", unreached, MOST_UNREACHED)]
+    {
+        let items = items.as_array().cloned().unwrap_or_default();
+        let mut shown = items.len().min(most);
+        result[key] = items[..shown].into();
+        while shown > 0 && format!("{result:#}").len() > MOST_BYTES {
+            shown -= 1;
+            result[key] = items[..shown].into();
+        }
+        if shown < items.len() {
+            result["left_out"][key] = (items.len() - shown).into();
         }
     }
     Ok(result)

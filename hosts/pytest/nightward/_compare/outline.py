@@ -15,7 +15,7 @@ from .definitions import defines
 from .scalars import Node, scalar
 from .statements import Context, Function, own_fields, parse, walk
 
-_MOST_CONSTANTS = 200
+_MOST_CONSTANTS = 10_000
 _MOST_CHARACTERS = 300
 
 # Any other decorator may act on annotations, as those of FastAPI and typer do.
@@ -114,7 +114,8 @@ def _reads(parts: list[object]) -> list[str]:
 
 
 def _constants(parts: list[object]) -> list[Node]:
-    nodes: dict[tuple[str, str], Node] = {}
+    """In source order and with repeats, so that a changed value of a table stands by its key."""
+    found: list[tuple[int, int, Node]] = []
     negated = None
     for part in parts:
         if isinstance(part, ast.UnaryOp) and isinstance(part.op, ast.USub):
@@ -124,10 +125,9 @@ def _constants(parts: list[object]) -> list[Node]:
         value = part.value
         node = scalar(-value if part is negated and isinstance(value, int | float) else value)
         if node and len(node[1]) <= _MOST_CHARACTERS:
-            nodes[node[0], node[1]] = node
-        if len(nodes) == _MOST_CONSTANTS:
-            break
-    return list(nodes.values())
+            found.append((part.lineno, part.col_offset, node))
+    found.sort(key=lambda place: place[:2])
+    return [node for _, _, node in found[:_MOST_CONSTANTS]]
 
 
 def _answer(path: str) -> dict[str, object]:
