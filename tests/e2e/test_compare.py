@@ -106,7 +106,16 @@ def test_a_call_that_cannot_be_varied_is_not_a_pass(project):
     test = "import tax\ndef test_vat():\n    assert tax.vat() > 0\n"
     commit(project, {"tax.py": "def vat():\n    return 19\n", "tests/test_tax.py": test})
     edit(project, "tax.py", "19", "20 - 1")
-    assert compare(project, expect=2)["conclusion"] == "could-not-tell"
+    assert compare(project, expect=2)["doubt"]["code"] == "nothing-varied"
+
+
+def test_it_names_an_edit_that_ran_only_inside_its_test(project):
+    test = "import tax\ndef test_vat():\n    assert tax._vat(1) > 0\n"
+    commit(project, {"tax.py": "def _vat(net):\n    return net * 19\n", "test_tax.py": test})
+    commit(project, {"fees.py": FEES, "tests/test_fees.py": FEE_TESTS})
+    edit(project, "tax.py", "net * 19", "19 * net")
+    edit(project, "fees.py", "total >= 5000", "5000 <= total")
+    assert compare(project, expect=0)["only_in_tests"] == [{"file": "tax.py", "line": 2}]
 
 
 def test_code_that_cannot_be_parsed_is_an_error(project):

@@ -1,5 +1,7 @@
 //! The `comparison` resource of `wit/compare.wit`, which documents each method. It only joins the layers below.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::edits::Edits;
 use crate::base::api::compare::{Conclusion, Setup, Side, Task};
 use crate::base::api::inspect::ReportFormat;
@@ -132,6 +134,11 @@ impl Comparison {
         findings.map(|finding| Difference::of_call(finding, edits)).chain(of_tests).chain(of_captures).collect()
     }
 
+    fn only_in_tests(&self) -> BTreeSet<usize> {
+        let have_run = self.edits.lines.iter().filter(|line| line.has_run).map(|line| line.edit);
+        have_run.filter(|&edit| !self.search.as_ref().is_some_and(|search| search.has_run(edit))).collect()
+    }
+
     fn report(&self) -> Report<'_> {
         let no_search = Counts::default();
         let counts = self.search.as_ref().map_or(&no_search, |search| &search.counts);
@@ -143,6 +150,7 @@ impl Comparison {
             // If a side ran code that is not its own, nothing that it showed counts.
             differences: if matches!(doubt, Some(Doubt::ForeignCode(_))) { Vec::new() } else { self.differences() },
             doubt,
+            only_in_tests: self.only_in_tests(),
             calls_tried: counts.tried,
             tests_run: self.tests.count(Ending::Passed) + self.tests.count(Ending::Failed),
             captures_compared: self.tests.captured(),

@@ -137,6 +137,10 @@ impl Search {
         self.findings.iter().filter(move |it| it.edit == edit || (edits.edits[edit].is_one_sided && runs_it(it)))
     }
 
+    pub fn has_run(&self, edit: usize) -> bool {
+        self.ratios[edit].0 > 0
+    }
+
     pub fn has_example_of_each_edit(&self, edits: &Edits) -> bool {
         (0..edits.edits.len()).all(|edit| self.examples_of(edit, edits).next().is_some())
     }
@@ -225,7 +229,7 @@ impl Search {
             edits.note_run(&hits);
         }
         self.corpus.learn(&trial, &pair, &approached, &reached);
-        for &edit in &reached {
+        for &edit in reached.iter().filter(|_| states[0] == State::Done) {
             self.ratios[edit].0 += 1;
             self.ratios[edit].1 += usize::from(way.is_some());
         }

@@ -77,6 +77,8 @@ pub struct Report<'a> {
     pub edits: &'a Edits,
     pub differences: Vec<Difference>,
     pub doubt: Option<Doubt>,
+    /// The edits that tests ran, and no replayed call.
+    pub only_in_tests: BTreeSet<usize>,
     pub calls_tried: usize,
     pub tests_run: usize,
     pub captures_compared: usize,
@@ -112,6 +114,10 @@ impl Report<'_> {
 
     fn unreached(&self) -> Vec<(&str, u32)> {
         self.changed_lines().into_iter().filter(|(_, has_run)| !has_run).map(|(place, _)| place).collect()
+    }
+
+    fn only_in_tests(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.only_in_tests.iter().map(|&edit| (self.edits.edits[edit].file.as_str(), self.edits.edits[edit].line))
     }
 
     fn answer(&self) -> String {
@@ -176,6 +182,10 @@ impl Report<'_> {
         let never_ran = |(file, lines): (&&str, &Vec<String>)| format!("Never ran: {file}:{}", some_of(lines, 12));
         let mut notes: Vec<_> =
             by_file.iter().take(MOST_UNREACHED_FILES).map(|it| vec![warning(never_ran(it))]).collect();
+        if !self.only_in_tests.is_empty() {
+            let places = self.only_in_tests().map(|(file, line)| format!("{file}:{line}"));
+            notes.push(vec![warning(format!("Ran only inside tests, with their own inputs: {}", some_of(places, 10)))]);
+        }
         let counts = [
             (by_file.len().saturating_sub(MOST_UNREACHED_FILES), "more file", "with lines that never ran, in --json"),
             (self.captures_compared, "captured behavior", "compared"),
@@ -213,14 +223,15 @@ impl Report<'_> {
         };
         let doubt =
             |doubt: &Doubt| json!({ "code": doubt.code(), "message": doubt.words().0, "hint": doubt.words().1 });
-        let unreached = self.unreached().into_iter().map(|(file, line)| json!({ "file": file, "line": line }));
+        let place = |(file, line): (&str, u32)| json!({ "file": file, "line": line });
         json!({
             "conclusion": conclusion,
             "summary": self.answer() + &self.extent(),
             "base": self.base,
             "seed": self.seed,
             "differences": self.differences.iter().map(difference).collect::<Vec<_>>(),
-            "unreached": unreached.collect::<Vec<_>>(),
+            "unreached": self.unreached().into_iter().map(place).collect::<Vec<_>>(),
+            "only_in_tests": self.only_in_tests().map(place).collect::<Vec<_>>(),
             "changed_lines": self.changed_lines().len(),
             "calls_tried": self.calls_tried,
             "tests_run": self.tests_run,

@@ -13,7 +13,7 @@ use super::results::cut;
 /// For the tests on both sides, beyond the time of the search.
 const TESTS_TIME: Duration = Duration::from_secs(1800);
 const MOST_DIFFERENCES: usize = 10;
-const MOST_UNREACHED: usize = 50;
+const MOST_PLACES: usize = 50;
 const TEXT_CHARS: usize = 500;
 const MOST_BYTES: usize = 20_000;
 
@@ -50,9 +50,8 @@ pub fn result(finished: &Finished) -> Result<Value> {
             difference[key] = cut(&lines.join("\n"), TEXT_CHARS).into();
         }
     }
-    let (differences, unreached) = (result["differences"].take(), result["unreached"].take());
-    for (key, items, most) in [("differences", differences, MOST_DIFFERENCES), ("unreached", unreached, MOST_UNREACHED)]
-    {
+    let lists = [("differences", MOST_DIFFERENCES), ("unreached", MOST_PLACES), ("only_in_tests", MOST_PLACES)];
+    for (key, items, most) in lists.map(|(key, most)| (key, result[key].take(), most)) {
         let items = items.as_array().cloned().unwrap_or_default();
         let mut shown = items.len().min(most);
         result[key] = items[..shown].into();
