@@ -32,9 +32,9 @@ fn compose(modules: &Path, engine: Vec<u8>) -> Result<Vec<u8>> {
         let component = graph.add_component(Component::from_bytes(&mut validator, name, bytes)?)?;
         Ok(graph.instantiate(component)?)
     };
-    let files = instantiate("nightward:files", component("nightward_wasi_files.wasm")?)?;
-    let command = instantiate("nightward:command", component("nightward_wasi_command.wasm")?)?;
-    let engine = instantiate("nightward:engine", engine)?;
+    let files = instantiate("files", component("nightward_wasi_files.wasm")?)?;
+    let command = instantiate("command", component("nightward_wasi_command.wasm")?)?;
+    let engine = instantiate("engine", engine)?;
     for (from, interface, to) in [
         (files, "nightward:engine/store@0.1.0", engine),
         (files, "nightward:wasi/project@0.1.0", command),
