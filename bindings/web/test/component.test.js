@@ -23,8 +23,12 @@ test("canonical text is that of 0.3.4, though JavaScript could not hold the numb
   assert.equal(sendable.length, 140);
   // 0.3.4 saw only what a float holds of this one.
   const tooLong = "0.3333333333333333333333";
-  assert.deepEqual(JSON.parse(recorder.normalize(tooLong, true, undefined).text), { "!decimal": tooLong });
-  for (const { input, scrub, stored, fingerprint } of sendable.filter(({ input }) => input !== tooLong)) {
+  assert.deepEqual(JSON.parse(recorder.normalize(tooLong, true, undefined).text), {
+    "!decimal": tooLong,
+  });
+  for (const { input, scrub, stored, fingerprint } of sendable.filter(
+    ({ input }) => input !== tooLong,
+  )) {
     assert.deepEqual(recorder.normalize(input, scrub, undefined), { text: stored, fingerprint });
   }
 });
