@@ -52,9 +52,9 @@ def test_there_are_three_tools_and_each_has_valid_schemas(project, version):
     with serving(project, version, schemas=True) as session:
         tools = session.tools
     assert {name: set(tool["inputSchema"]["properties"]) for name, tool in tools.items()} == {
-        "nightward_run": {"path", "dir", "timeout"},
-        "nightward_status": {"dir"},
-        "nightward_diff": {"cause", "name", "page"},
+        "nightward_run": {"path", "cwd", "dir", "timeout"},
+        "nightward_status": {"cwd", "dir"},
+        "nightward_diff": {"cause", "name", "page", "cwd"},
     }
     for name, tool in tools.items():
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])

@@ -8,7 +8,8 @@ _NUMBERS = [
     *(0, -1, 2**31, 2**53 - 1, 2**53 + 1, -(2**63), 2**64, 10**40 + 1),
     *(0.0, -0.0, 1.0, 0.1 + 0.2, 1e-05, 1e16, 1e21, 5e-324, 1.7976931348623157e308),
 ]
-_SPELLINGS = ["1E5", "1.50", "100e-2", "-0.0e0", "0.30000000000000004441", "9007199254740993.0"]
+_TOO_LONG = "9007199254740993.0"
+_SPELLINGS = ["1E5", "1.50", "100e-2", "-0.0e0", "0.30000000000000004441", _TOO_LONG]
 _TEXTS = [
     *("", "plain", "caf\u00e9", "cafe\u0301", "도서 제목", "שלום", "İıßẞ", "\uff5e", "\U00010000"),
     *("👩‍👩‍👧", "\x00\x1b[31m\x7f", "\u2028\u2029", "\ufeff", "\uffff", "a\r\nb", '"\\/'),
@@ -51,6 +52,11 @@ def dumps(rng, document):
     """JSON in one of its layouts, with the spellings of numbers that `json` would not write."""
     text = json.dumps(document, ensure_ascii=rng.random() < 0.5, sort_keys=rng.random() < 0.5)
     return re.sub(f'"{_RAW}([^"]*)"', r"\1", text)
+
+
+def dumps_stored(rng, document):
+    """As `dumps`, for a committed file. There, a number that a float would round is a decimal."""
+    return dumps(rng, document).replace(_TOO_LONG, json.dumps({"!decimal": _TOO_LONG}))
 
 
 def _any_float(rng):

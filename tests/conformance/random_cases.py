@@ -230,7 +230,9 @@ def _store(draft):
         if behavior.rejected is not _ABSENT:
             rejection = {"payload": behavior.rejected, "rejected_by": "reviewer"}
             files[f"rejected/{index}.rejected.json"] = record | rejection
-    return {f".nightward/{path}": odd_values.dumps(draft.rng, it) for path, it in files.items()}
+    return {
+        f".nightward/{path}": odd_values.dumps_stored(draft.rng, it) for path, it in files.items()
+    }
 
 
 def _shards(draft):

@@ -21,15 +21,15 @@ test("canonical text is that of 0.3.4, though JavaScript could not hold the numb
   // No host's encoder writes a key twice, so the engine refuses that.
   const sendable = accepted.filter(({ input }) => !/"a":.*"a":/.test(input));
   assert.equal(sendable.length, 140);
-  // 0.3.4 saw only what a float holds of this one.
-  const tooLong = "0.3333333333333333333333";
-  assert.deepEqual(JSON.parse(recorder.normalize(tooLong, true, undefined).text), {
-    "!decimal": tooLong,
-  });
-  for (const { input, scrub, stored, fingerprint } of sendable.filter(
-    ({ input }) => input !== tooLong,
-  )) {
-    assert.deepEqual(recorder.normalize(input, scrub, undefined), { text: stored, fingerprint });
+  // 0.3.4 saw only what a float holds of these. No Python float is written so.
+  const tooLong = ["0.3333333333333333333333", "1234567890123456.7", "9007199254740993.0"];
+  for (const { input, scrub, stored, fingerprint } of sendable) {
+    const normalized = recorder.normalize(input, scrub, undefined);
+    if (tooLong.includes(input)) {
+      assert.deepEqual(JSON.parse(normalized.text), { "!decimal": input });
+    } else {
+      assert.deepEqual(normalized, { text: stored, fingerprint });
+    }
   }
 });
 
