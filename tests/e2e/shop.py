@@ -16,13 +16,14 @@ def template(build):
     """Turn `build(project)` into a function that fills a project with a copy of the result."""
 
     @functools.cache
-    def built(*arguments):
+    def built(*arguments, **options):
         folder = tempfile.TemporaryDirectory()
-        build(Project(folder.name), *arguments)
+        build(Project(folder.name), *arguments, **options)
         return folder
 
-    def copy(project, *arguments):
-        shutil.copytree(built(*arguments).name, project.root, dirs_exist_ok=True, symlinks=True)
+    def copy(project, *arguments, **options):
+        folder = built(*arguments, **options)
+        shutil.copytree(folder.name, project.root, dirs_exist_ok=True, symlinks=True)
         return project
 
     return copy

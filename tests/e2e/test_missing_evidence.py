@@ -227,7 +227,7 @@ def test_a_narrower_run_does_not_erase_a_file_that_could_not_be_imported(project
     project.approve_all()
     project.write("test_unit.py", "def test_unit(: pass")
     project.nightward("run", expect=2)
-    (reason,) = project.run("test_app.py")["incomplete_because"]
+    (reason,) = project.run("test_app.py", expect=1)["incomplete_because"]
     assert "test_unit.py" in reason
     project.write("test_unit.py", "def test_unit(): pass")
     assert project.run("test_unit.py", "--", "test_app.py")["boundary"] == "intact"

@@ -8,6 +8,8 @@ from capturing import gate, not_run
 from harness import Project, changes
 
 XDIST = ["--", "-p", "xdist", "-n", "2"]
+# Each job had an environment of its own, so a merge records none.
+MERGED = {"packages": None}
 SUITE = """
 import os, pytest
 from nightward import capture
@@ -124,7 +126,7 @@ def test_jobs_are_partial_alone_and_intact_together(suite):
     first, second = (run_job(suite, job) for job in (1, 2))
     assert Project(suite.root.with_name("job1")).status()["boundary"] == "partial"
     for folders in [(first, second), (second, first, first)]:
-        assert verdict(merge(suite, *folders)) == serial
+        assert verdict(merge(suite, *folders)) == serial | MERGED
     assert gate(suite) == 0
 
     alone = merge(suite, first)
@@ -136,7 +138,7 @@ def test_a_merged_breach_is_the_serial_one_and_can_be_approved(suite):
     suite.env["ASKED"] = "wrong delete"
     serial = verdict(suite.run())
     folders = [run_job(suite, job, "--shard", f"{job}/2") for job in (1, 2)]
-    assert verdict(merge(suite, *folders)) == serial
+    assert verdict(merge(suite, *folders)) == serial | MERGED
     suite.nightward("review")
     suite.nightward("approve", "c150")
     suite.nightward("approve", "--remove", "c7")
@@ -192,7 +194,7 @@ def test_a_complete_merge_sees_the_policy_of_the_whole_project(project):
     serial = project.run()
     assert changes(serial) == {":policy": "POLICY"}
     folders = [run_job(project, job) for job in (1, 2)]
-    assert verdict(merge(project, *folders)) == verdict(serial)
+    assert verdict(merge(project, *folders)) == verdict(serial) | MERGED
 
 
 def test_a_behavior_that_one_jobs_passing_test_no_longer_captures_closes_the_merge(project):
@@ -207,7 +209,7 @@ def test_a_behavior_that_one_jobs_passing_test_no_longer_captures_closes_the_mer
         project.nightward(
             "run", "--shard-out", folder, "--shard", f"{job}/2", env={"JOB": str(job)}
         )
-    status = merge(project, *folders)
+    status = merge(project, *folders, expect=1)
     assert status["boundary"] == "incomplete"
     assert "export" in status["incomplete_because"][0]
 

@@ -10,6 +10,7 @@ from harness import Project, changes
 
 pytestmark = pytest.mark.packages
 
+UNCHECKED = "packages are unchecked: the environment of the run cannot be seen from here\n"
 TEST = """
     import pytest
     from app import RATE
@@ -75,18 +76,19 @@ def test_it_asks_for_no_network(wasi):
 @pytest.mark.parametrize("guest_path", [".", "/", "/some/project"])
 def test_the_gate_opens_wherever_the_project_is_mounted(wasi, intact, guest_path):
     result = wasi.run(intact.root, "gate", guest_path=guest_path)
-    assert (result.returncode, result.stdout) == (0, intact.nightward("gate").stdout)
+    assert (result.returncode, result.stdout) == (0, intact.nightward("gate").stdout + UNCHECKED)
 
 
 def test_a_breach_closes_the_gate_and_has_the_status_of_the_command_line(wasi, breached):
     result = wasi.run(breached.root, "gate")
-    assert (result.returncode, result.stdout) == (1, breached.nightward("gate", expect=1).stdout)
+    printed = breached.nightward("gate", expect=1).stdout.replace("next:", f"{UNCHECKED}next:")
+    assert (result.returncode, result.stdout) == (1, printed)
     found = status(wasi, breached)
     assert changes(found) == {"total": "CHANGED", "mail": "CHANGED"}
-    assert found == breached.status()
+    assert found == breached.status() | {"packages": "unchecked"}
     summary = wasi.run(breached.root, "status").stdout
     assert "CHANGED total" in summary
-    assert summary in breached.nightward("status").stdout
+    assert summary.replace(UNCHECKED, "") in breached.nightward("status").stdout
 
 
 def test_each_waiver_covers_only_its_own_absence(wasi, intact):

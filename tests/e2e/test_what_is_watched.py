@@ -84,7 +84,7 @@ def test_a_glob_that_watches_nothing_is_reported(project, tmp_path):
     assert project.status()["unmatched_watch"] == ["dta/**"]
     Project(tmp_path / "data").write("rate.csv", "7")
     configure(project, f'watch = ["{tmp_path}/data/**"]')
-    (reason,) = project.run()["incomplete_because"]
+    (reason,) = project.run(expect=1)["incomplete_because"]
     assert f"{tmp_path}/data/**" in reason
 
 
