@@ -180,7 +180,9 @@ impl Server {
                 let (site, jobs) = (&site, &jobs);
                 let respond =
                     |request| async move { Ok::<_, Infallible>(site.reply(request, jobs).await.into_response()) };
-                let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service_fn(respond)).await;
+                // An idle connection has no time limit, so it would hold a file descriptor for ever.
+                let mut server = http1::Builder::new();
+                let _ = server.keep_alive(false).serve_connection(TokioIo::new(stream), service_fn(respond)).await;
             });
         }
     }
