@@ -163,3 +163,17 @@ def test_a_data_file_reports_when_it_is_opened(run, tmp_path):
         show(before, probes.hits)
     """
     assert run("", script) == [[], [99]]
+
+
+def test_decimal_operands_are_numbers(run):
+    source = """
+        from decimal import Decimal
+        def f(price):
+            return Decimal(price) == Decimal("250.00")
+    """
+    script = """
+        import m
+        m.f("9.5"), m.f("NaN")
+        show(*probes.compared_nodes())
+    """
+    assert run(source, script) == [[["float", "9.5", []], ["float", "250.0", []]]]

@@ -610,3 +610,66 @@ def test_instances_of_the_tests_classes_get_no_weak_reference(record):
             assert shop.same(Plain())[0].__weakref__ is None
     """)
     assert recording.code == ["define Plain", "s1()", "shop.same(s2)"]
+
+
+@pytest.mark.parametrize("records", [True, False])
+def test_ids_and_failures_hold_no_credential(record, records):
+    test = """
+        @pytest.mark.parametrize("password", ["hunter2-one", "hunter2-twö"])
+        def test_login(password):
+            raise ValueError(password)
+
+        @pytest.mark.parametrize("url", ["postgres://me:hunter2@host/db", "plain"])
+        def test_connect(url):
+            pass
+    """
+    recording = record(test, passes=False, record=records)
+    assert "hunter2" not in recording.on_disk
+    assert list(recording.tests) == [
+        "test_login[***]",
+        "test_login[***] #2",
+        "test_connect[postgres://me:***@host/db]",
+        "test_connect[plain]",
+    ]
+
+
+def test_a_run_that_does_not_record_masks_what_an_earlier_one_found(record, tmp_path):
+    test = """
+        def test_login():
+            raise ValueError(shop.same("hunter2-pass", password="hunter2-pass")[0])
+    """
+    record(test, passes=False)
+    job = tmp_path / "job.json"
+    job.write_text(json.dumps(json.loads(job.read_text()) | {"record": False}))
+    record.python("-m", "pytest", "-p", "nightward._compare.plugin")
+    tests = Recording(tmp_path / "logs", "").all("test")
+    assert [test["message"] for test in tests] == ["ValueError: ***"] * 2
+
+
+def test_private_parameters_are_never_offered_by_name(record):
+    source = """
+        def make(count, _cache=None, *, _lock=None):
+            return count
+    """
+    [signature] = record("def test_make(): shop.make(1)", source=source).all("signature")
+    offered = [(each["name"], each["keyword"]) for each in signature["parameters"]]
+    assert offered == [("count", True), ("_cache", False)]
+
+
+def test_credentials_in_queries_json_texts_and_key_variables(record):
+    recording = record(
+        """
+        import os
+
+        def test_secrets():
+            shop.same("/orders?page=number-one&api_key=hunter2-query")
+            shop.same('{"user": "somebody", "password": "hunter2-json"}')
+            shop.same(os.environ["STRIPE_KEY"], os.environ["SORT_KEY"])
+        """,
+        conftest="""
+        import os
+        os.environ.update(STRIPE_KEY="sk_live_hunter2", SORT_KEY="date_of_order")
+        """,
+    )
+    assert "hunter2" not in recording.on_disk
+    assert all(text in recording.on_disk for text in ("number-one", "somebody", "date_of_order"))

@@ -159,3 +159,8 @@ def test_a_repr_does_not_hide_an_attribute_that_only_starts_alike():
 
     assert show(Counter(n=12)) == "Counter(n=12)"
     assert show(Counter(n=1)) == "Counter(n=12) with (n=1)"
+
+
+def test_a_generated_repr_does_not_name_private_fields():
+    assert show(repr(Line("a", 1))) == repr("Line(sku='a', count=1, _=None)")
+    assert show("f(a, _b=1)") == "'f(a, _b=1)'"

@@ -330,3 +330,12 @@ def crashes():
 def test_an_example_that_cannot_run_fails(function, message, tmp_path):
     with pytest.raises(pytest.fail.Exception, match=message):
         kept(function, tmp_path)
+
+
+def test_a_log_record_does_not_say_where_its_code_is(start):
+    body = """
+        import logging
+        logging.basicConfig(format="%(funcName)s[%(lineno)d] %(message)s", force=True)
+        logging.warning("low")
+    """
+    assert start().run(body)[0]["printed"] == "[stderr] <function>[0] low\n"

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ _CREDENTIAL_NAME = re.compile(
     r"(?:^|_)(?:authorization|cookies?|password|passwd|passphrase|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing)_?key)$|(?<=[a-z])password$"
 )
+_RANDOM_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+/=.-]{11,}")
 # A shorter value is likely to occur in ordinary text as well.
 SHORTEST_SECRET = 6
 
@@ -37,6 +39,11 @@ def is_credential_name(name: str) -> bool:
     return _CREDENTIAL_NAME.search(words) is not None
 
 
+def is_key_variable(name: str, value: str) -> bool:
+    """Whether it is like `STRIPE_KEY`. Outside the environment, a key is seldom a secret."""
+    return name.endswith("_KEY") and _RANDOM_KEY.fullmatch(value) is not None
+
+
 def remember(value: str) -> None:
     """Have `secrets` and `mask` know this credential."""
     _known.add(value)
@@ -46,7 +53,7 @@ def secrets() -> list[str]:
     """The credentials that this process knows, longest first."""
     values = set(_known)
     for name, value in os.environ.items():
-        if name == KEY_VARIABLE or is_credential_name(name):
+        if name == KEY_VARIABLE or is_credential_name(name) or is_key_variable(name, value):
             values.add(value)
         values.update(URL_PASSWORD.findall(value))
     return sorted((v for v in values if len(v) >= SHORTEST_SECRET), key=lambda v: (-len(v), v))
@@ -56,6 +63,11 @@ def mask(text: str) -> str:
     """`text` without known credentials, bearer tokens and the passwords of URLs."""
     for value in secrets():
         text = text.replace(value, MASK)
+    return mask_forms(text)
+
+
+def mask_forms(text: str) -> str:
+    """`text` without bearer tokens and the passwords of URLs."""
     return SCHEME_TOKEN.sub(_mask_group, URL_PASSWORD.sub(_mask_group, text))
 
 
@@ -99,18 +111,28 @@ class Writer:
 def restore(job: Job) -> None:
     """Give this process the import path, the variables and the credentials that the tests had."""
     top = str(job.top)
-    key = os.environ.get(KEY_VARIABLE, "").encode()
     paths: list[str] = []
+    for content in _contents(job):
+        paths += [path.replace(_TOP, top) for path in content.get("paths", [])]
+        for name, value in content.get("variables", {}).items():
+            os.environ[name] = value.replace(_TOP, top)
+        for name, value in content.get("credentials", {}).items():
+            os.environ[name] = value
+            remember(value)
+    sys.path[:] = dict.fromkeys(paths + sys.path)
+
+
+def recall(job: Job) -> None:
+    """Have `mask` know the credentials that earlier runs of the tests found."""
+    for content in _contents(job):
+        _known.update(content.get("credentials", {}).values())
+
+
+def _contents(job: Job) -> Iterator[dict[str, Any]]:
+    key = os.environ.get(KEY_VARIABLE, "").encode()
     for file in sorted(Path(job.logs).glob("*" + _ENDING)):
         for line in file.read_bytes().splitlines():
-            content = _read(key, line)
-            paths += [path.replace(_TOP, top) for path in content.get("paths", [])]
-            for name, value in content.get("variables", {}).items():
-                os.environ[name] = value.replace(_TOP, top)
-            for name, value in content.get("credentials", {}).items():
-                os.environ[name] = value
-                remember(value)
-    sys.path[:] = dict.fromkeys(paths + sys.path)
+            yield _read(key, line)
 
 
 def _read(key: bytes, line: bytes) -> dict[str, Any]:

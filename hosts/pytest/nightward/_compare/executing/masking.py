@@ -13,6 +13,9 @@ _LONGEST = 6000
 _DEFAULT_REPR = re.compile(r"<(?:[\w.]|<locals>)*?(\w+) object at 0x[0-9a-fA-F]+>")
 _FUNCTION_REPR = re.compile(r"<(function|generator object|coroutine object) \S+ at 0x[0-9a-f]+>")
 _CLASS_REPR = re.compile(r"<class '(?:[\w.]|<locals>)*?(\w+)'>")
+# The repr that a dataclass is given names its private fields.
+_RECORD_REPR = re.compile(r"(?<!\w)_?[A-Z]\w*\(\w+=.*")
+_PRIVATE_FIELD = re.compile(r"(\(|, )_\w+=")
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,16}\b|\b0x0*[5-7f][0-9a-fA-F]{10}[08]\b")
 # A traceback may be inside a repr, where its line ends are escaped.
 _FRAMES = re.compile(
@@ -56,6 +59,8 @@ class Mask:
                 text = text.replace(path, name)
         if "<class '" in text:
             text = _CLASS_REPR.sub(lambda found: f"<class '{_public(found[1])}'>", text)
+        if "(_" in text or ", _" in text:
+            text = _RECORD_REPR.sub(lambda found: _PRIVATE_FIELD.sub(r"\1_=", found[0]), text)
         if ", line " in text or ".py:" in text:
             text = _LINE.sub(r"\1<line>", _FRAMES.sub(r"  ...\1", text))
         lower = text.lower()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 import tempfile
@@ -24,6 +25,7 @@ class Output:
         self._filters: list[Any] = []
         self.warnings: dict[str, None] = {}
         self._empty = _unnamed_file(scratch)
+        logging.setLogRecordFactory(_record_without_place)
 
     def reset(self) -> None:
         os.dup2(self._empty, 0)
@@ -57,6 +59,13 @@ class Output:
     def _record(self, message: object, category: type, *place: object, **more: object) -> None:
         if len(self.warnings) < _MOST_WARNINGS:
             self.warnings[f"{public_name(category)}: {message}"] = None
+
+
+def _record_without_place(*arguments: Any, **keywords: Any) -> logging.LogRecord:
+    """A log format may show the line and the function, which change when code only moves."""
+    record = logging.LogRecord(*arguments, **keywords)
+    record.lineno, record.funcName = 0, "<function>"
+    return record
 
 
 def _ignore(error: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..scalars import Node, scalar
@@ -73,6 +74,9 @@ def _is_scalar(value: Any) -> bool:
 def _snapshot(value: Any) -> object:
     if _is_scalar(value):
         return value
+    # If nothing has imported the module, there are no decimals.
+    if type(value) is getattr(sys.modules.get("decimal"), "Decimal", None):
+        return float(value) if value.is_finite() else _UNUSABLE
     if id(type(value)) not in _CONTAINERS or len(value) > _MOST_ITEMS:
         return _UNUSABLE
     items = list(value)

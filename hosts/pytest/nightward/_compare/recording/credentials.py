@@ -14,6 +14,8 @@ from . import nodes
 _TOKEN_OF_A_SERVICE = re.compile(r"access|auth|api|bearer|csrf|refresh|session|secret|^x[-_]", re.I)
 _OPAQUE = re.compile(r"(?=.*[\d_-])(?=.*[A-Za-z])[\w.~+/=-]{8,}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.I)
+# Fields inside a text: those of a query or a form, and those of JSON.
+_FIELD = re.compile(r'[?&]([\w-]{1,60})=([^&#\s]+)|"([\w-]{1,60})": ?"([^"\\]+)"')
 
 
 def is_credential(name: str, value: str) -> bool:
@@ -59,6 +61,8 @@ class Credentials:
             if len(value) >= handover.SHORTEST_SECRET:
                 self.note(name, value)
                 self._note_text(value)
+            if handover.is_key_variable(name, value):
+                self._add(name, value)
 
     def note_node(self, root: Node) -> None:
         for kind, text, parts in nodes.walk(root):
@@ -103,6 +107,10 @@ class Credentials:
         if "earer " in text:
             for token, _ in handover.SCHEME_TOKEN.findall(text):
                 self._add("token", token)
+        for found in _FIELD.finditer(text):
+            name, value = found[1] or found[3], found[2] or found[4]
+            if len(value) >= handover.SHORTEST_SECRET:
+                self.note(name, value)
 
     def _note_source(self, source: str) -> None:
         pairs: list[tuple[object, ast.expr]] = []

@@ -13,7 +13,7 @@ import pytest
 
 from .. import handover, sides
 from ..job import Job
-from . import alarm
+from . import alarm, ids
 from .hits import Hits
 from .loading import Loader
 from .log import Lines
@@ -46,6 +46,9 @@ class Session:
         self._tests = 0
         self._outcome, self._message = "passed", ""
         self._fixture_hits: dict[str, set[int]] = {}
+        self._masked_ids: dict[str, str] = {}
+        # A run that does not record finds none itself, and its failures may quote them.
+        handover.recall(job)
         if job.record:
             signatures = Signatures(self._project, self._lines, self._tracker.values.express)
             setattr(builtins, RECORDER, Recorder(self._tracker, signatures))
@@ -74,7 +77,8 @@ class Session:
         if report.failed and not self._is_worker:
             self._write_test(report.nodeid, 1, "failed", _describe(report), set())
 
-    def pytest_collection_finish(self) -> None:
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._masked_ids = ids.masked_ids(session.items)
         self._hand_over()
         self._tracker.flush()
         self._write_loaded()
@@ -106,7 +110,8 @@ class Session:
         self._tracker.credentials.start(item.nodeid)
         if self._job.record:
             self._loader.install_for_doctests()
-            self._note_parameters(item)
+        for name, value in ids.parameters(item).items():
+            self._tracker.credentials.note(name, value)
         yield
         self._tracker.flush()
         self._tracker.log.scope = 0
@@ -115,11 +120,6 @@ class Session:
             hits |= self._fixture_hits.get(name, set())
         line = (item.location[1] or 0) + 1
         self._write_test(item.nodeid, line, self._outcome, self._message, hits, str(item.path))
-
-    def _note_parameters(self, item: pytest.Item) -> None:
-        for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
-            if type(value) is str:
-                self._tracker.credentials.note(name, value)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
@@ -191,6 +191,7 @@ class Session:
             message = handover.mask(message.replace(top + os.sep, "").replace(top, "."))
             message = message.partition("\n")[0][:_LONGEST_MESSAGE]
             message = message.encode(errors="replace").decode()
+        name = self._masked_ids.get(name) or handover.mask_forms(name)
         test = {"id": name, "file": file, "line": line, "outcome": outcome, "message": message}
         self._lines.add("test", test | {"hits": sorted(hits)})
         self._lines.flush()

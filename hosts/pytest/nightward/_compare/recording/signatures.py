@@ -93,8 +93,10 @@ class Signatures:
             elif parameter.kind is not parameter.VAR_POSITIONAL:
                 hints = self._hints(parameter, names) + _quoted(text, name)
                 positional = parameter.kind is not parameter.KEYWORD_ONLY
-                keyword = parameter.kind is not parameter.POSITIONAL_ONLY
-                described.append(_parameter(name, positional, keyword, hints))
+                # A dataclass takes its private fields too, and callers cannot rely on their names.
+                keyword = parameter.kind is not parameter.POSITIONAL_ONLY and name[0] != "_"
+                if positional or keyword:
+                    described.append(_parameter(name, positional, keyword, hints))
         self._lines.add("signature", {"id": number, "parameters": described})
         return str(number), [each["name"] for each in described if each["positional"]]
 
