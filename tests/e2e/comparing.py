@@ -46,9 +46,9 @@ def fees(project):
     edit(project, "fees.py", ">=", ">")
 
 
-def compare(project, *arguments, expect=1, **options):
+def compare(project, *arguments, expect=1, seconds=None, **options):
     """A search that must find something has time to spare on a busy machine, and ends early."""
-    seconds = "--seconds=60" if expect == 1 else "--seconds=2"
+    seconds = f"--seconds={seconds or (60 if expect == 1 else 2)}"
     result = project.nightward("compare", "--json", seconds, *arguments, expect=expect, **options)
     answer = json.loads(result.stdout)
     jsonschema.validate(answer, SCHEMA)

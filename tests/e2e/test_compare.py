@@ -6,7 +6,6 @@ import sysconfig
 from xml.etree import ElementTree
 
 import pytest
-
 from comparing import (
     FEE_TESTS,
     FEES,

@@ -1,7 +1,6 @@
 """`nightward compare` on ordinary code: what it must find, and what it must not report."""
 
 import pytest
-
 from comparing import assert_kept_tests_breach, commit, compare, edit, shown
 
 # Each is the code, the test's body, the edit, and a part of the example.
@@ -88,6 +87,18 @@ EDITS = {
         ("width=8", "width=9"),
         "app.pad(",
     ),
+    "dropped keyword": (
+        "def tag(text, upper=False):\n    return text.upper() if upper else text\n",
+        "assert app.tag('a') == 'a'",
+        (", upper=False", "", "text.upper() if upper else ", ""),
+        "upper=",
+    ),
+    "number in text": (
+        "def allows(path):\n    return int(path.split('/')[2]) <= 4200\n",
+        "assert app.allows('/orders/3')",
+        ("<=", "<"),
+        "/4200",
+    ),
     "argument": (
         "def smallest(numbers):\n    return sorted(numbers)[0]\n",
         "assert app.smallest([2, 1]) == 1",
@@ -112,6 +123,26 @@ def test_it_finds_the_edit(project, name):
     assert example in answer["differences"][0]["call"]
     assert answer["unreached"] == []
     assert_kept_tests_breach(project)
+
+
+def test_a_data_file_that_is_read_on_import_is_blamed_beside_a_neutral_edit(project):
+    code = """
+        import json, pathlib
+        _RATES = json.loads(pathlib.Path(__file__).with_name("rates.json").read_text())
+
+        def rate(country):
+            return _RATES.get(country)
+
+        def double(number):
+            return 2 * number
+    """
+    project.write("rates.json", '{"de": 19, "hu": 27, "pt": 23}')
+    application(project, code, "assert (app.rate('de'), app.double(1)) == (19, 2)")
+    edit(project, "rates.json", "27", "25")
+    edit(project, "app.py", "2 * number", "number * 2")
+    answer = compare(project, seconds=8)
+    assert shown(answer) == [("app.rate('hu')", "27", "25")]
+    assert (answer["differences"][0]["file"], answer["unreached"]) == ("rates.json", [])
 
 
 def test_a_function_that_moved_is_compared_with_itself(project):

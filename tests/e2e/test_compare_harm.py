@@ -7,8 +7,8 @@ import sqlite3
 import subprocess
 
 import pytest
-
 from comparing import commit, compare, edit, fees, shown
+
 from harness import NIGHTWARD
 
 HARMS = {

@@ -8,6 +8,8 @@ use crate::base::api::compare::{Isolation, Round};
 /// Each check moves memory addresses. An order that follows them passes one check with even odds.
 const CHECKS: u32 = 3;
 const MOST_SHRINK_ROUNDS: usize = 60;
+/// Once the time for the search is up.
+const LATE_SHRINK_ROUNDS: usize = 8;
 const SHRINK_BATCH: usize = 24;
 /// The limit for a call that is said never to return.
 pub const PATIENT_MILLIS: u32 = 3000;
@@ -39,6 +41,10 @@ impl Finding {
     pub fn new(edit: usize, way: Way, trial: Trial, pair: Pair) -> Self {
         let (stage, rounds_left) = (Stage::Checking { passed: 0 }, MOST_SHRINK_ROUNDS);
         Self { edit, way, trial, pair, is_confirmed: false, stage, shrunk: None, candidates: Vec::new(), rounds_left }
+    }
+
+    pub fn hurry(&mut self) {
+        self.rounds_left = self.rounds_left.min(LATE_SHRINK_ROUNDS);
     }
 
     pub fn is_noisy(&self) -> bool {

@@ -90,6 +90,7 @@ impl Program {
         let is_private = |name: &str| name.starts_with('_') && !(name.starts_with("__") && name.ends_with("__"));
         let names_private = |node: &Node| match node.kind {
             Kind::Attribute | Kind::Import => node.text.split(['.', ':']).any(is_private),
+            Kind::Call => node.parts.iter().any(|part| part.kind == Kind::Keyword && is_private(&part.text)),
             _ => false,
         };
         !self.steps.iter().any(|step| step.node.any(&names_private))

@@ -11,7 +11,7 @@ use super::finding::{Finding, PATIENT_MILLIS};
 use super::observed::{Pair, Way};
 use super::seeds::{named, seeds};
 use super::vary::material::Material;
-use crate::analysis::edits::Edits;
+use crate::analysis::edits::{Edit, Edits};
 use crate::base::api::compare::{Isolation, Round};
 use crate::evidence::calls::ProbeId;
 use crate::evidence::calls::node::Kind;
@@ -92,6 +92,9 @@ impl Search {
 
     /// None once the search is over.
     pub fn next(&mut self, calls: &Calls, edits: &Edits, is_time_up: bool) -> Option<Round> {
+        if is_time_up {
+            self.unchecked.iter_mut().for_each(Finding::hurry);
+        }
         if let Some(round) = self.check_findings() {
             self.waiting = Waiting::Finding;
             return Some(round);
@@ -191,7 +194,9 @@ impl Search {
         let candidates = candidates.into_iter().find(|candidates| !candidates.is_empty()).unwrap_or_default();
         let likelihood = |&edit: &usize| {
             let (ran, differed) = self.ratios[edit];
-            (!edits.edits[edit].is_one_sided, differed * 1_000_000 / ran.max(1), std::cmp::Reverse(edit))
+            let Edit { is_one_sided, is_new_function, .. } = edits.edits[edit];
+            // A function that moved is blamed where it is now.
+            (!is_one_sided, is_new_function, differed * 1_000_000 / ran.max(1), std::cmp::Reverse(edit))
         };
         candidates.into_iter().max_by_key(likelihood).unwrap_or_default()
     }
@@ -212,7 +217,10 @@ impl Search {
                     finding.take(pairs, self.millis);
                 }
             }
-            Waiting::Confirmation(indexes) => self.take_confirmation(&indexes, &pairs),
+            Waiting::Confirmation(indexes) => {
+                self.take_confirmation(&indexes, &pairs);
+                self.findings.iter().for_each(|finding| edits.note_difference(finding.edit));
+            }
             Waiting::Nothing => {}
         }
     }

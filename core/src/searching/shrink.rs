@@ -48,7 +48,11 @@ fn simpler(node: &Node) -> Vec<Node> {
             let rounded = (0..6).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
             let values = rounded.chain([1.0, 1.5f64.copysign(value), value / 10.0, value / 1e6]);
             let whole = |value: f64| Node::leaf(Kind::Int, value as i128);
-            let as_integer = node.text.strip_suffix(".0").map(|digits| Node::leaf(Kind::Int, digits));
+            let as_integer = node
+                .text
+                .strip_suffix(".0")
+                .filter(|digits| *digits != "-0")
+                .map(|digits| Node::leaf(Kind::Int, digits));
             let same_kind = values.map(|value| if node.kind == Kind::Int { whole(value) } else { Node::float(value) });
             as_integer.into_iter().chain(same_kind).collect()
         }

@@ -3,19 +3,17 @@
 //! A changed line ran if a test or a call executed it. What runs on import counts only once code that reads
 //! it has run.
 
+mod hunks;
 mod probes;
 mod readers;
 pub mod roles;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hash;
-use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
-
+use self::hunks::{Group, Hunk, changed_constants, hunks, words};
 use self::probes::Probes;
 use self::readers::Readers;
-use crate::base::api::compare::{OutlinedFile, Side};
+use crate::base::api::compare::{DataFile, OutlinedFile, Side};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::evidence::calls::ProbeId;
 use crate::evidence::calls::node::Node;
@@ -31,10 +29,13 @@ pub struct Edit {
     pub line: u32,
     /// It is on one side only, like a new helper or import, so it shows through the edits that use it.
     pub is_one_sided: bool,
+    pub is_new_function: bool,
     /// The literals of the changed statements, on both sides.
     pub constants: Vec<Node>,
     /// The literals of the statements around them.
     pub nearby_constants: Vec<Node>,
+    /// Parameters that only the base's function has. Recordings know only those of the working tree.
+    pub dropped_parameters: Vec<String>,
 }
 
 /// A changed statement of the working tree, or the place of a deletion.
@@ -50,15 +51,14 @@ pub struct ChangedLine {
 pub struct Edits {
     pub edits: Vec<Edit>,
     pub lines: Vec<ChangedLine>,
+    /// Those that stand for a whole data file.
+    data_lines: Vec<usize>,
     probes: Probes,
     readers: Readers,
 }
 
-/// Statements of one function, or those outside functions, on one side.
-type Group<'a> = Vec<&'a Statement>;
-
 impl Edits {
-    pub fn between(code: &[OutlinedFile], data: &[String]) -> Result<Self> {
+    pub fn between(code: &[OutlinedFile], data: &[DataFile]) -> Result<Self> {
         let mut edits = Self::default();
         for file in code {
             let now = file.now.as_deref().map(outline::parse).transpose().map_err(|problem| {
@@ -72,10 +72,12 @@ impl Edits {
             edits.readers.add_file(&file.path, &[Side::Before], before);
             edits.readers.add_file(&file.path, &[Side::Now], now);
         }
-        for path in data {
-            let edit = edits.add_edit(path, "", 1, false);
+        for file in data {
+            let edit = edits.add_edit(&file.path, "", 1, false);
+            edits.edits[edit].constants = changed_constants(&[&file.before, &file.now].map(|text| words(text)));
             let line = edits.add_line(edit, 1);
-            edits.probes.on_open(path).executes.push(line);
+            edits.probes.on_open(&file.path).executes.push(line);
+            edits.data_lines.push(line);
         }
         Ok(edits)
     }
@@ -106,6 +108,11 @@ impl Edits {
                 self.probes.at(side, path, statement).guides = Some(edit);
                 self.edits[edit].nearby_constants.extend(statement.constants.iter().cloned());
             }
+        }
+        self.edits[edit].is_new_function = before.is_empty();
+        if let Some((old, new)) = before.first().zip(now.first()) {
+            let dropped = old.parameters.iter().filter(|name| !new.parameters.contains(name));
+            self.edits[edit].dropped_parameters = dropped.cloned().collect();
         }
         let first_line = self.lines.len();
         for hunk in hunks {
@@ -167,8 +174,17 @@ impl Edits {
     }
 
     fn add_edit(&mut self, file: &str, name: &str, line: u32, is_one_sided: bool) -> usize {
-        let (constants, nearby_constants) = (Vec::new(), Vec::new());
-        self.edits.push(Edit { file: file.into(), name: name.into(), line, is_one_sided, constants, nearby_constants });
+        let (is_new_function, constants, nearby_constants, dropped_parameters) = Default::default();
+        self.edits.push(Edit {
+            file: file.into(),
+            name: name.into(),
+            line,
+            is_one_sided,
+            is_new_function,
+            constants,
+            nearby_constants,
+            dropped_parameters,
+        });
         self.edits.len() - 1
     }
 
@@ -221,10 +237,18 @@ impl Edits {
         lines
     }
 
-    /// The edits of which a changed statement ran, on either side.
+    /// The edits of which a changed statement ran, on either side. Data that was read on import may bear on any call.
     pub fn edits_run(&self, hits: &[ProbeId]) -> BTreeSet<usize> {
         let replaced = hits.iter().filter_map(|&id| self.probes.get(id)?.replaced_by);
-        self.lines_run(hits).into_iter().map(|line| self.lines[line].edit).chain(replaced).collect()
+        let data = self.data_lines.iter().copied().filter(|&line| self.lines[line].is_loaded);
+        self.lines_run(hits).into_iter().chain(data).map(|line| self.lines[line].edit).chain(replaced).collect()
+    }
+
+    /// Nothing says what reads data once it is loaded, but a difference shows that something does.
+    pub fn note_difference(&mut self, edit: usize) {
+        for &line in &self.data_lines {
+            self.lines[line].has_run |= self.lines[line].edit == edit;
+        }
     }
 
     /// Those, and the changed functions that were entered.
@@ -239,37 +263,4 @@ impl Edits {
         let mut lines = self.lines_run(hits).into_iter().map(|line| &self.lines[line]);
         lines.find(|line| line.edit == edit).map_or(self.edits[edit].line, |line| line.line)
     }
-}
-
-struct Hunk<'a> {
-    before: &'a [&'a Statement],
-    now: &'a [&'a Statement],
-    /// In the working tree. For a deletion, the statement that took its place.
-    line: u32,
-}
-
-fn hunks<'a>(before: &'a Group, now: &'a Group) -> Vec<Hunk<'a>> {
-    let prints = |group: &'a Group| group.iter().map(|statement| statement.fingerprint.as_str()).collect::<Vec<_>>();
-    let hunk = |(old, new): (Range<usize>, Range<usize>)| {
-        let line = now.get(new.start).or(now.last()).or(before.get(old.start)).map_or(1, |statement| statement.line);
-        Hunk { before: &before[old], now: &now[new], line }
-    };
-    changed_regions(&prints(before), &prints(now)).into_iter().map(hunk).collect()
-}
-
-/// In a long table, the literals that differ are the edit, and their neighbours are their keys.
-fn changed_constants([before, now]: &[Vec<Node>; 2]) -> Vec<Node> {
-    let with_neighbours =
-        |list: &[Node], at: Range<usize>| list[at.start.saturating_sub(1)..list.len().min(at.end + 1)].to_vec();
-    let regions = changed_regions(before, now);
-    regions
-        .into_iter()
-        .flat_map(|(old, new)| [with_neighbours(before, old), with_neighbours(now, new)].concat())
-        .collect()
-}
-
-fn changed_regions<T: Ord + Hash>(before: &[T], now: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let operations = similar::capture_diff_slices(Algorithm::Myers, before, now);
-    let tagged = operations.iter().map(|operation| operation.as_tag_tuple());
-    tagged.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, old, new)| (old, new)).collect()
 }

@@ -25,6 +25,8 @@ pub struct Statement {
     pub reads: Vec<String>,
     #[serde(default)]
     pub constants: Vec<Node>,
+    #[serde(default)]
+    pub parameters: Vec<String>,
 }
 
 #[derive(Deserialize)]

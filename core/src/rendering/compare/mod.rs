@@ -1,6 +1,7 @@
 //! What `compare` found, written out for people and for programs.
 
 pub mod differences;
+pub mod doubt;
 pub mod kept;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use self::differences::{Difference, Origin};
+use self::doubt::Doubt;
 use super::report::findings::{Finding, Findings, Topic};
 use super::report::markdown::section;
 use crate::analysis::edits::Edits;
@@ -19,57 +21,6 @@ use crate::base::text::{counted, cut, faint, heading, indented, inert_lines, pla
 const MOST_SHOWN: usize = 20;
 const MOST_UNREACHED_FILES: usize = 10;
 const MARKDOWN_BYTES: usize = 50_000;
-
-/// Why finding nothing means nothing.
-#[derive(Clone, PartialEq)]
-pub enum Doubt {
-    /// Says which module, from which file.
-    ForeignCode(String),
-    TestsDidNotFinish,
-    NoTests,
-    NothingRan,
-    CannotConfine,
-    NothingVaried,
-    /// There are suites, and no Python has changed.
-    OnlyCaptures,
-}
-
-impl Doubt {
-    fn code(&self) -> &'static str {
-        match self {
-            Self::ForeignCode(_) => "foreign-code",
-            Self::TestsDidNotFinish => "tests-did-not-finish",
-            Self::NoTests => "no-tests",
-            Self::NothingRan => "nothing-ran",
-            Self::CannotConfine => "cannot-confine",
-            Self::NothingVaried | Self::OnlyCaptures => "nothing-varied",
-        }
-    }
-
-    fn words(&self) -> (String, &'static str) {
-        match self {
-            Self::ForeignCode(found) => (
-                format!("a side ran code that is not its own: {found}"),
-                "have the tests import the project by a path that is relative to their own files",
-            ),
-            Self::TestsDidNotFinish => ("pytest did not finish".into(), "run pytest, and fix what stops it"),
-            Self::NoTests => ("no test passed".into(), "check that pytest finds and passes the project's tests"),
-            Self::NothingRan => ("none of the changed code ran".into(), "add a test that calls it, with any input"),
-            Self::CannotConfine => (
-                "this system cannot confine a call, so calls ran only inside their tests".into(),
-                "compare on Linux 5.13 or later, with Landlock",
-            ),
-            Self::OnlyCaptures => (
-                "only calls to Python can be varied, so only captured values were compared".into(),
-                "check that the captures cover the edit",
-            ),
-            Self::NothingVaried => (
-                "no call that reaches the changed code could be varied".into(),
-                "add a test that passes plain values to a public function which uses it",
-            ),
-        }
-    }
-}
 
 pub struct Report<'a> {
     pub base: &'a str,

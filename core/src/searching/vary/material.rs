@@ -104,8 +104,18 @@ impl Material {
             hints.changed.add_constants(&edit.constants, rng);
             hints.nearby.add_constants(&edit.nearby_constants, rng);
             material.of_edits.push(hints);
+            material.add_dropped_parameters(edit);
         }
         material
+    }
+
+    fn add_dropped_parameters(&mut self, edit: &Edit) {
+        let callee = edit.name.trim_end_matches(".__init__").rsplit('.').next().unwrap_or_default();
+        let values = edit.constants.iter().take(4).cloned().chain([Node::leaf(Kind::Bool, "True")]);
+        for name in &edit.dropped_parameters {
+            let pool = self.keywords.entry(callee.into()).or_default();
+            values.clone().for_each(|value| pool.add(&Node::keyword(name, value)));
+        }
     }
 
     fn add_arguments(&mut self, node: &Node) {

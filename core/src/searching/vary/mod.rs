@@ -179,6 +179,9 @@ impl Varier<'_> {
                 if is_next && (!parameter.keyword || position == 0 || self.rng.usize(..4) == 0) {
                     return call.parts.insert(positional + 1, value);
                 }
+                if !parameter.keyword {
+                    return;
+                }
                 Node::keyword(&parameter.name, value)
             }
         };

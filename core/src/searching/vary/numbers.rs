@@ -1,20 +1,13 @@
 //! Varies numbers, and solves for the comparisons that the changed code made.
 
 use super::Varier;
+use super::text::{numbers_in, with_number};
 use crate::evidence::calls::node::{Kind, Node};
 use crate::searching::program::Program;
 
 /// Integers up to this are exact as floats.
 const EXACT: f64 = 9e15;
-
-/// An integer stays one where it can.
-fn like(original: &Node, value: f64) -> Node {
-    if original.kind == Kind::Int && value.fract() == 0.0 && value.abs() < EXACT {
-        Node::leaf(Kind::Int, value as i64)
-    } else {
-        Node::float(value)
-    }
-}
+const MOST_NUMBERS_IN_TEXT: usize = 4;
 
 impl Varier<'_> {
     pub(super) fn number(&mut self, node: &Node) -> Node {
@@ -23,6 +16,7 @@ impl Varier<'_> {
         if let Some(integer) = as_integer {
             return Node::leaf(Kind::Int, self.integer(integer));
         }
+        self.oddness += u32::from(node.kind == Kind::Int);
         let anchor = if self.rng.bool() { value } else { self.anchor() };
         let step = 10f64.powi(-self.rng.i32(0..7));
         let varied = match self.rng.usize(..12) {
@@ -36,8 +30,7 @@ impl Varier<'_> {
             10 => f64::from(self.rng.i32(-2000..2000)) / 100.0,
             _ => [0.0, -0.0, 0.1, 1e-9, 1e30, f64::INFINITY, f64::NAN][self.rng.usize(..7)],
         };
-        // Twelve digits keep 0.30000000000000004 out of the examples.
-        Node::float(format!("{varied:.11e}").parse().unwrap_or(varied))
+        rounded(varied)
     }
 
     pub(super) fn integer(&mut self, value: i128) -> i128 {
@@ -88,17 +81,36 @@ fn inputs_for(input: &Node, seen: &Node, wanted: &Node) -> Vec<Node> {
         return vec![Node::leaf(input.kind, text)];
     }
     let Some((seen, wanted)) = seen.number().zip(wanted.number()) else { return Vec::new() };
-    if input.is_text() {
-        let is_its_length = seen == input.text.chars().count() as f64 && (0.0..5000.0).contains(&wanted);
-        let padded = |length| input.text.chars().chain(std::iter::repeat('a')).take(length).collect::<String>();
-        let lengths = if is_its_length { vec![wanted as usize, wanted as usize + 1] } else { Vec::new() };
-        return lengths.into_iter().map(|length| Node::leaf(input.kind, padded(length))).collect();
+    if !input.is_text() {
+        return guesses(input, seen, wanted);
     }
+    let mut texts = Vec::new();
+    for (at, number) in numbers_in(&input.text).into_iter().take(MOST_NUMBERS_IN_TEXT) {
+        texts.extend(guesses(&number, seen, wanted).iter().map(|guess| with_number(&input.text, at.clone(), guess)));
+    }
+    if seen == input.text.chars().count() as f64 && (0.0..5000.0).contains(&wanted) {
+        let padded = |length| input.text.chars().chain(std::iter::repeat('a')).take(length).collect::<String>();
+        texts.extend([wanted as usize, wanted as usize + 1].map(padded));
+    }
+    texts.into_iter().map(|text| Node::leaf(input.kind, text)).collect()
+}
+
+/// Values for an input that turn `seen` into `wanted`, if the input is it, or a term or a factor of it.
+fn guesses(input: &Node, seen: f64, wanted: f64) -> Vec<Node> {
     let Some(value) = input.number() else { return Vec::new() };
     let guesses = if value == seen {
-        vec![wanted, wanted + 1.0, wanted - 1.0]
+        [wanted, wanted + 1.0, wanted - 1.0]
     } else {
-        vec![value + wanted - seen, value * wanted / seen, (value * wanted / seen).round()]
+        [value + wanted - seen, value * wanted / seen, (value * wanted / seen).ceil()]
     };
-    guesses.into_iter().filter(|guess| guess.is_finite()).map(|guess| like(input, guess)).collect()
+    let of_its_kind = |guess: f64| match input.kind {
+        Kind::Int => Node::leaf(Kind::Int, guess.round() as i64),
+        _ => rounded(guess),
+    };
+    guesses.into_iter().filter(|guess| guess.abs() < EXACT).map(of_its_kind).collect()
+}
+
+/// Twelve digits keep 0.30000000000000004 out of the examples.
+fn rounded(value: f64) -> Node {
+    Node::float(format!("{value:.11e}").parse().unwrap_or(value))
 }

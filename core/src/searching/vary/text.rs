@@ -1,6 +1,9 @@
 //! Varies text: cuts and splices it by words and lines.
 
+use std::ops::Range;
+
 use super::Varier;
+use crate::evidence::calls::node::{Kind, Node};
 
 const LONGEST: usize = 6000;
 /// What text is often split, quoted or escaped by.
@@ -25,6 +28,24 @@ pub fn tokens(text: &str) -> Vec<&str> {
     tokens
 }
 
+/// The numbers in a path, a query or an amount that is given as text.
+pub fn numbers_in(text: &str) -> Vec<(Range<usize>, Node)> {
+    if let Some(amount) = text.parse::<f64>().ok().filter(|_| text.contains('.')) {
+        return vec![(0..text.len(), Node::float(amount))];
+    }
+    let mut numbers = Vec::new();
+    let mut start = 0;
+    for token in tokens(text) {
+        numbers.extend(token.parse::<u64>().map(|number| (start..start + token.len(), Node::leaf(Kind::Int, number))));
+        start += token.len();
+    }
+    numbers
+}
+
+pub fn with_number(text: &str, at: Range<usize>, number: &Node) -> String {
+    [&text[..at.start], &number.text, &text[at.end..]].concat()
+}
+
 impl Varier<'_> {
     /// `like` is the text of other tests for the same argument.
     pub(super) fn text(&mut self, text: &str, like: &str) -> String {
@@ -35,6 +56,10 @@ impl Varier<'_> {
             24..29 => self.by_characters(text),
             29..34 => text.to_owned() + &self.word(),
             34..37 => self.word() + text,
+            37..50 => match self.rng.choice(numbers_in(text)) {
+                Some((at, number)) => with_number(text, at, &self.number(&number)),
+                None => self.by_tokens(text, like),
+            },
             _ => self.by_tokens(text, like),
         };
         if varied.len() > LONGEST.max(text.len()) { text.to_owned() } else { varied }
@@ -56,7 +81,7 @@ impl Varier<'_> {
         MARKS[self.rng.usize(..MARKS.len())]
     }
 
-    fn span(&mut self, length: usize, most: usize) -> std::ops::Range<usize> {
+    fn span(&mut self, length: usize, most: usize) -> Range<usize> {
         let start = self.rng.usize(..length.max(1));
         start..length.min(start + self.rng.usize(1..=most))
     }

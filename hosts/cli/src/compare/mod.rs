@@ -12,9 +12,9 @@ mod workers;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use nightward_runtime::compare::{Conclusion, FileRole, Setup};
+use nightward_runtime::compare::{Conclusion, DataFile, FileRole, Setup};
 use nightward_runtime::types::ConfigFile;
 use nightward_runtime::{Comparison, Context, Error, ErrorKind, Project, Result, git};
 
@@ -22,6 +22,9 @@ use self::checkout::Checkout;
 use self::scratch::Scratch;
 use self::sides::Sides;
 use crate::{Exit, args, output, pytest};
+
+/// The words of a larger data file are not tried as inputs.
+const MOST_DATA_BYTES: u64 = 1 << 20;
 
 pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
     let top = checkout::top_of(project)?;
@@ -41,7 +44,7 @@ pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
         seed: args.seed,
         config: base_config(project, &checkout)?,
         changed_code: outlines::of_changed_code(&python, &checkout)?,
-        changed_data: checkout.changed_as(FileRole::Data),
+        changed_data: checkout.changed_as(FileRole::Data).into_iter().map(|path| data_file(&checkout, path)).collect(),
         changed_tests: checkout.changed_as(FileRole::Test),
     };
     let mut comparison = Comparison::open(&scratch.folder("store")?, &setup)?;
@@ -75,6 +78,13 @@ fn reference_and_arguments<'a>(top: &Path, args: &'a args::Compare) -> (Option<&
 
 fn from_top(checkout: &Checkout, path: &Path) -> String {
     path.strip_prefix(&checkout.top).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn data_file(checkout: &Checkout, path: String) -> DataFile {
+    let is_small = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MOST_DATA_BYTES);
+    let text = |file: Option<PathBuf>| file.filter(is_small).and_then(|file| fs::read_to_string(file).ok());
+    let [before, now] = [checkout.of_base(&path), Some(checkout.top.join(&path))].map(text);
+    DataFile { path, before: before.unwrap_or_default(), now: now.unwrap_or_default() }
 }
 
 fn base_config(project: &Project, checkout: &Checkout) -> Result<Option<ConfigFile>> {

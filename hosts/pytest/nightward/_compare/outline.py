@@ -50,7 +50,14 @@ def _describe(node: ast.stmt, context: Context) -> dict[str, object]:
         "defines": defines(node, context),
         "reads": _reads(parts),
         "constants": _constants(parts),
+        "parameters": _parameters(node),
     }
+
+
+def _parameters(node: ast.stmt) -> list[str]:
+    if not isinstance(node, Function):
+        return []
+    return [parameter.arg for parameter in (*node.args.args, *node.args.kwonlyargs)]
 
 
 def _parts(statement: ast.stmt, context: Context) -> Iterator[object]:
