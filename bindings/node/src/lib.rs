@@ -68,13 +68,18 @@ impl Project {
     }
 
     #[napi]
-    pub fn decide(&self, decisions: Vec<Value>, shown: Option<Vec<shapes::Receipt>>) -> Promise<Value> {
+    pub fn decide(
+        &self,
+        decisions: Vec<Value>,
+        shown: Option<Vec<shapes::Receipt>>,
+        sign: Option<bool>,
+    ) -> Promise<Value> {
         let project = self.0.clone().require_store();
         promise(move || {
             let (project, decisions) =
                 (project?, decisions.iter().map(shapes::decision).collect::<runtime::Result<Vec<_>>>()?);
             let shown: Option<Vec<_>> = shown.map(|shown| shown.into_iter().map(Into::into).collect());
-            Ok(shapes::lines(&project.decide(&decisions, shown.as_deref())?))
+            Ok(shapes::lines(&project.decide_as(&project.decider(sign == Some(true)), &decisions, shown.as_deref())?))
         })
     }
 }
@@ -146,6 +151,26 @@ impl Inspection {
     #[napi]
     pub fn causes(&self, page: shapes::Page) -> Promise<Value> {
         self.ask(|inspection| Ok(inspection.causes(page.into())?.into_iter().map(shapes::cause).collect()))
+    }
+
+    #[napi]
+    pub fn joined_causes(&self) -> Promise<Value> {
+        self.ask(|inspection| inspection.joined_causes().map(Value::from))
+    }
+
+    #[napi]
+    pub fn last_comparison(&self) -> Promise<Option<String>> {
+        self.ask(runtime::Inspection::last_comparison)
+    }
+
+    #[napi]
+    pub fn watched_roots(&self) -> Promise<Vec<String>> {
+        self.ask(runtime::Inspection::watched_roots)
+    }
+
+    #[napi]
+    pub fn lists_signers(&self) -> Promise<bool> {
+        self.ask(runtime::Inspection::lists_signers)
     }
 
     #[napi]

@@ -1,11 +1,13 @@
 //! The engine's `decide` interface. Those who serve agents hold an `Observer`, which does not lead here.
 
+use std::path::Path;
+
 use wasmtime::component::ResourceAny;
 
 use crate::decisions::{Decider, Decision};
 use crate::instance::Instance;
 use crate::types::{Line, Receipt};
-use crate::{Branch, Inspection, Lock, Project, Result, git, now};
+use crate::{Branch, Inspection, Lock, Project, Result, git, now, ssh};
 
 pub struct Plan<'a> {
     instance: &'a mut Instance,
@@ -27,10 +29,15 @@ impl Project {
 
     /// Takes the lock, and makes all of the decisions or none, unsigned. Returns what was done.
     pub fn decide(&self, decisions: &[Decision], shown: Option<&[Receipt]>) -> Result<Vec<Line>> {
+        self.decide_as(&self.decider(false), decisions, shown)
+    }
+
+    /// As `decide`. If `by` signs, it is with git's `user.signingkey`.
+    pub fn decide_as(&self, by: &Decider, decisions: &[Decision], shown: Option<&[Receipt]>) -> Result<Vec<Line>> {
         let (lock, mut inspection) = (self.lock()?, self.inspect()?);
-        let mut plan = inspection.plan(decisions, shown, &self.decider(false))?;
+        let mut plan = inspection.plan(decisions, shown, by)?;
         let lines = plan.describe()?;
-        plan.commit(None, &lock)?;
+        plan.sign_and_commit(self, None, &lock)?;
         // The decision stands without the report.
         let _ = self.inspect().and_then(|mut after| after.write_report());
         Ok(lines)
@@ -73,6 +80,12 @@ impl Plan<'_> {
 
     pub fn statement(&mut self) -> Result<Option<String>> {
         Ok(self.instance.api.nightward_engine_decide().plan().call_statement(&mut self.instance.store, self.handle)?)
+    }
+
+    /// Signs the statement, if there is one, with `key` or else git's `user.signingkey`.
+    pub fn sign_and_commit(mut self, project: &Project, key: Option<&Path>, lock: &Lock) -> Result<()> {
+        let signature = self.statement()?.map(|statement| ssh::sign(project, key, &statement)).transpose()?;
+        self.commit(signature.as_deref(), lock)
     }
 
     /// The lock must have been taken before the store was inspected.

@@ -9,7 +9,7 @@ use crate::inspect::{
     ReviewOptions, Selection, Sides, Verdict, Waivers,
 };
 use crate::instance::Instance;
-use crate::types::{Line, Page};
+use crate::types::{Line, Page, Receipt};
 use crate::{Project, Result, sources};
 
 /// Its holder can mark and decide.
@@ -71,6 +71,26 @@ impl<Access> Inspection<Access> {
 
     pub fn causes(&mut self, page: Page) -> Result<Vec<Cause>> {
         ask!(self.call_causes(page))
+    }
+
+    pub fn joined_causes(&mut self) -> Result<Vec<Vec<String>>> {
+        ask!(self.call_joined_causes())
+    }
+
+    pub fn last_comparison(&mut self) -> Result<Option<String>> {
+        Ok(ask!(self.call_last_comparison()))
+    }
+
+    pub fn watched_roots(&mut self) -> Result<Vec<String>> {
+        Ok(ask!(self.call_watched_roots()))
+    }
+
+    pub fn lists_signers(&mut self) -> Result<bool> {
+        Ok(ask!(self.call_lists_signers()))
+    }
+
+    pub fn still_hold(&mut self, receipts: &[Receipt]) -> Result<bool> {
+        Ok(ask!(self.call_still_hold(receipts)))
     }
 
     pub fn differences(&mut self, name: &str, page: Page) -> Result<Vec<Difference>> {

@@ -20,9 +20,11 @@ mod project;
 mod recorder;
 mod run;
 mod sources;
+mod ssh;
 mod tracked;
 
 pub use branch::Branch;
+pub use bundle::BundleDigests;
 pub use comparison::{Comparison, sort_files};
 pub use decide::Plan;
 pub use disk::{Lock, Stamp};

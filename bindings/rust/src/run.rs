@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+use wasmtime::component::ResourceAny;
+
 use crate::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
-use crate::inspect::{Answer, Diagnosis, Selection};
+use crate::inspect::{Answer, Diagnosis, Selection, Wanted};
 use crate::instance::Instance;
 use crate::{Context, Inspection, Lock, Project, Result, bytecode, git, now, random_id, sources};
 
@@ -84,7 +86,29 @@ impl Project {
         diagnosis
     }
 
-    fn survey_afresh(&self, instance: &mut Instance) -> Result<wasmtime::component::ResourceAny> {
+    /// Identifies the code as it is now. None for a project with no store.
+    pub fn code_digest(&self) -> Result<Option<String>> {
+        if !self.store.is_dir() {
+            return Ok(None);
+        }
+        let mut instance = self.instance()?;
+        let (survey, _) = self.survey(&mut instance)?;
+        Ok(Some(instance.api.nightward_engine_inspect().survey().call_code_digest(&mut instance.store, survey)?))
+    }
+
+    /// Leaves what `compare` found in that code for the dashboard and the editor.
+    pub fn keep_comparison(&self, code_digest: &str, json: &str) -> Result<()> {
+        let text = format!("{{\"code\": \"{code_digest}\", \"report\": {json}}}");
+        Ok(self.instance()?.disk().write("run/compare.json", text)?)
+    }
+
+    fn survey_afresh(&self, instance: &mut Instance) -> Result<ResourceAny> {
+        let (survey, watched) = self.survey(instance)?;
+        bytecode::drop_doubtful(&self.root, watched.iter().map(|file| file.path.as_str()));
+        Ok(survey)
+    }
+
+    fn survey(&self, instance: &mut Instance) -> Result<(ResourceAny, Vec<Wanted>)> {
         let store = self.relative(&self.store);
         let api = instance.api.nightward_engine_inspect().survey();
         let survey = api.call_for_new_run(
@@ -93,9 +117,7 @@ impl Project {
             git::files(&self.root, &store).as_ref(),
             &store,
         )??;
-        let watched = sources::complete(instance, &self.root, survey)?;
-        bytecode::drop_doubtful(&self.root, watched.iter().map(|file| file.path.as_str()));
-        Ok(survey)
+        Ok((survey, sources::complete(instance, &self.root, survey)?))
     }
 }
 

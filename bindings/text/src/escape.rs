@@ -2,6 +2,10 @@
 
 use std::fmt::Write;
 
+const NON_JOINER: char = '\u{200c}';
+const JOINER: char = '\u{200d}';
+const AS_EMOJI: char = '\u{fe0f}';
+
 /// Characters that draw nothing, move the cursor, or pass for a plain space.
 pub fn is_invisible(c: char) -> bool {
     c.is_control()
@@ -24,8 +28,26 @@ fn push_escape(out: &mut String, c: char) {
 /// The text with each invisible character written as an escape, such as `\n` or `\u202e`.
 pub fn visible(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_invisible(c) { push_escape(&mut out, c) } else { out.push(c) }
+    let (mut chars, mut before) = (text.chars().peekable(), ' ');
+    while let Some(c) = chars.next() {
+        if is_invisible(c) && !is_spelling(before, c, chars.peek().copied().unwrap_or(' ')) {
+            push_escape(&mut out, c);
+        } else {
+            out.push(c);
+        }
+        before = c;
     }
     out
+}
+
+/// Persian, the scripts of India and emoji are spelled with joiners, which there change what is drawn.
+fn is_spelling(before: char, c: char, after: char) -> bool {
+    let joins = |c: char| matches!(c, '\u{620}'..='\u{6ff}' | '\u{750}'..='\u{77f}' | '\u{900}'..='\u{dff}');
+    let is_emoji = |c: char| matches!(c, '\u{2190}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
+    match c {
+        NON_JOINER => joins(before) && joins(after),
+        JOINER => (joins(before) && joins(after)) || ((is_emoji(before) || before == AS_EMOJI) && is_emoji(after)),
+        AS_EMOJI => is_emoji(before),
+        _ => false,
+    }
 }

@@ -189,6 +189,10 @@ impl inspect::GuestSurvey for Survey {
         self.0.borrow_mut().observe_installations(found);
     }
 
+    fn code_digest(&self) -> String {
+        self.0.borrow().code_digest()
+    }
+
     fn walk(&self) -> inspect::Walk {
         self.0.borrow().walk()
     }
@@ -227,6 +231,38 @@ impl inspect::GuestInspection for Inspection {
 
     fn try_rule(&self, rule: String) -> Result<inspect::RuleTrial> {
         self.0.try_rule(&rule)
+    }
+
+    fn behaviors(&self, page: Page) -> Vec<inspect::NamedBehavior> {
+        self.0.behaviors(page)
+    }
+
+    fn joined_causes(&self) -> Result<Vec<Vec<String>>> {
+        self.0.joined_causes()
+    }
+
+    fn outliers(&self, page: Page) -> Result<Vec<inspect::Outlier>> {
+        self.0.outliers(page)
+    }
+
+    fn still_hold(&self, receipts: Vec<Receipt>) -> bool {
+        self.0.still_hold(&receipts)
+    }
+
+    fn blinded_by(&self, rule: String) -> Result<Vec<String>> {
+        self.0.blinded_by(&rule)
+    }
+
+    fn last_comparison(&self) -> Option<String> {
+        self.0.last_comparison()
+    }
+
+    fn watched_roots(&self) -> Vec<String> {
+        self.0.watched_roots()
+    }
+
+    fn lists_signers(&self) -> bool {
+        self.0.lists_signers()
     }
 
     fn pack(&self, domain_maps: Vec<inspect::Document>) -> Result<inspect::PackingList> {

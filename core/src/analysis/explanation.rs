@@ -17,6 +17,8 @@ pub struct Analysis {
     /// By name. The new half of a rename has its differences from the removed half.
     differences: Differences,
     pub causes: Vec<Cause>,
+    /// Positions in `causes` of those that move the same behaviors. Each list has two or more.
+    pub joined: Vec<Vec<usize>>,
     /// Each half of a likely rename names the other.
     pub renames: BTreeMap<String, String>,
     /// For changed behaviors that were approved on another system or Python.
@@ -63,6 +65,7 @@ impl Analysis {
             Ok(())
         })?;
         this.causes = causes::find(&mut this.differences);
+        this.joined = causes::joined(&this.causes);
         this.differences.extend(apart);
 
         for (removed, new) in renames::find(run)? {
@@ -75,6 +78,12 @@ impl Analysis {
 
     pub fn shape_of(&self, cause: &Cause) -> Shape<'_> {
         cause.shape(&self.differences)
+    }
+
+    /// The ids of all causes that move the same behaviors as this one, itself included. Empty if no other does.
+    pub fn joined_with(&self, id: &str) -> Vec<&str> {
+        let ids = |joined: &Vec<usize>| joined.iter().map(|&cause| self.causes[cause].id.as_str()).collect::<Vec<_>>();
+        self.joined.iter().map(ids).find(|ids| ids.contains(&id)).unwrap_or_default()
     }
 
     /// How much of a change a review shows. Leaving a group, also under a new name, does not shed its depth.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::api::store::Change;
 use crate::base::error::{Error, Result};
+use crate::base::hash::Digest;
 use crate::base::store::{Files, overwrite};
 use crate::values::json;
 
@@ -82,6 +83,12 @@ impl Sources {
 
     pub fn write(&self, folder: &str) -> Change {
         overwrite(&format!("{folder}/{FILE_NAME}"), json::compact(self))
+    }
+
+    pub fn code_digest(&self) -> String {
+        let code = self.files.iter().filter(|(_, source)| source.role == Role::Code);
+        let digests: Vec<_> = code.map(|(path, source)| (path, &source.digest)).collect();
+        Digest::of(json::compact(&digests)).to_string()
     }
 
     /// Finds paths that are asked for in order, with no search.

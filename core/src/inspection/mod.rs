@@ -10,13 +10,14 @@ use crate::analysis::explanation::Analysis;
 use crate::analysis::trial;
 use crate::base::api::inspect::{
     AnnotatedDisplay, Cause, Change, Difference, Display, Docket, Document, GateAnswer, Group, LocatedDifference,
-    NotRun, PackingList, Reason, ReportOptions, ReviewOptions, RuleTrial, Selection, ShapedCause, Sides, TestEvidence,
-    Verdict, Waivers,
+    NamedBehavior, NotRun, Outlier, PackingList, Reason, ReportOptions, ReviewOptions, RuleTrial, Selection,
+    ShapedCause, Sides, TestEvidence, Verdict, Waivers,
 };
-use crate::base::api::types::{ConfigFile, Line, Page};
+use crate::base::api::types::{ConfigFile, Line, Page, Receipt};
 use crate::base::error::Result;
 use crate::base::store::Files;
 use crate::comparison::verdict::{CheckedRun, Freshness};
+use crate::evidence::committed::SIGNERS;
 use crate::evidence::survey::Survey;
 use crate::rendering::report::{self, summary};
 use crate::rendering::review::domain::DomainMaps;
@@ -101,6 +102,38 @@ impl Inspection {
 
     pub fn groups(&self) -> Vec<Group> {
         queries::groups(&self.run)
+    }
+
+    pub fn behaviors(&self, page: Page) -> Vec<NamedBehavior> {
+        queries::behaviors(&self.run, page)
+    }
+
+    pub fn joined_causes(&self) -> Result<Vec<Vec<String>>> {
+        Ok(queries::joined_causes(self.analysis()?))
+    }
+
+    pub fn outliers(&self, page: Page) -> Result<Vec<Outlier>> {
+        Ok(queries::outliers(&self.run, self.analysis()?, page))
+    }
+
+    pub fn still_hold(&self, receipts: &[Receipt]) -> bool {
+        queries::still_hold(&self.run, receipts)
+    }
+
+    pub fn blinded_by(&self, rule: &str) -> Result<Vec<String>> {
+        trial::blinded_by(&self.run, rule)
+    }
+
+    pub fn last_comparison(&self) -> Option<String> {
+        queries::last_comparison(&self.run)
+    }
+
+    pub fn watched_roots(&self) -> Vec<String> {
+        self.run.manifest.watch.walk().roots
+    }
+
+    pub fn lists_signers(&self) -> bool {
+        self.run.files.read(SIGNERS).is_ok_and(|file| file.is_some())
     }
 
     pub fn masked(&self, page: Page) -> Vec<String> {

@@ -2,20 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
 use crate::analysis::causes::{Cause, Shape};
-use crate::analysis::diff::{Difference, Step};
+use crate::analysis::diff::{Difference, Edit, Step};
 use crate::analysis::explanation::Analysis;
 use crate::analysis::marks::Marks;
 use crate::base::api::inspect as api;
-use crate::base::api::types::Page;
+use crate::base::api::types::{Page, Receipt};
 use crate::base::error::Result;
 use crate::base::text::visible;
 use crate::comparison::changes::{Change, Comparison};
 use crate::comparison::verdict::CheckedRun;
-use crate::evidence::run::facts;
 use crate::evidence::run::shard::Outcome;
+use crate::evidence::run::{FOLDER, facts};
+use crate::evidence::side::Side;
+use crate::evidence::sources::Sources;
 use crate::rendering::reasons::{incomplete_because, stale_because};
-use crate::rendering::review::SEMANTIC_NOTE;
+use crate::rendering::review::{SEMANTIC_NOTE, describe};
 use crate::rendering::words::{edit_words, newly_kept_words, rejection, rejection_words, shape_words};
 use crate::settings::judge_spec;
 use crate::values::{json, names};
@@ -110,6 +115,49 @@ pub fn groups(run: &CheckedRun) -> Vec<api::Group> {
     groups.into_iter().map(group).collect()
 }
 
+pub fn behaviors(run: &CheckedRun, page: Page) -> Vec<api::NamedBehavior> {
+    let approved = run.committed.baseline.iter().map(|approved| (&approved.name, &approved.identity.group));
+    let captured = run.evidence.captures.iter().map(|captured| (&captured.name, &captured.sample.identity.group));
+    let all = Vec::from_iter(approved.chain(captured).collect::<BTreeMap<_, _>>());
+    page.of(&all).map(|&(name, group)| api::NamedBehavior { name: name.clone(), group: group.clone() }).collect()
+}
+
+pub fn last_comparison(run: &CheckedRun) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Kept {
+        code: String,
+        report: Box<RawValue>,
+    }
+    let kept: Kept = serde_json::from_slice(&run.files.read("run/compare.json").ok()??).ok()?;
+    let code = Sources::read(&run.files, FOLDER).ok()?.code_digest();
+    if kept.code == code { Some(kept.report.get().to_owned()) } else { None }
+}
+
+pub fn joined_causes(analysis: &Analysis) -> Vec<Vec<String>> {
+    let ids = |joined: &Vec<usize>| joined.iter().map(|&cause| analysis.causes[cause].id.clone()).collect();
+    analysis.joined.iter().map(ids).collect()
+}
+
+pub fn outliers(run: &CheckedRun, analysis: &Analysis, page: Page) -> Vec<api::Outlier> {
+    let mut outliers = Vec::new();
+    for change in run.comparison.changes.iter().filter(|change| change.kind == api::ChangeKind::Changed) {
+        let differences = analysis.differences_of(&change.name).iter().filter(|difference| difference.is_outlier());
+        outliers.extend(differences.map(|difference| (&change.name, difference)));
+    }
+    describe::sort_by_oddness(&mut outliers, |&(_, difference)| difference);
+    let lines = |difference| describe::one(difference, describe::LINES_OF_AN_EXAMPLE);
+    page.of(&outliers)
+        .map(|&(name, difference)| api::Outlier { name: name.clone(), lines: lines(difference) })
+        .collect()
+}
+
+pub fn still_hold(run: &CheckedRun, receipts: &[Receipt]) -> bool {
+    let decidable = run.decidable();
+    receipts.iter().all(|Receipt { name, token }| {
+        decidable.get(name.as_str()).is_some_and(|change| token.starts_with(&change.token.to_string()))
+    })
+}
+
 pub fn masked(run: &CheckedRun, page: Page) -> Vec<String> {
     let masked: Vec<_> = run.evidence.captures.iter().filter(|captured| captured.is_masked).collect();
     page.of(&masked).map(|captured| captured.name.clone()).collect()
@@ -180,6 +228,10 @@ pub fn differences(
         } else {
             Some(difference.pattern())
         },
+        moves: match &difference.edit {
+            Edit::Reordered { moves, .. } => moves.iter().map(|&(old, new)| (old as u32, new as u32)).collect(),
+            _ => Vec::new(),
+        },
         difference: api::Difference {
             path: difference.exact_path(),
             kind: difference.edit.kind(),
@@ -193,7 +245,10 @@ pub fn differences(
 }
 
 pub fn sides(run: &CheckedRun, analysis: &Analysis, name: &str) -> Result<api::Sides> {
-    let change = run.change_named(name)?;
+    let change = match run.change_named(name) {
+        Ok(change) => change,
+        Err(refusal) => return sides_of_unchanged(run, name)?.ok_or(refusal),
+    };
     let values = run.values_of(change)?;
     let mut notes = Vec::new();
     for difference in analysis.differences_of(&change.name) {
@@ -214,4 +269,15 @@ pub fn sides(run: &CheckedRun, analysis: &Analysis, name: &str) -> Result<api::S
     }
     let [approved, received] = [values.old, values.new].map(|side| side.map(|record| json::canonical(&record.payload)));
     Ok(api::Sides { approved, received, notes: notes.iter().map(|note| visible(note)).collect() })
+}
+
+/// None if there is no behavior of that name.
+fn sides_of_unchanged(run: &CheckedRun, name: &str) -> Result<Option<api::Sides>> {
+    let approved = run.committed.approved(name).map(|approved| run.approved().load(approved)).transpose()?;
+    let received = run.evidence.captured(name).map(|captured| run.captured().load(captured)).transpose()?;
+    if approved.is_none() && received.is_none() {
+        return Ok(None);
+    }
+    let [approved, received] = [approved, received].map(|side| side.map(|record| json::canonical(&record.payload)));
+    Ok(Some(api::Sides { approved, received, notes: Vec::new() }))
 }

@@ -131,9 +131,9 @@ pub struct View {
     /// Only write the site
     #[arg(long)]
     pub no_serve: bool,
-    /// 0 takes any free port
-    #[arg(long, value_name = "N", default_value_t = 8000)]
-    pub port: u16,
+    /// 0 takes any free port [default: 8000, or any free one if that is taken]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
     /// Start a browser [default]
     #[arg(long, overrides_with = "no_open")]
     open: bool,

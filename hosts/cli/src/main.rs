@@ -1,4 +1,4 @@
-//! `nightward`: parses the command line, starts pytest and ssh-keygen, and prints what the engine says.
+//! `nightward`: parses the command line, starts the tests, and prints what the engine says.
 
 mod agents;
 mod args;
@@ -8,7 +8,6 @@ mod compare;
 mod judging;
 mod output;
 mod pytest;
-mod ssh;
 mod suites;
 
 use std::path::PathBuf;

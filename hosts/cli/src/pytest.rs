@@ -56,6 +56,21 @@ pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
     Ok(command)
 }
 
+/// Without pytest, Python exits with 1. Without the plugin, pytest refuses our options with 4.
+pub fn require_plugin(project: &Project, exit_code: i32, shard_folder: &Path) -> Result<()> {
+    let mut written = std::fs::read_dir(shard_folder).into_iter().flatten().flatten();
+    if !matches!(exit_code, 1 | 4) || written.any(|file| file.path().extension().is_some_and(|it| it == "jsonl")) {
+        return Ok(());
+    }
+    let python = python(project);
+    let check = Command::new(&python).args(["-B", "-c", "import pytest, nightward._engine"]).output();
+    if check.is_ok_and(|output| output.status.success()) {
+        return Ok(());
+    }
+    let problem = format!("pytest or its plugin is missing; install nightward-gate in {}", python.display());
+    Err(Error::new(ErrorKind::NoRun, problem).hint("or name the project's Python in NIGHTWARD_PYTHON"))
+}
+
 /// What makes pytest capture for a store.
 pub fn recording_arguments(store: &Path) -> Vec<OsString> {
     let mut option = OsString::from("--nightward-dir=");

@@ -54,7 +54,9 @@ impl Tests<'_> {
         if suites.is_empty() {
             let mut command = pytest::command(project, self.arguments)?;
             prepare(&mut command, shard_folder);
-            return Ok(child::run(&mut command)?.map(|pytest_exit_code| Ended { pytest_exit_code, ..Ended::default() }));
+            let Some(pytest_exit_code) = child::run(&mut command)? else { return Ok(None) };
+            pytest::require_plugin(project, pytest_exit_code, shard_folder)?;
+            return Ok(Some(Ended { pytest_exit_code, ..Ended::default() }));
         }
         let mut ended = Ended::default();
         for Suite { name, command: words } in suites {

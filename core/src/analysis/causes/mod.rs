@@ -92,6 +92,17 @@ pub fn find(differences: &mut Differences) -> Vec<Cause> {
     causes.into_iter().map(|(_, cause)| cause).collect()
 }
 
+/// The positions of causes that move the same behaviors, in lists of two or more.
+pub fn joined(causes: &[Cause]) -> Vec<Vec<usize>> {
+    let mut by_behaviors: BTreeMap<Vec<&str>, Vec<usize>> = BTreeMap::new();
+    for (position, cause) in causes.iter().enumerate() {
+        by_behaviors.entry(cause.behaviors().collect()).or_default().push(position);
+    }
+    let mut joined: Vec<_> = by_behaviors.into_values().filter(|positions| positions.len() > 1).collect();
+    joined.sort();
+    joined
+}
+
 struct Finder<'a> {
     candidates: Vec<Candidate<'a>>,
     causes: Vec<Cause>,

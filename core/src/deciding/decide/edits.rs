@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::checks::{require_rejections_seen, require_reviewed};
 use super::targets::{Action, Passed, Target, Targets};
 use crate::analysis::marks::Marks;
+use crate::analysis::trial::under_rules;
 use crate::base::api::inspect::ChangeKind;
 use crate::base::api::store;
 use crate::base::api::types::{Line, Style};
@@ -23,6 +24,7 @@ use crate::rendering::reasons::edited_sources_warning;
 use crate::settings::policy;
 use crate::values::json;
 use crate::values::names::Stems;
+use crate::values::rule::Rule;
 
 const MOST_LISTED: usize = 30;
 
@@ -122,6 +124,7 @@ impl<'a> StoreEdits<'a> {
             this.lines.truncate(MOST_LISTED);
             this.lines.push(vec![faint(format!("and {rest} more"))]);
         }
+        this.follow_new_rules(&targets)?;
         if targets.has_approve_all {
             this.follow_moved_tests(&targets)?;
         }
@@ -259,6 +262,37 @@ impl<'a> StoreEdits<'a> {
         ]);
     }
 
+    /// An approved value under a rule that is being approved needs no decision of its own.
+    fn follow_new_rules(&mut self, targets: &Targets) -> Result<()> {
+        let run = self.run;
+        if !targets.actions.get(policy::NAME).is_some_and(|target| matches!(target.action, Action::Approve)) {
+            return Ok(());
+        }
+        let pinned = run.committed.pinned.as_ref().map_or(&[][..], |pinned| &pinned.policy.rules);
+        let mut rules = Rule::compile_all(&run.comparison.policy.rules)?;
+        rules.retain(|rule| !pinned.contains(&rule.spec));
+        let rules: Vec<_> = rules.iter().collect();
+        let is_undecided = |change: &&Change| {
+            change.rejections.is_empty() && !change.is_conflicted() && !targets.actions.contains_key(&*change.name)
+        };
+        let undecided: Vec<_> = run.comparison.changes.iter().filter(is_undecided).collect();
+        let mut followed = Vec::new();
+        run.each_values(&undecided, |change, values| {
+            let (Some(old), Some(new), Some(approved)) = (values.old, values.new, &change.old) else { return Ok(()) };
+            if under_rules(old, &rules)?.identity() == new.identity() {
+                self.write_baseline(approved.path.clone(), Some(approved), new);
+                followed.push(&change.name);
+            }
+            Ok(())
+        })?;
+        if !followed.is_empty() {
+            let words =
+                format!("only the new rules set {} apart from what was approved", counted(followed.len(), "value"));
+            self.lines.push(vec![span(Style::Good, "updated"), plain(format!(" {}: {words}", some_of(followed, 4)))]);
+        }
+        Ok(())
+    }
+
     /// A baseline names its test, so that a run without that test does not take it for removed.
     fn follow_moved_tests(&mut self, targets: &Targets) -> Result<()> {
         let run = self.run;
@@ -304,7 +338,12 @@ impl<'a> StoreEdits<'a> {
                 Passed::Exhaustive => ("reviewed exhaustively", ""),
                 Passed::OtherDifferences => ("differing in other ways too", ""),
             };
-            let advice = format!("; to take one, name it: nightward approve {flag}{}", argument(names[0]));
+            let advice = if passed == Passed::OtherDifferences && !targets.joined_causes.is_empty() {
+                let causes: Vec<_> = targets.joined_causes.iter().map(|id| format!("--cause {id}")).collect();
+                format!("; these causes go together: nightward approve {}", causes.join(" "))
+            } else {
+                format!("; to take one, name it: nightward approve {flag}{}", argument(names[0]))
+            };
             self.lines.push(vec![warning(format!("left as {why}: ")), plain(some_of(&names, 10)), faint(advice)]);
         }
     }

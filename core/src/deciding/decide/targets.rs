@@ -35,6 +35,8 @@ pub enum Passed {
 pub struct Targets<'a> {
     pub actions: BTreeMap<&'a str, Target<'a>>,
     pub passed_over: BTreeMap<&'a str, Passed>,
+    /// Where causes were named without those that are joined with them: all of these.
+    pub joined_causes: BTreeSet<&'a str>,
     pub has_approval: bool,
     pub has_approve_all: bool,
 }
@@ -88,6 +90,10 @@ impl<'a> Targets<'a> {
                 }
                 Decision::ApproveCauses(ids) => {
                     let analysis = inspection.analysis()?;
+                    let joined: BTreeSet<_> = ids.iter().flat_map(|id| analysis.joined_with(id)).collect();
+                    if joined.iter().any(|id| ids.iter().all(|named| named != id)) {
+                        this.joined_causes.extend(joined);
+                    }
                     for change in analysis.having(ids, changes)? {
                         if analysis.is_explained(change, |id| ids.iter().any(|named| named == id)) {
                             this.approve_in_bulk(inspection, change)?;

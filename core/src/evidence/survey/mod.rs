@@ -233,6 +233,10 @@ impl Survey {
         self.installed = found;
     }
 
+    pub fn code_digest(&self) -> String {
+        self.seen.code_digest()
+    }
+
     pub(crate) fn is_of(&self, run: &RunManifest) -> bool {
         matches!(&self.purpose, Purpose::LastRun(ours) if ours.id == run.id)
     }

@@ -12,6 +12,7 @@ use crate::rendering::words::edit_words;
 use crate::values::json::preview;
 use crate::values::json::{self, Value};
 
+pub const LINES_OF_AN_EXAMPLE: usize = 6;
 const EXAMPLES_OF_A_CAUSE: usize = 3;
 fn is_inline(value: &Value, chars: usize) -> bool {
     preview(value, chars + 1).chars().count() <= chars

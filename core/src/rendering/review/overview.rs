@@ -1,10 +1,11 @@
 //! The top of a review: outliers, then causes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::counts::PathCounts;
+use super::describe::{self, LINES_OF_AN_EXAMPLE};
+use super::fields;
 use super::pieces::UNLIMITED;
-use super::{describe, fields};
 use crate::analysis::causes::Cause;
 use crate::analysis::diff::{Difference, Edit, Step};
 use crate::analysis::explanation::Analysis;
@@ -15,7 +16,6 @@ use crate::rendering::words::shape_words;
 
 pub const MOST_OUTLIERS: usize = 15;
 const MOST_CAUSES: usize = 20;
-const LINES_OF_AN_EXAMPLE: usize = 6;
 
 /// A difference, and the change that has it.
 #[derive(Clone, Copy)]
@@ -53,8 +53,12 @@ pub fn of<'a>(
         }
     }
     let causes = analysis.causes.iter().zip(members).filter(|(_, members)| !members.is_empty());
-    let (causes, aside): (Vec<_>, Vec<_>) =
+    let (mut causes, aside): (Vec<_>, Vec<_>) =
         causes.partition(|(cause, _)| focus.is_empty() || focus.contains(&cause.id));
+    // Joined causes follow the largest of them.
+    let place: BTreeMap<_, _> = analysis.causes.iter().map(|cause| cause.id.as_str()).zip(0..).collect();
+    causes
+        .sort_by_cached_key(|(cause, _)| place[analysis.joined_with(&cause.id).first().unwrap_or(&cause.id.as_str())]);
     if causes.is_empty() && changes.iter().all(|change| below.contains(change.name.as_str())) {
         return Overview::default();
     }
@@ -69,6 +73,11 @@ pub fn of<'a>(
         lines.extend([vec![], title]);
     }
     for (cause, members) in causes.iter().take(MOST_CAUSES) {
+        let joined = analysis.joined_with(&cause.id);
+        if joined.first() == Some(&cause.id.as_str()) {
+            let behaviors = counted(cause.behaviors().count(), "behavior");
+            lines.push(indented(1, vec![faint(format!("together in the same {behaviors}: {}", some_of(joined, 10)))]));
+        }
         lines.extend(cause_lines(analysis, cause, members, examples));
     }
 

@@ -1,16 +1,14 @@
 //! `approve`, `reject`, and `decide` for other hosts.
 
-use std::path::Path;
-
 use nightward_runtime::decisions::Decision;
 use nightward_runtime::types::Receipt;
-use nightward_runtime::{Error, ErrorKind, Lock, Plan, Project, Result, json};
+use nightward_runtime::{Error, ErrorKind, Project, Result, json};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::review::receipts_of;
 use super::run::summarize;
-use crate::{Exit, args, output, ssh};
+use crate::{Exit, args, output};
 
 pub fn approve(project: &Project, args: args::Approve) -> Result<Exit> {
     if args.include_removed {
@@ -43,13 +41,16 @@ pub fn decide_from_json(project: &Project) -> Result<Exit> {
     struct Input {
         decisions: Vec<Value>,
         shown: Option<Value>,
+        #[serde(default)]
+        sign: bool,
     }
-    let Input { decisions, shown } = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
+    let Input { decisions, shown, sign } = serde_json::from_reader(std::io::stdin().lock()).map_err(|error| {
         Error::new(ErrorKind::BadSelection, format!("the input is not a JSON object with `decisions` ({error})"))
     })?;
     let decisions = decisions.iter().map(json::decision).collect::<Result<Vec<_>>>()?;
     let shown = shown.as_ref().map(receipts_of).transpose()?;
-    output::raw(&json::lines(&project.decide(&decisions, shown.as_deref())?).to_string());
+    let lines = project.decide_as(&project.decider(sign), &decisions, shown.as_deref())?;
+    output::raw(&json::lines(&lines).to_string());
     Ok(Exit::Fine)
 }
 
@@ -65,14 +66,9 @@ pub fn decide(
 
     let mut plan = inspection.plan(decisions, shown, &project.decider(signing.sign))?;
     let lines = plan.describe()?;
-    commit(project, plan, signing.key.as_deref(), &lock)?;
+    plan.sign_and_commit(project, signing.key.as_deref(), &lock)?;
     drop(inspection);
     output::print(&[lines, vec![vec![]]].concat());
     summarize(&mut project.inspect()?)?;
     Ok(Exit::Fine)
-}
-
-pub fn commit(project: &Project, mut plan: Plan, key: Option<&Path>, lock: &Lock) -> Result<()> {
-    let signature = plan.statement()?.map(|statement| ssh::sign(project, key, &statement)).transpose()?;
-    plan.commit(signature.as_deref(), lock)
 }

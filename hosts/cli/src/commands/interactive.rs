@@ -19,7 +19,8 @@ const MOST_SINGLE_ARRIVALS: usize = 10;
 enum Subject {
     /// One behavior, or the two halves of a rename.
     Behavior,
-    Cause(String),
+    /// One cause, or several that move the same behaviors.
+    Causes(Vec<String>),
     Arrivals,
 }
 
@@ -91,18 +92,18 @@ fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) 
     };
     let mut cards: Vec<_> =
         changes.iter().filter(|change| !shares(change) && !is_old_half(change)).map(single).collect();
-    for cause in inspection.causes(Page::EVERYTHING)? {
+    let (causes, joined) = (inspection.causes(Page::EVERYTHING)?, inspection.joined_causes()?);
+    for cause in &causes {
+        let ids = joined.iter().find(|ids| ids.contains(&cause.id)).cloned().unwrap_or(vec![cause.id.clone()]);
         let names: Vec<_> = changes
             .iter()
             .filter(|change| shares(change) && change.causes.contains(&cause.id))
             .map(|change| change.name.clone())
             .collect();
-        if !names.is_empty() {
-            cards.push(Card {
-                title: format!("cause {}: {} {}", cause.id, cause.path, cause.summary),
-                subject: Subject::Cause(cause.id),
-                names,
-            });
+        if !names.is_empty() && ids[0] == cause.id {
+            let together = causes.iter().filter(|other| ids.contains(&other.id));
+            let titles: Vec<_> = together.map(|it| format!("cause {}: {} {}", it.id, it.path, it.summary)).collect();
+            cards.push(Card { title: titles.join(", and "), subject: Subject::Causes(ids), names });
         }
     }
     for (group, names) in arrivals {
@@ -168,13 +169,9 @@ impl Session<'_> {
     }
 
     fn show(&mut self, card: &Card, in_full: bool) -> Result<()> {
-        let cause = if let Subject::Cause(id) = &card.subject { Some(id) } else { None };
+        let causes = if let Subject::Causes(ids) = &card.subject { ids.clone() } else { Vec::new() };
         let display = self.inspection.review(&ReviewOptions {
-            selection: Selection {
-                names: card.names.clone(),
-                groups: Vec::new(),
-                causes: Vec::from_iter(cause.cloned()),
-            },
+            selection: Selection { names: card.names.clone(), groups: Vec::new(), causes },
             summary: !in_full && !matches!(card.subject, Subject::Behavior),
             max_lines: if in_full { 0 } else { self.options.max_lines },
             depth: if in_full { Some(Depth::Detailed) } else { self.options.depth.or(Some(Depth::Light)) },
@@ -229,7 +226,7 @@ impl Session<'_> {
                     decisions.extend(card.names.iter().cloned().map(Decision::ApproveOne))
                 }
                 (Choice::Approve, Subject::Arrivals) => decisions.push(Decision::ApproveNames(card.names.clone())),
-                (Choice::Approve, Subject::Cause(id)) => causes.push(id.clone()),
+                (Choice::Approve, Subject::Causes(ids)) => causes.extend(ids.iter().cloned()),
             }
         }
         decisions.extend((!causes.is_empty()).then_some(Decision::ApproveCauses(causes)));

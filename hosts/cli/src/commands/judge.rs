@@ -7,7 +7,6 @@ use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::decide::commit;
 use crate::{Exit, args, judging, output};
 
 #[derive(Deserialize)]
@@ -22,7 +21,7 @@ pub fn prune(project: &Project, signing: &args::Signing) -> Result<Exit> {
     let mut inspection = project.inspect()?;
     let mut plan = inspection.plan_pruning(&project.decider(signing.sign))?;
     let lines = plan.describe()?;
-    commit(project, plan, signing.key.as_deref(), &lock)?;
+    plan.sign_and_commit(project, signing.key.as_deref(), &lock)?;
     output::print(&lines);
     Ok(Exit::Fine)
 }

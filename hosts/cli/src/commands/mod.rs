@@ -8,6 +8,7 @@ mod interactive;
 mod judge;
 mod review;
 mod run;
+mod serving;
 mod signatures;
 mod verdict;
 mod view;

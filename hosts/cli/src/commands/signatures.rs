@@ -5,7 +5,6 @@ use std::io::IsTerminal;
 use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result, git};
 
-use super::decide::commit;
 use crate::{Exit, args, output};
 
 pub fn verify(project: &Project, base: &str, require_signers: bool) -> Result<Exit> {
@@ -35,7 +34,7 @@ pub fn sign(project: &Project, args: &args::Sign) -> Result<Exit> {
         output::say(Style::Plain, "nothing was signed");
         return Ok(Exit::No);
     }
-    commit(project, plan, args.key.as_deref(), &lock)?;
+    plan.sign_and_commit(project, args.key.as_deref(), &lock)?;
     if has_statement {
         output::say(Style::Good, format!("signed against {base}; commit the store"));
     }

@@ -4,12 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use nightward_runtime::inspect::Boundary;
 use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
-use nightward_serve::{JSON, Pages, Reply, Request, Server};
+use nightward_serve::Pages;
 
-use super::review::read_receipts;
+use super::serving::{data, serve};
 use crate::{Exit, args, output};
 
 const BUNDLE_PLACEHOLDER: &str = "__NIGHTWARD_BUNDLE__";
@@ -32,12 +31,11 @@ pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
         output::say(Style::Plain, format!("wrote {}", file.display()));
         return Ok(Exit::Fine);
     }
-    let has_run = inspection.verdict()?.boundary != Boundary::Unknown;
-    let report = if has_run { inspection.report_json()? } else { "null".into() };
+    let data = data(&mut inspection)?;
     drop(inspection);
     let mut site = nightward_serve::pages("gate").could_not("find the dashboard")?;
     site.insert("bundle.zip".into(), bundle);
-    site.insert("data.json".into(), format!("{{\"report\": {report}}}\n").into_bytes());
+    site.insert("data.json".into(), data.into_bytes());
     write_site(&args.out, &site)?;
     output::say(Style::Plain, format!("wrote {}", args.out.display()));
     if args.no_serve { Ok(Exit::Fine) } else { serve(project, &site, args) }
@@ -71,39 +69,6 @@ fn write_site(folder: &Path, site: &Pages) -> Result<()> {
 
 /// A folder with this file is not taken for source, so writing the site leaves the verdict fresh.
 const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# `nightward view` writes this folder.\n";
-
-fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
-    let server = Server::bind("127.0.0.1", args.port)
-        .could_not(format!("listen on port {}", args.port))
-        .map_err(|error| error.hint("choose another with --port, or any free one with --port 0"))?;
-    let mut secret = [0; 24];
-    getrandom::fill(&mut secret)
-        .map_err(|error| std::io::Error::other(error.to_string()))
-        .could_not("get random bytes")?;
-    let token = hex::encode(secret);
-    output::say(Style::Heading, format!("serving {} until Ctrl-C", server.url()));
-    if !args.no_open && open::that_detached(server.url()).is_err() {
-        output::say(Style::Faint, "no browser could be started; open that address in one");
-    }
-    let dir = Some(project.relative(&project.store)).filter(|dir| dir != ".nightward");
-    let session = serde_json::json!({ "token": token, "dir": dir }).to_string();
-    let marking = std::sync::Mutex::new(());
-    let mark = |request: &Request| {
-        let receipts = read_receipts(request.body())?;
-        let _one_at_a_time = marking.lock();
-        project.inspect()?.mark(&receipts)
-    };
-    let served = server.run(|request| match (request.is_post(), request.path.as_str()) {
-        (false, "/session.json") => Reply::ok(JSON, session.as_str()),
-        (false, path) => Reply::page(site, path),
-        (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
-        (true, "/mark") => {
-            mark(request).map_or_else(|error| Reply::status(400, &error.message), |()| Reply::status(204, ""))
-        }
-        (true, _) => Reply::status(405, "method not allowed"),
-    });
-    served.could_not("serve the dashboard").map(|()| Exit::Fine)
-}
 
 fn write(file: &Path, bytes: &[u8]) -> Result<()> {
     let written = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, bytes));

@@ -33,6 +33,8 @@ pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
     let selection = pytest::Selection::parse(project, &arguments)?;
     args.keep.as_deref().map(read_kept).transpose()?;
 
+    // What is kept for the screens is a by-product, so a store that cannot be read or written is no failure.
+    let code_digest = project.code_digest().ok().flatten();
     let scratch = Scratch::new()?;
     let store = project.store.strip_prefix(&top).unwrap_or(&project.store).to_string_lossy().replace('\\', "/");
     let checkout = Checkout::survey(top, &base, &store, &scratch)?;
@@ -53,6 +55,9 @@ pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
         tasks::perform(&mut comparison, &mut Sides::new(project, &checkout, &scratch, selection)?, args.seconds)?;
     }
 
+    if let Some(code_digest) = code_digest {
+        let _ = project.keep_comparison(&code_digest, &comparison.json()?);
+    }
     match args.format {
         _ if args.json => output::raw(&comparison.json()?),
         Some(format) => output::raw(comparison.render(format.into())?.trim_end()),

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use nightward_runtime::{Context, Error, ErrorKind, Project, Result, git};
+use crate::{Context, Error, ErrorKind, Project, Result, git};
 
 pub fn sign(project: &Project, key: Option<&Path>, statement: &str) -> Result<String> {
     let no_key = |problem: String| {

@@ -1,0 +1,121 @@
+//! Serves the dashboard, and answers from the store as it is at each request.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nightward_runtime::inspect::Boundary;
+use nightward_runtime::types::{Page, Style};
+use nightward_runtime::{BundleDigests, Context, Inspection, Project, Result};
+use nightward_serve::{JSON, Pages, Reply, Request, Server};
+use serde_json::{Value, json};
+
+use super::review::read_receipts;
+use crate::{Exit, args, output};
+
+const USUAL_PORT: u16 = 8000;
+
+/// The project, as the latest request found it.
+#[derive(Default)]
+struct Seen {
+    digests: BundleDigests,
+    /// It only rises, so that a page notices an edit even if that was undone.
+    version: u64,
+    /// The receipts of the changes that are marked as reviewed.
+    reviewed: Vec<Value>,
+}
+
+struct Live<'a> {
+    project: &'a Project,
+    /// Keeps the versions of two servers apart.
+    id: String,
+    seen: Mutex<Seen>,
+}
+
+pub fn data(inspection: &mut Inspection) -> Result<String> {
+    let has_run = inspection.verdict()?.boundary != Boundary::Unknown;
+    let report = if has_run { inspection.report_json()? } else { "null".into() };
+    Ok(format!("{{\"report\": {report}}}\n"))
+}
+
+pub fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
+    let bind = |port| Server::bind("127.0.0.1", port).could_not(format!("listen on port {port}"));
+    let server = match args.port {
+        Some(port) => {
+            bind(port).map_err(|error| error.hint("choose another with --port, or any free one with --port 0"))?
+        }
+        None => bind(USUAL_PORT).or_else(|_| bind(0))?,
+    };
+    let (token, live) = (random_text()?, Live { project, id: random_text()?, seen: Mutex::default() });
+    output::say(Style::Heading, format!("serving {} until Ctrl-C", server.url()));
+    if !args.no_open && open::that_detached(server.url()).is_err() {
+        output::say(Style::Faint, "no browser could be started; open that address in one");
+    }
+    let session = json!({ "token": token, "dir": project.dir_option() }).to_string();
+    let served = server.run(|request| match (request.is_post(), request.path.as_str()) {
+        (false, "/session.json") => Reply::ok(JSON, session.as_str()),
+        (false, "/state.json") => Reply::ok(JSON, live.state().to_string()),
+        (false, "/bundle.zip") => live.reply("application/octet-stream", |inspection| inspection.pack(project)),
+        (false, "/data.json") => live.reply(JSON, |inspection| data(inspection).map(String::into_bytes)),
+        (false, path) => Reply::page(site, path),
+        (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
+        (true, "/mark") => live.mark(request).unwrap_or_else(|error| Reply::status(400, &error.message)),
+        (true, _) => Reply::status(405, "method not allowed"),
+    });
+    served.could_not("serve the dashboard").map(|()| Exit::Fine)
+}
+
+fn random_text() -> Result<String> {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| std::io::Error::other(error.to_string()))
+        .could_not("get random bytes")?;
+    Ok(hex::encode(bytes))
+}
+
+impl Live<'_> {
+    /// Whoever inspects holds this, so that versions follow the order of what was found.
+    fn lock(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn inspect(&self, seen: &mut Seen) -> Result<Inspection> {
+        let mut inspection = self.project.inspect()?;
+        let digests = inspection.bundle_digests(self.project)?;
+        if digests != seen.digests {
+            let reviewed = inspection.changes(Page::EVERYTHING)?.into_iter().filter(|change| change.reviewed);
+            seen.reviewed = reviewed.map(|change| json!({ "name": change.name, "token": change.token })).collect();
+            seen.version += u64::from(digests.rest != seen.digests.rest);
+            seen.digests = digests;
+        }
+        Ok(inspection)
+    }
+
+    fn state(&self) -> Value {
+        let mut seen = self.lock();
+        match self.inspect(&mut seen) {
+            Ok(_) => json!({ "version": format!("{}-{}", self.id, seen.version), "reviewed": seen.reviewed }),
+            Err(error) => {
+                seen.digests = BundleDigests::default();
+                json!({ "version": format!("{}-{}-error", self.id, seen.version), "error": error.message })
+            }
+        }
+    }
+
+    fn reply(&self, content_type: &'static str, make: impl FnOnce(&mut Inspection) -> Result<Vec<u8>>) -> Reply {
+        match self.inspect(&mut self.lock()).and_then(|mut inspection| make(&mut inspection)) {
+            Ok(body) => Reply::ok(content_type, body),
+            Err(error) => Reply::status(503, &error.message),
+        }
+    }
+
+    fn mark(&self, request: &Request) -> Result<Reply> {
+        let receipts = read_receipts(request.body())?;
+        let mut seen = self.lock();
+        let mut inspection = self.inspect(&mut seen)?;
+        inspection.mark(&receipts)?;
+        if inspection.still_hold(&receipts)? {
+            Ok(Reply::status(204, ""))
+        } else {
+            Ok(Reply::status(409, "a value has moved since it was shown"))
+        }
+    }
+}
