@@ -1,196 +1,12 @@
-"""The recorder of `compare`: run pytest on small projects, and read what it wrote."""
-
-import ast
-import json
-import os
-import subprocess
-import sys
-import textwrap
-from pathlib import Path
+"""What the recorder of `compare` makes of the calls of a test."""
 
 import pytest
-
-import nightward
-
-HOST = str(Path(nightward.__file__).parent.parent)
-
-SHOP = """
-import enum, functools, warnings, weakref
-
-class Size(enum.Enum):
-    SMALL = 1
-    LARGE = 2
-
-def price(amount, rounded: bool = False, unit: "str | None" = None, size=Size.SMALL, **options):
-    '''Add tax.
-
-    :param unit: either "kg" or "lb".
-    '''
-    if amount < 0:
-        raise ValueError("negative")
-    return amount * options.get("rate", 2)
-
-@functools.cache
-def cached(amount):
-    return amount
-
-def same(*values, **named):
-    return values
-
-def apply(function, value):
-    return function(value)
-
-def doubled(function):
-    @functools.wraps(function)
-    def wrapper(value):
-        return 2 * function(value)
-    return wrapper
-
-def old():
-    warnings.warn("old", stacklevel=2)
-
-def read(path):
-    with open(path) as file:
-        return file.read()
-
-async def fetch(amount):
-    return Cart(amount)
-
-def carts(count):
-    for number in range(count):
-        yield Cart(number)
-
-class Cart:
-    alive = weakref.WeakSet()
-
-    def __init__(self, *items):
-        self.items = list(items)
-        self.alive.add(self)
-
-    def add(self, item):
-        self.items.append(item)
-
-    def total(self):
-        return sum(self.items)
-
-    def split(self):
-        return Cart(self.items[0]), Cart(*self.items[1:])
-
-    def __getitem__(self, key):
-        return self.items[key]
-
-    def __lt__(self, other):
-        return self.total() < other.total()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        self.items.clear()
-"""
-
-
-def render(node):
-    kind, text, parts = node
-    shown = [render(part) for part in parts]
-    listed = ", ".join(shown)
-    if kind in ("str", "bytes"):
-        return repr(text if kind == "str" else text.encode("latin-1"))
-    if kind == "dict":
-        return "{" + ", ".join(map("{}: {}".format, shown[::2], shown[1::2])) + "}"
-    if kind == "operator":
-        return f"({f' {text} '.join(shown)})" if len(shown) == 2 else f"({text} {listed})"
-    if kind == "call":
-        return f"{shown[0]}({', '.join(shown[1:])})"
-    forms = {
-        "none": "None",
-        "list": f"[{listed}]",
-        "tuple": f"({listed},)" if shown else "()",
-        "set": f"{{{listed}}}",
-        "import": text.rpartition(":")[2],
-        "step": f"s{text}",
-        "attribute": f"{listed}.{text}",
-        "index": "[".join(shown) + "]",
-        "slice": ":".join(shown),
-        "keyword": f"{text}={listed}",
-        "source": f"{text} where {listed}" if shown else text,
-        "assign": " = ".join(shown),
-        "delete": f"del {listed}",
-        "with": f"with {listed}",
-        "end": f"end s{text}",
-        "definition": f"define {listed}",
-    }
-    return forms.get(kind, text)
-
-
-class Recording:
-    def __init__(self, logs, output):
-        self.output = output
-        self.files = [
-            [json.loads(line) for line in file.read_text().splitlines()]
-            for file in sorted(logs.glob("*.jsonl"))
-        ]
-        self.on_disk = "".join(file.read_text() for file in logs.iterdir())
-        self.steps = self.all("step")
-        self.tests = {test["id"].rpartition("::")[2]: test for test in self.all("test")}
-        # Steps are numbered again, so that the expectations do not depend on dropped steps.
-        numbers = {str(step["id"]): str(n) for n, step in enumerate(self.steps, 1)}
-
-        def renumbered(node):
-            text = numbers[node[1]] if node[0] in ("step", "end") else node[1]
-            return [node[0], text, [renumbered(part) for part in node[2]]]
-
-        self.code = [render(renumbered(step["node"])) for step in self.steps]
-
-    def all(self, kind):
-        return [line[kind] for lines in self.files for line in lines if kind in line]
-
-    def step(self, code):
-        return self.steps[self.code.index(code)]
+from compare_recorder import recorder, render
 
 
 @pytest.fixture
 def record(tmp_path):
-    top, logs = tmp_path / "copy", tmp_path / "logs"
-    environment = os.environ | {
-        "PYTHONPATH": HOST,
-        "NIGHTWARD_COMPARE_JOB": str(tmp_path / "job.json"),
-        "NIGHTWARD_COMPARE_KEY": "ab" * 32,
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-    }
-
-    def run(test, *options, source=SHOP, conftest="", passes=True, **keys):
-        top.mkdir()
-        logs.mkdir()
-        (top / "shop.py").write_text(textwrap.dedent(source))
-        (top / "conftest.py").write_text(textwrap.dedent(conftest))
-        (top / "test_shop.py").write_text("import pytest, shop\n" + textwrap.dedent(test))
-        returns = ast.walk(ast.parse(textwrap.dedent(source)))
-        probes = [
-            [part.lineno, part.col_offset, part.lineno, False]
-            for part in returns
-            if isinstance(part, ast.Return | ast.Raise)
-        ]
-        job = {
-            "checkout": str(tmp_path / "checkout"),
-            "top": str(top),
-            "changed": ["shop.py"],
-            "tests": ["conftest.py", "test_shop.py"],
-            "probes": {"shop.py": probes},
-            "logs": str(logs),
-        }
-        (tmp_path / "job.json").write_text(json.dumps(job | keys))
-        plugin = ["-p", "nightward._compare.plugin", "--assert=plain"]
-        done = python("-m", "pytest", *plugin, f"--basetemp={tmp_path / 'base'}", *options)
-        assert (done.returncode == 0) == passes, done.stdout + done.stderr
-        return Recording(logs, done.stdout)
-
-    def python(*arguments):
-        command = [sys.executable, "-B", *arguments]
-        return subprocess.run(command, cwd=top, env=environment, capture_output=True, text=True)
-
-    run.python = python
-    return run
+    return recorder(tmp_path)
 
 
 def test_calls_keep_their_literals_hits_and_errors(record):
@@ -445,41 +261,6 @@ def test_a_file_that_cannot_be_collected_is_one_failed_test(record):
     assert test["message"].startswith("ImportError: cannot import name 'missing' from 'shop' (shop")
 
 
-def test_credentials_reach_workers_and_not_the_disk(record):
-    recording = record(
-        """
-        import os
-
-        def test_secrets():
-            shop.same("hunter2-pass", token="SELECT", key="name")
-            shop.same(password="hunter2-pass", headers={"Authorization": "Bearer abc.def.ghi"})
-            shop.same("postgres://me:p4ssw0rd@host/db", f"?k={os.environ['SHOP_API_KEY']}")
-            shop.apply(lambda _: {"secret": "in-a-lambda"}, 1)
-        """,
-        conftest="""
-        import os, sys
-        os.environ["SHOP_API_KEY"] = "key-of-the-shop"
-        os.environ["SHOP_MODE"] = "test"
-        sys.path.append(os.path.join(os.path.dirname(__file__), "extra"))
-        """,
-    )
-    secrets = ["hunter2-pass", "abc.def.ghi", "p4ssw0rd", "key-of-the-shop", "in-a-lambda"]
-    assert [secret for secret in secrets if secret in recording.on_disk] == []
-    calls = [code for code in recording.code if code.startswith("shop.same")]
-    assert calls[0].endswith("token='SELECT', key='name')")
-    replayed = record.python(
-        "-c",
-        "import os, sys, shop; from nightward._compare import handover, job;"
-        "handover.restore(job.load());"
-        f"print({calls[0]}, {calls[2]}, os.environ['SHOP_MODE'], handover.mask('a abc.def.ghi'));"
-        "print(os.path.abspath('extra') in sys.path)",
-    )
-    assert replayed.stdout.splitlines() == [
-        "('hunter2-pass',) ('postgres://me:p4ssw0rd@host/db', '?k=key-of-the-shop') test a ***",
-        "True",
-    ], replayed.stderr
-
-
 def test_doctests(record):
     source = '''
         def half(number):
@@ -612,40 +393,6 @@ def test_instances_of_the_tests_classes_get_no_weak_reference(record):
     assert recording.code == ["define Plain", "s1()", "shop.same(s2)"]
 
 
-@pytest.mark.parametrize("records", [True, False])
-def test_ids_and_failures_hold_no_credential(record, records):
-    test = """
-        @pytest.mark.parametrize("password", ["hunter2-one", "hunter2-twö"])
-        def test_login(password):
-            raise ValueError(password)
-
-        @pytest.mark.parametrize("url", ["postgres://me:hunter2@host/db", "plain"])
-        def test_connect(url):
-            pass
-    """
-    recording = record(test, passes=False, record=records)
-    assert "hunter2" not in recording.on_disk
-    assert list(recording.tests) == [
-        "test_login[***]",
-        "test_login[***] #2",
-        "test_connect[postgres://me:***@host/db]",
-        "test_connect[plain]",
-    ]
-
-
-def test_a_run_that_does_not_record_masks_what_an_earlier_one_found(record, tmp_path):
-    test = """
-        def test_login():
-            raise ValueError(shop.same("hunter2-pass", password="hunter2-pass")[0])
-    """
-    record(test, passes=False)
-    job = tmp_path / "job.json"
-    job.write_text(json.dumps(json.loads(job.read_text()) | {"record": False}))
-    record.python("-m", "pytest", "-p", "nightward._compare.plugin")
-    tests = Recording(tmp_path / "logs", "").all("test")
-    assert [test["message"] for test in tests] == ["ValueError: ***"] * 2
-
-
 def test_private_parameters_are_never_offered_by_name(record):
     source = """
         def make(count, _cache=None, *, _lock=None):
@@ -654,22 +401,3 @@ def test_private_parameters_are_never_offered_by_name(record):
     [signature] = record("def test_make(): shop.make(1)", source=source).all("signature")
     offered = [(each["name"], each["keyword"]) for each in signature["parameters"]]
     assert offered == [("count", True), ("_cache", False)]
-
-
-def test_credentials_in_queries_json_texts_and_key_variables(record):
-    recording = record(
-        """
-        import os
-
-        def test_secrets():
-            shop.same("/orders?page=number-one&api_key=hunter2-query")
-            shop.same('{"user": "somebody", "password": "hunter2-json"}')
-            shop.same(os.environ["STRIPE_KEY"], os.environ["SORT_KEY"])
-        """,
-        conftest="""
-        import os
-        os.environ.update(STRIPE_KEY="sk_live_hunter2", SORT_KEY="date_of_order")
-        """,
-    )
-    assert "hunter2" not in recording.on_disk
-    assert all(text in recording.on_disk for text in ("number-one", "somebody", "date_of_order"))

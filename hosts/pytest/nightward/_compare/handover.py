@@ -12,36 +12,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .._credentials import SCHEME_TOKEN, SHORTEST_SECRET, URL_PASSWORD, of_environment
 from .job import Job
 
 KEY_VARIABLE = "NIGHTWARD_COMPARE_KEY"
 MASK = "***"
-URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
-SCHEME_TOKEN = re.compile(r"\b(?:Bearer|bearer) +([\w.~+/=-]{4,})|\bBasic +([\w+/]{10,}=*)")
 
 _ENDING = ".handover"
 # Stands for the top of the copy, which differs between the sides. No path or variable has a NUL.
 _TOP = "\0"
-_CREDENTIAL_NAME = re.compile(
-    r"(?:^|_)(?:authorization|cookies?|password|passwd|passphrase|secret|token|credentials?"
-    r"|(?:api|access|secret|private|signing)_?key)$|(?<=[a-z])password$"
-)
-_RANDOM_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+/=.-]{11,}")
-# A shorter value is likely to occur in ordinary text as well.
-SHORTEST_SECRET = 6
 
 _known: set[str] = set()
-
-
-def is_credential_name(name: str) -> bool:
-    """Whether a key, keyword, header or variable with this name may hold a credential."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
-    return _CREDENTIAL_NAME.search(words) is not None
-
-
-def is_key_variable(name: str, value: str) -> bool:
-    """Whether it is like `STRIPE_KEY`. Outside the environment, a key is seldom a secret."""
-    return name.endswith("_KEY") and _RANDOM_KEY.fullmatch(value) is not None
 
 
 def remember(value: str) -> None:
@@ -51,11 +32,8 @@ def remember(value: str) -> None:
 
 def secrets() -> list[str]:
     """The credentials that this process knows, longest first."""
-    values = set(_known)
-    for name, value in os.environ.items():
-        if name == KEY_VARIABLE or is_credential_name(name) or is_key_variable(name, value):
-            values.add(value)
-        values.update(URL_PASSWORD.findall(value))
+    values = {*_known, os.environ.get(KEY_VARIABLE, "")}
+    values.update(value for _, value in of_environment(os.environ))
     return sorted((v for v in values if len(v) >= SHORTEST_SECRET), key=lambda v: (-len(v), v))
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from hashlib import sha256
 
+from ..._credentials import NAME_SIGNS, is_credential
 from .. import handover
 
 _LONGEST = 6000
@@ -23,21 +24,13 @@ _FRAMES = re.compile(
 )
 _LINE = re.compile(r'(\.py:|\.py\\?", line )\d+')
 
-_SECRET_WORDS = ("pass", "secret", "key", "token", "authorization", "cookie")
-_SECRET_NAME = (
-    r"(?:password|passwd|passphrase|secret|authorization|cookie"
-    r"|(?:api|access|secret|private)[_-]?key|(?:access|refresh|auth|api|id|session)[_-]?token)"
+# A field, or a header as a pair. The value is only looked at, since more fields may be inside it.
+_NAMED_TEXT = re.compile(
+    r"""(?:(?<![\w-])(?P<field>[\w-]{1,60})(?:\\?["'])?(?:: ?|=)"""
+    r"""|\(b?["'](?P<header>authorization|cookie|\w{1,30}-[\w-]{1,40})["'], )"""
+    r"""b?(?=(?P<quote>\\?["'])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n]))+))""",
+    re.IGNORECASE,
 )
-_QUOTED = r"""b?(?P<quote>\\?["']))(?:(?!(?P=quote))(?:\\.|[^\\\n]))"""
-_SECRET_FIELDS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"""({_SECRET_NAME}(?:\\?["'])?(?:: ?|=){_QUOTED}+""",
-        rf"""(\(b?["'][\w-]*(?:authorization|cookie|api-key)["'], {_QUOTED}+""",
-        # Parsers have tokens too, but those are seldom this long.
-        r"""(token(?:\\?["'])?(?:: ?|=)b?\\?["'])[\w.~+/=-]{20,}""",
-    )
-]
 
 
 class Mask:
@@ -64,15 +57,25 @@ class Mask:
         if ", line " in text or ".py:" in text:
             text = _LINE.sub(r"\1<line>", _FRAMES.sub(r"  ...\1", text))
         lower = text.lower()
-        if any(word in lower for word in _SECRET_WORDS):
-            for field in _SECRET_FIELDS:
-                text = field.sub(rf"\1{handover.MASK}", text)
+        if any(sign in lower for sign in NAME_SIGNS):
+            text = _without_named_credentials(text)
         if not text.isascii():
             # Half of a surrogate pair is not valid in JSON for every reader.
             text = text.encode(errors="backslashreplace").decode()
         if len(text) > _LONGEST:
             return f"{text[:_LONGEST]}... {digest(text[_LONGEST:])}"
         return text
+
+
+def _without_named_credentials(text: str) -> str:
+    kept = []
+    position = 0
+    for found in _NAMED_TEXT.finditer(text):
+        start, end = found.span("value")
+        if start >= position and is_credential(found["field"] or found["header"], found["value"]):
+            kept.append(text[position:start])
+            position = end
+    return handover.MASK.join([*kept, text[position:]])
 
 
 def without_addresses(text: str) -> str:

@@ -7,24 +7,21 @@ import re
 import zlib
 from itertools import pairwise
 
+from ..._credentials import (
+    SCHEME_TOKEN,
+    SHORTEST_SECRET,
+    URL_PASSWORD,
+    is_credential,
+    is_credential_name,
+    is_key_variable,
+)
 from .. import handover
 from ..job import Node
 from . import nodes
 
-_TOKEN_OF_A_SERVICE = re.compile(r"access|auth|api|bearer|csrf|refresh|session|secret|^x[-_]", re.I)
-_OPAQUE = re.compile(r"(?=.*[\d_-])(?=.*[A-Za-z])[\w.~+/=-]{8,}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.I)
 # Fields inside a text: those of a query or a form, and those of JSON.
 _FIELD = re.compile(r'[?&]([\w-]{1,60})=([^&#\s]+)|"([\w-]{1,60})": ?"([^"\\]+)"')
-
-
-def is_credential(name: str, value: str) -> bool:
-    if not value or len(name) > 60 or not handover.is_credential_name(name):
-        return False
-    if name.lower().endswith("token") and not _TOKEN_OF_A_SERVICE.search(name):
-        # Parsers have tokens too.
-        return _OPAQUE.fullmatch(value) is not None
-    return True
 
 
 class Credentials:
@@ -52,16 +49,16 @@ class Credentials:
 
     def note_issued(self, name: str, value: str, step: int, origin: Node) -> None:
         """A replay must use the token that it was issued, and not the one that the test was."""
-        if len(value) >= handover.SHORTEST_SECRET and is_credential(name, value):
+        if len(value) >= SHORTEST_SECRET and is_credential(name, value):
             self._add(name, value)
             self._issued.setdefault(value, (step, origin))
 
     def note_environment(self, variables: dict[str, str]) -> None:
         for name, value in variables.items():
-            if len(value) >= handover.SHORTEST_SECRET:
+            if len(value) >= SHORTEST_SECRET:
                 self.note(name, value)
                 self._note_text(value)
-            if handover.is_key_variable(name, value):
+            if is_key_variable(name, value):
                 self._add(name, value)
 
     def note_node(self, root: Node) -> None:
@@ -102,14 +99,14 @@ class Credentials:
 
     def _note_text(self, text: str) -> None:
         if "://" in text:
-            for password in handover.URL_PASSWORD.findall(text):
+            for password in URL_PASSWORD.findall(text):
                 self._add("password", password)
         if "earer " in text:
-            for token, _ in handover.SCHEME_TOKEN.findall(text):
+            for token, _ in SCHEME_TOKEN.findall(text):
                 self._add("token", token)
         for found in _FIELD.finditer(text):
             name, value = found[1] or found[3], found[2] or found[4]
-            if len(value) >= handover.SHORTEST_SECRET:
+            if len(value) >= SHORTEST_SECRET:
                 self.note(name, value)
 
     def _note_source(self, source: str) -> None:
@@ -134,7 +131,7 @@ class Credentials:
             return
         self._labels[value] = label
         handover.remember(value)
-        if len(value) >= handover.SHORTEST_SECRET:
+        if len(value) >= SHORTEST_SECRET:
             self._long.append(value)
             self._long.sort(key=len, reverse=True)
 
@@ -145,7 +142,7 @@ class Credentials:
         kind, text, parts = root
         if kind in ("str", "bytes"):
             # The word "password" is a common password in tests, and is still the name of a field.
-            if key and text.isalpha() and handover.is_credential_name(text):
+            if key and text.isalpha() and is_credential_name(text):
                 return root
             hidden = self._hide_text(text, step)
             if hidden is None:
@@ -173,7 +170,7 @@ class Credentials:
         scheme = _SCHEME.match(text)
         if scheme and text[scheme.end() :] in self._labels:
             return self._hide_span(text, scheme.end(), len(text), step)
-        url = handover.URL_PASSWORD.search(text) if "://" in text else None
+        url = URL_PASSWORD.search(text) if "://" in text else None
         if url and url[1] in self._labels:
             return self._hide_span(text, *url.span(1), step)
         return None

@@ -9,8 +9,8 @@ from typing import Any
 
 import pytest
 
+from ..._credentials import SHORTEST_SECRET, is_credential, is_key_variable
 from .. import handover
-from .credentials import is_credential
 
 
 def parameters(item: pytest.Item) -> dict[str, str]:
@@ -31,8 +31,8 @@ def masked_ids(items: Iterable[pytest.Item]) -> dict[str, str]:
     of_environment = [
         value
         for name, value in os.environ.items()
-        if handover.is_key_variable(name, value)
-        or (len(value) >= handover.SHORTEST_SECRET and is_credential(name, value))
+        if is_key_variable(name, value)
+        or (len(value) >= SHORTEST_SECRET and is_credential(name, value))
     ]
     ids: dict[str, str] = {}
     counts: Counter[str] = Counter()

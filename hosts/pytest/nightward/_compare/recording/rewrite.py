@@ -11,7 +11,7 @@ import copy
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from .. import handover
+from ..._credentials import is_credential_name
 from .sources import Definition
 
 # The builtin that rewritten code finds the recorder under. Classes do not mangle such a name.
@@ -349,7 +349,7 @@ def _is_constant(part: ast.expr) -> bool:
 def _label(part: ast.expr) -> str:
     """The name of a variable or an attribute, if it is like that of a credential."""
     name = part.id if isinstance(part, ast.Name) else getattr(part, "attr", "")
-    return name if name and handover.is_credential_name(name) else ""
+    return name if name and is_credential_name(name) else ""
 
 
 def _place(target: ast.expr) -> tuple[ast.expr, ast.expr, ast.expr] | None:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
+from ..._credentials import is_credential_name
 from .. import handover
 from ..job import Node, scalar
 from . import nodes
@@ -167,7 +168,7 @@ def _parameter(name: str, positional: bool, keyword: bool, hints: list[Node]) ->
     distinct: list[Node] = []
     for hint in hints:
         secret = hint[0] in ("str", "bytes") and (
-            handover.is_credential_name(name) or handover.mask(hint[1]) != hint[1]
+            is_credential_name(name) or handover.mask(hint[1]) != hint[1]
         )
         if hint not in distinct and not secret:
             distinct.append(hint)
