@@ -100,6 +100,7 @@ export interface Display {
 }
 
 export type Decision =
+  | { tag: "approve-all" }
   | { tag: "approve-one"; val: string }
   | { tag: "approve-names" | "approve-groups" | "approve-causes" | "remove-names"; val: string[] }
   | { tag: "reject"; val: [names: string[], reason: string | undefined] };
@@ -116,8 +117,9 @@ export class Project {
   /**
    * Takes the lock, inspects afresh, and makes all of the decisions or none. Says what it did.
    * With `shown`, only those receipts count as reviewed, whatever has been marked since.
+   * `sign` signs with git's `user.signingkey`. If that fails, as `bad-signature`, nothing is changed.
    */
-  decide(decisions: Decision[], shown?: Receipt[]): Promise<Line[]>;
+  decide(decisions: Decision[], shown?: Receipt[], sign?: boolean): Promise<Line[]>;
 }
 
 export class Recorder {
@@ -136,6 +138,14 @@ export class Inspection {
   changes(page: Page): Promise<Change[]>;
   notRun(page: Page): Promise<NotRun[]>;
   causes(page: Page): Promise<Cause[]>;
+  /** The ids of causes that move the same behaviors, in lists of two or more. */
+  joinedCauses(): Promise<string[][]>;
+  /** What `nightward compare --json` last printed, unless the code has moved since. */
+  lastComparison(): Promise<string | undefined>;
+  /** The folders below which an edit can make the verdict stale, from the project root. */
+  watchedRoots(): Promise<string[]>;
+  /** Whether the store has an `allowed_signers` file. */
+  listsSigners(): Promise<boolean>;
   sides(name: string): Promise<Sides>;
   /** The review that `nightward review` prints for these names and causes. It marks nothing. */
   review(names: string[], causes: string[]): Promise<Display>;

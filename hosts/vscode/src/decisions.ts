@@ -1,34 +1,29 @@
 /**
  * Approvals and rejections.
  *
- * Invariant: `#settle` is the only way to the engine's `decide`, and it always asks in a modal
- * dialog. No command, argument or setting can answer one.
+ * Invariants: `#settle` is the only way to the engine's `decide`, and it always asks in a modal
+ * dialog. No command, argument or setting can answer one. A decision carries the receipts of the
+ * tab behind that dialog, and no others.
  */
 
 import * as vscode from "vscode";
-import type { Change, Decision, Receipt } from "./engine.ts";
-import { rejectionNote } from "./outline.ts";
+import type { Shown } from "./documents.ts";
 import { Problem } from "./problem.ts";
-import { isCovered, type Review } from "./review.ts";
-import type { Noun, Target } from "./targets.ts";
-import { counted, inert, lineText } from "./text.ts";
+import { approval, type Proposal, rejection, staleWarning } from "./proposals.ts";
+import type { Review } from "./review.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Target } from "./targets.ts";
+import { inert, lineText } from "./text.ts";
+import { membersOf, standingOf } from "./topics.ts";
 
-interface Proposal {
-  noun: Noun;
-  target: Target;
-  shown: Receipt[];
-  decision: Decision;
-  button: string;
-  question: string;
-  details: string[];
+/** What is on screen while a person is asked. */
+interface InSight {
+  shown: Shown;
+  snapshot: Snapshot;
+  warnings: string[];
 }
 
-const CONSEQUENCES: Record<Change["kind"], string> = {
-  changed: "The received value replaces the approved one.",
-  new: "The received value becomes the approved one.",
-  removed: "The approved value is deleted.",
-  policy: "These rules will decide what counts as the same.",
-};
+const MOVED_SINCE = "It has moved since this window last showed it. Read the tab that just opened.";
 
 export class Decisions {
   readonly #review: Review;
@@ -38,99 +33,73 @@ export class Decisions {
   }
 
   async approve(target: Target): Promise<void> {
-    if (await this.#refusedAsMoved("change", target)) return;
-    const { subject: change, receipts } = await this.#review.showChange(target);
-    const lifted = rejectionNote(change).map((note) => `Approving lifts this: ${note}`);
-    await this.#settle({
-      noun: "change",
-      target,
-      shown: receipts,
-      decision: { tag: "approve-one", val: change.name },
-      button: "Approve",
-      question: `Approve ${change.kind === "removed" ? "the removal of " : ""}${change.name}?`,
-      details: [CONSEQUENCES[change.kind], ...lifted],
-    });
+    const sight = await this.#bringInSight(target);
+    if (sight) await this.#settle(target, sight, approval(target.topic, sight.snapshot));
   }
 
   async reject(target: Target): Promise<void> {
-    if (await this.#refusedAsMoved("change", target)) return;
-    const { subject: change, receipts } = await this.#review.showChange(target);
+    const { topic } = target;
+    const sight = await this.#bringInSight(target);
+    if (!sight) return;
     const answer = await vscode.window.showInputBox({
-      title: inert(`Reject ${change.name}`),
+      title: inert(`Reject ${topic.kind === "change" ? topic.name : "these changes"}`),
       placeHolder: "Why is it wrong? This is committed with the rejection.",
       ignoreFocusOut: true,
     });
     if (answer === undefined) return;
-    const reason = answer.trim() || undefined;
-    await this.#settle({
-      noun: "change",
-      target,
-      shown: receipts,
-      decision: { tag: "reject", val: [[change.name], reason] },
-      button: "Reject",
-      question: `Reject ${change.name}?`,
-      details: [reason ? `Reason: ${reason}` : "No reason is given."],
-    });
+    await this.#settle(target, sight, rejection(topic, sight.snapshot, answer.trim() || undefined));
   }
 
-  async approveCause(target: Target): Promise<void> {
-    if (await this.#refusedAsMoved("cause", target)) return;
-    const { subject: cause, receipts } = await this.#review.showCause(target);
-    await this.#settle({
-      noun: "cause",
-      target,
-      shown: receipts,
-      decision: { tag: "approve-causes", val: [cause.id] },
-      button: "Approve",
-      question: `Approve this cause in ${counted(cause.behaviors, "behavior")}?`,
-      details: [
-        `${cause.path}  ${cause.summary}`,
-        "Behaviors that also differ in other ways, or were rejected, stay unapproved.",
-      ],
-    });
+  /** The tab that was clicked in, if it still holds. A row or a lens shows no value, so it opens one. */
+  async #bringInSight(target: Target): Promise<InSight | undefined> {
+    const { store, topic, tab } = target;
+    if (!tab) {
+      const earlier = this.#review.lastShown(target);
+      const opened = await this.#review.show(target);
+      const hasMoved = earlier && standingOf(topic, earlier.members, opened.snapshot) === "moved";
+      return { ...opened, warnings: hasMoved ? [MOVED_SINCE] : [] };
+    }
+    const snapshot = await store.look(async (_, now) => now);
+    if (standingOf(topic, tab.members, snapshot) === "current") {
+      return { shown: tab, snapshot, warnings: [] };
+    }
+    await this.#refuse(target);
+    return undefined;
   }
 
-  async #settle({ noun, target, shown, decision, button, question, details }: Proposal) {
-    const detail = [...details, `Store: ${target.store.label}`].map(inert).join("\n");
-    const options = { modal: true, detail };
+  async #settle(target: Target, { shown, warnings }: InSight, proposal: Proposal): Promise<void> {
+    const { store } = target;
+    const { decision, verb, question, details } = proposal;
+    const now = await store.look(async (_, snapshot) => snapshot);
+    const lines = [...staleWarning(now), ...warnings, ...details, `Store: ${store.label}`];
+    const options = { modal: true, detail: lines.map(inert).join("\n") };
+    const signed = `${verb} and Sign`;
+    const choices = now.listsSigners ? [signed, `${verb} Unsigned`] : [verb];
     // The first button has the focus, and a dialog that an agent opens may catch a person typing.
-    const buttons = ["Keep Reviewing", button];
+    const buttons = ["Keep Reviewing", ...choices];
     const answer = await vscode.window.showWarningMessage(inert(question), options, ...buttons);
-    if (answer !== button) return;
+    if (answer === undefined || !choices.includes(answer)) return;
     try {
-      const lines = await target.store.decide(decision, shown);
-      this.#review.forget(noun, target);
-      vscode.window.showInformationMessage(inert(summary(lines.map(lineText))));
+      const done = await store.decide(decision, shown.receipts, answer === signed);
+      vscode.window.showInformationMessage(inert(summary(done.map(lineText))));
     } catch (error) {
-      if (Problem.from(error).kind !== "not-reviewed") throw error;
-      offerReview(noun, target);
+      const { kind, message } = Problem.from(error);
+      // The engine's hints name flags of the command line.
+      const hint = "set git's user.signingkey to a key that has no passphrase or is in ssh-agent";
+      if (kind === "bad-signature") throw new Problem(message, hint);
+      if (kind !== "not-reviewed") throw error;
+      await this.#refuse(target);
     }
   }
 
-  /**
-   * Saves a person from confirming a value other than the one that they pressed the button on. What
-   * may be decided is the engine's affair: it checks the receipts under the store's lock.
-   */
-  async #refusedAsMoved(noun: Noun, target: Target): Promise<boolean> {
-    const shown = this.#review.lastShown(noun, target);
-    if (!shown) return false;
-    const isSame = await target.store.look(async (_, now) =>
-      isCovered(noun, target.id, now, shown),
-    );
-    if (!isSame) offerReview(noun, target);
-    return !isSame;
+  async #refuse(target: Target): Promise<void> {
+    const { store, topic } = target;
+    const what = topic.kind === "change" ? topic.name : "The run";
+    const refusal = `${what} is no longer as that tab showed it, so nothing was decided.`;
+    const remains = store.snapshot && membersOf(topic, store.snapshot).length > 0;
+    if (remains) await this.#review.show(target);
+    vscode.window.showErrorMessage(inert(remains ? `${refusal} This is how it is now.` : refusal));
   }
-}
-
-function offerReview(noun: Noun, target: Target): void {
-  const [what, command, argument] =
-    noun === "change"
-      ? [target.id, "nightward.openDiff", { name: target.id }]
-      : ["This cause", "nightward.reviewCause", { cause: target.id }];
-  const message = `${what} changed after you reviewed it, so nothing was decided.`;
-  vscode.window.showErrorMessage(inert(message), "Review Again").then((again) => {
-    if (again) vscode.commands.executeCommand(command, { store: target.store.store, ...argument });
-  });
 }
 
 /** The first lines say what was done, and the last what was left. */

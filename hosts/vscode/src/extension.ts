@@ -7,10 +7,12 @@ import { Documents } from "./documents.ts";
 import { requireTrust } from "./engine.ts";
 import { Problem } from "./problem.ts";
 import { Review } from "./review.ts";
-import { Runner } from "./runner.ts";
+import { type Job, Runner } from "./runner.ts";
 import { showStatusBar } from "./status-bar.ts";
-import { type Noun, type Target, Targets } from "./targets.ts";
+import { showTabButtons } from "./tab-buttons.ts";
+import { Targets } from "./targets.ts";
 import { inert } from "./text.ts";
+import type { Topic } from "./topics.ts";
 import { Tree } from "./tree.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -26,33 +28,46 @@ export function activate(context: vscode.ExtensionContext): void {
   const decisions = new Decisions(review);
 
   const show =
-    (noun: Noun, act: (target: Target) => Promise<unknown>): Command =>
+    (kind: Topic["kind"]): Command =>
     async (argument) => {
-      const target = await targets[noun](argument);
-      if (target) await act(target);
+      const target = await targets.choose(kind, argument);
+      if (target) await review.show(target);
     };
   const decide =
-    (noun: Noun, act: (target: Target) => Promise<void>): Command =>
+    (verb: "approve" | "reject", kind: Topic["kind"]): Command =>
     async (argument) => {
       requireTrust();
       const wish = argument ?? targets.inFront();
       await targets.refresh(wish);
-      await show(noun, act)(wish);
+      const target = await targets.choose(kind, wish);
+      if (target) await decisions[verb](target);
+    };
+  const start =
+    (job: Job): Command =>
+    async (argument) => {
+      requireTrust();
+      await runner.run(job, await targets.stores(argument));
     };
 
   const commands: Record<string, Command> = {
-    openDiff: show("change", (target) => review.showChange(target)),
-    reviewCause: show("cause", (target) => review.showCause(target)),
-    approve: decide("change", (target) => decisions.approve(target)),
-    reject: decide("change", (target) => decisions.reject(target)),
-    approveCause: decide("cause", (target) => decisions.approveCause(target)),
+    openDiff: show("change"),
+    reviewCause: show("cause"),
+    reviewAll: show("all"),
+    reviewAgain: async (argument) => {
+      const target = await targets.ofTab(argument ?? targets.inFront());
+      if (target) await review.show(target);
+    },
+    showComparison: async (argument) => review.showComparison(await targets.stores(argument)),
+    approve: decide("approve", "change"),
+    approveCause: decide("approve", "cause"),
+    approveAll: decide("approve", "all"),
+    reject: decide("reject", "change"),
+    rejectCause: decide("reject", "cause"),
     byCause: () => tree.arrange("cause"),
     byGroup: () => tree.arrange("group"),
     refresh: () => workspace.refresh(),
-    run: async (argument) => {
-      requireTrust();
-      await runner.run(await targets.stores(argument));
-    },
+    run: start("run"),
+    compare: start("compare"),
     init: async () => {
       requireTrust();
       const folders = vscode.workspace.workspaceFolders ?? [];
@@ -69,7 +84,8 @@ export function activate(context: vscode.ExtensionContext): void {
     documents,
     tree,
     showStatusBar(workspace),
-    new Annotations(workspace),
+    showTabButtons(workspace, documents),
+    new Annotations(workspace, context.extensionUri),
     ...Object.entries(commands).map(([name, command]) => register(name, command)),
   );
 }

@@ -2,6 +2,7 @@
 
 import { Problem } from "./problem.ts";
 import type { Reading } from "./snapshot.ts";
+import { counted } from "./text.ts";
 
 /** In the order in which they claim the status bar, where there are several stores. */
 export const LOOKS = {
@@ -30,6 +31,10 @@ function countOf(reading: Reading | undefined): number {
   return boundary === "partial" || boundary === "incomplete" ? counts.notRun : 0;
 }
 
+function unreachedOf(reading: Reading | undefined): number {
+  return !reading || reading instanceof Problem ? 0 : reading.unreached.length;
+}
+
 const COUNTS: Partial<Record<State, string>> = {
   breached: "unapproved",
   intact: "unchanged",
@@ -41,9 +46,10 @@ const COUNTS: Partial<Record<State, string>> = {
 export function headline(readings: (Reading | undefined)[]): { state: State; text: string } {
   const states = readings.map(stateOf);
   const state = (Object.keys(LOOKS) as State[]).find((one) => states.includes(one)) ?? "reading";
-  const count = readings
-    .filter((reading) => stateOf(reading) === state)
-    .reduce((sum, reading) => sum + countOf(reading), 0);
+  const inState = readings.filter((reading) => stateOf(reading) === state);
+  const count = inState.reduce((sum, reading) => sum + countOf(reading), 0);
   const text = count ? `${state} (${count.toLocaleString("en")} ${COUNTS[state]})` : state;
-  return { state, text };
+  const unreached = inState.reduce((sum, reading) => sum + unreachedOf(reading), 0);
+  if (state !== "intact" || unreached === 0) return { state, text };
+  return { state, text: `${text}, but ${counted(unreached, "changed line")} ran in no capture` };
 }

@@ -1,5 +1,6 @@
 /** Where stores are, and which file events concern them. */
 
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import path from "node:path";
 
@@ -20,6 +21,21 @@ export function within(folder: string, file: string): string | undefined {
   const relative = path.relative(folder, file);
   const parts = relative.split(path.sep);
   return parts[0] === ".." || path.isAbsolute(relative) ? undefined : parts.join("/");
+}
+
+/** The fewest of `folders` that hold them all, less those that are in one of `covered`. */
+export function outermost(folders: string[], covered: string[]): string[] {
+  const kept: string[] = [];
+  for (const folder of folders.toSorted((one, other) => one.length - other.length)) {
+    if (![...covered, ...kept].some((top) => within(top, folder) !== undefined)) kept.push(folder);
+  }
+  return kept;
+}
+
+/** The top of the git checkout that holds `folder`. */
+export function checkoutOf(folder: string): string | undefined {
+  if (existsSync(path.join(folder, ".git"))) return folder;
+  return path.dirname(folder) === folder ? undefined : checkoutOf(path.dirname(folder));
 }
 
 /** The folders at or below `folder` that hold a store. Links are not followed. */
@@ -46,6 +62,9 @@ export function concerned<Item extends Place>(places: Item[], file: string): Ite
     const inStore = within(place.store, file);
     if (inStore !== undefined) return SCRATCH.test(inStore) ? [] : [place];
   }
+  // Two windows on one repository would otherwise answer each other's looks.
+  const inOtherStore = file.split(`${path.sep}${STORE_NAME}${path.sep}`)[1];
+  if (inOtherStore !== undefined && SCRATCH.test(inOtherStore.replaceAll(path.sep, "/"))) return [];
   return places.filter(({ root }) => {
     const parts = path.relative(root, file).split(path.sep);
     return !parts.some((part) => NEVER_SOURCE.has(part));

@@ -1,101 +1,81 @@
 /** Shows changes and causes, and tells the engine what was shown. */
 
-import { visible } from "@nightward/web/visible";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Documents } from "./documents.ts";
-import type { Cause, Change, Inspection, Receipt } from "./engine.ts";
+import type { Documents, Shown } from "./documents.ts";
+import type { Inspection } from "./engine.ts";
+import { comparisonPage, diffPages, firstDifference, reviewPage } from "./pages.ts";
 import { Problem } from "./problem.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Noun, Target } from "./targets.ts";
-import { inert, lineText } from "./text.ts";
-
-export interface Shown<Subject> {
-  subject: Subject;
-  receipts: Receipt[];
-}
+import type { Store } from "./store.ts";
+import type { Target } from "./targets.ts";
+import { inert } from "./text.ts";
+import { membersOf } from "./topics.ts";
 
 export class Review {
   readonly #documents: Documents;
-  /** What this window last showed of each change and cause. */
-  readonly #shown = new Map<string, Receipt[]>();
 
   constructor(documents: Documents) {
     this.#documents = documents;
   }
 
-  lastShown(noun: Noun, target: Target): Receipt[] | undefined {
-    return this.#shown.get(keyOf(noun, target));
+  lastShown({ store, topic }: Target): Shown | undefined {
+    const isSame = (shown: Shown) =>
+      shown.store === store.store && isDeepStrictEqual(shown.topic, topic);
+    return this.#documents.everyShown().findLast(({ shown }) => isSame(shown))?.shown;
   }
 
-  /** Called once a decision is made, so that a later change of the same name starts afresh. */
-  forget(noun: Noun, target: Target): void {
-    this.#shown.delete(keyOf(noun, target));
-  }
-
-  showChange(target: Target): Promise<Shown<Change>> {
-    const { store, id: name } = target;
+  /** Opens the target as it is now, and marks what the tab accounts for. */
+  show({ store, topic }: Target): Promise<{ shown: Shown; snapshot: Snapshot }> {
     return store.look(async (inspection, snapshot) => {
-      const change = listed(snapshot.changes.find((change) => change.name === name));
-      const { approved, received, notes } = await inspection.sides(name);
-      const comments = notes.map((note) => `// ${visible(note)}\n`).join("");
+      const members = membersOf(topic, snapshot).map(({ name, token }) => ({ name, token }));
+      if (members.length === 0) {
+        throw new Problem("that is no longer among the changes of the last run");
+      }
+      const subject = { store: store.store, topic, members, receipts: members };
+      const shown =
+        topic.kind === "change"
+          ? await this.#openDiff(inspection, topic.name, subject)
+          : await this.#openReview(inspection, topic.kind === "cause" ? topic.ids : [], subject);
+      // Marking can start a program, and without trust no decision could follow it.
+      if (vscode.workspace.isTrusted) {
+        await inspection.mark(shown.receipts);
+        store.refreshSoon();
+      }
+      return { shown, snapshot };
+    });
+  }
+
+  async showComparison(stores: Store[]): Promise<void> {
+    const comparisons = stores.flatMap(({ snapshot }) => snapshot?.comparison ?? []);
+    if (comparisons.length === 0) {
+      throw new Problem("no comparison is about this code", "run Nightward: Compare");
+    }
+    const text = comparisons.map(comparisonPage).join("\n");
+    await vscode.window.showTextDocument(this.#documents.hold("Compare.txt", text));
+  }
+
+  async #openDiff(inspection: Inspection, name: string, shown: Shown): Promise<Shown> {
+    const [approved, received] = diffPages(await inspection.sides(name));
+    // VS Code would go to the start of the line, which may be screens away from the difference.
+    const start = new vscode.Position(...firstDifference(approved, received));
+    await vscode.commands.executeCommand(
+      "vscode.diff",
       // The suffix is ours, because the JSON language would fetch a captured value's `$schema`.
-      const side = (which: string, text: string) =>
-        this.#documents.hold({ store: store.store, name }, `${which}.nightward-value`, text);
-      await vscode.commands.executeCommand(
-        "vscode.diff",
-        side("approved", asFile(approved)),
-        side("received", comments + asFile(received)),
-        `${inert(name)} (approved ↔ received)`,
-      );
-      const shown = { subject: change, receipts: [{ name, token: change.token }] };
-      await this.#mark("change", target, inspection, shown.receipts);
-      return shown;
-    });
+      this.#documents.hold("approved.nightward-value", approved, shown),
+      this.#documents.hold("received.nightward-value", received, shown),
+      `${inert(name)} (approved ↔ received)`,
+      { selection: new vscode.Range(start, start) },
+    );
+    return shown;
   }
 
-  showCause(target: Target): Promise<Shown<Cause>> {
-    const { store, id } = target;
-    return store.look(async (inspection, snapshot) => {
-      const cause = listed(snapshot.causes.find((cause) => cause.id === id));
-      const { lines, warnings, receipts } = await inspection.review([], [id]);
-      const text = [...warnings.map((warning) => `warning: ${warning}`), ...lines.map(lineText)];
-      const subject = { store: store.store, cause: id };
-      await vscode.window.showTextDocument(
-        this.#documents.hold(subject, `Cause ${id}.txt`, asFile(text.join("\n").trimStart())),
-      );
-      await this.#mark("cause", target, inspection, receipts);
-      return { subject: cause, receipts };
-    });
+  async #openReview(inspection: Inspection, causes: string[], subject: Shown): Promise<Shown> {
+    const display = await inspection.review([], causes);
+    const shown = { ...subject, receipts: display.receipts };
+    const title = causes.length > 0 ? `Cause ${causes.slice(0, 3).join(", ")}` : "All changes";
+    const uri = this.#documents.hold(`${title}.txt`, reviewPage(display), shown);
+    await vscode.window.showTextDocument(uri);
+    return shown;
   }
-
-  async #mark(noun: Noun, target: Target, inspection: Inspection, receipts: Receipt[]) {
-    // Marking can start a program, and without trust no decision could follow it.
-    if (!vscode.workspace.isTrusted) return;
-    await inspection.mark(receipts);
-    this.#shown.set(keyOf(noun, target), receipts);
-    target.store.refreshSoon();
-  }
-}
-
-/** Whether every change that a decision on `target` could take is among `receipts`, as it is now. */
-export function isCovered(noun: Noun, id: string, now: Snapshot, receipts: Receipt[]): boolean {
-  const tokens = new Map(receipts.map(({ name, token }) => [name, token]));
-  return now.changes
-    .filter(({ name, causes, explained }) =>
-      noun === "change" ? name === id : explained && causes.length === 1 && causes[0] === id,
-    )
-    .every(({ name, token }) => tokens.get(name) === token);
-}
-
-function keyOf(noun: Noun, { store, id }: Target): string {
-  return JSON.stringify([noun, store.store, id]);
-}
-
-function listed<Item>(item: Item | undefined): Item {
-  if (!item) throw new Problem("that is no longer among the changes of the last run");
-  return item;
-}
-
-function asFile(text: string | undefined): string {
-  return text === undefined ? "" : `${text}\n`;
 }

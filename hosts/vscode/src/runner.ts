@@ -8,7 +8,10 @@ import { Problem } from "./problem.ts";
 import type { Store } from "./store.ts";
 import { inert } from "./text.ts";
 
-const EXIT_INCOMPLETE = 1;
+/** A run is incomplete, or a comparison found a difference. */
+const EXIT_FOUND_FAULT = 1;
+
+export type Job = "run" | "compare";
 
 export class Runner implements vscode.Disposable {
   readonly #output = vscode.window.createOutputChannel("Nightward");
@@ -16,14 +19,18 @@ export class Runner implements vscode.Disposable {
   readonly #children = new Set<ChildProcess>();
 
   /** One after another. Cancelling one leaves out the rest. */
-  async run(stores: Store[]): Promise<void> {
+  async run(job: Job, stores: Store[]): Promise<void> {
     await vscode.workspace.saveAll(false);
     const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
     await vscode.window.withProgress(options, async (progress, cancel) => {
       for (const store of stores) {
         if (cancel.isCancellationRequested) return;
-        progress.report({ message: inert(`Nightward is running ${store.label}`) });
-        await this.#runOne(store, cancel);
+        const doing = job === "run" ? "running" : "comparing";
+        progress.report({ message: inert(`Nightward is ${doing} ${store.label}`) });
+        const code = await this.#runOne(job, store, cancel);
+        if (cancel.isCancellationRequested) return;
+        if (job === "run") this.#reportRun(store, code);
+        else this.#reportComparison(store, code);
       }
     });
   }
@@ -38,19 +45,31 @@ export class Runner implements vscode.Disposable {
     this.#output.dispose();
   }
 
-  async #runOne(store: Store, cancel: vscode.CancellationToken): Promise<void> {
+  async #runOne(job: Job, store: Store, cancel: vscode.CancellationToken) {
     if (this.#running.has(store)) throw new Problem(`${store.label} is already running`);
     this.#running.add(store);
     try {
       const dir = store.customDir ? ["--dir", store.customDir] : [];
-      const code = await this.#execute(store.root, store.folder, ["run", ...dir], cancel);
-      if (code === 0 || cancel.isCancellationRequested) return;
-      const outcome = code === EXIT_INCOMPLETE ? "is incomplete" : "was aborted";
-      this.#complain(`The run of ${store.label} ${outcome}.`);
+      return await this.#execute(store.root, store.folder, [job, ...dir], cancel);
     } finally {
       this.#running.delete(store);
       await store.refresh();
     }
+  }
+
+  #reportRun({ label, snapshot }: Store, code: number | null): void {
+    if (code === 0) return;
+    const outcome = code === EXIT_FOUND_FAULT ? "is incomplete" : "was aborted";
+    const reason = snapshot?.unknownBecause;
+    this.#complain(`The run of ${label} ${outcome}${reason ? `: ${reason}` : "."}`);
+  }
+
+  #reportComparison({ label, snapshot }: Store, code: number | null): void {
+    const summary = snapshot?.comparison?.summary;
+    const hasAnswer = code === 0 || code === EXIT_FOUND_FAULT;
+    if (hasAnswer && summary) vscode.window.showInformationMessage(inert(`${label}: ${summary}`));
+    else if (hasAnswer) this.#output.show(true);
+    else this.#complain(`The comparison of ${label} has no answer.`);
   }
 
   async #execute(root: string, folder: string, words: string[], cancel?: vscode.CancellationToken) {

@@ -1,6 +1,7 @@
 /** One store: its latest inspection, and the turns that callers take with it. */
 
 import path from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import {
   type Decision,
@@ -13,9 +14,13 @@ import {
 import { type Place, STORE_NAME } from "./places.ts";
 import { Problem } from "./problem.ts";
 import { type Reading, readSnapshot, type Snapshot } from "./snapshot.ts";
+import { StoreWatcher } from "./store-watcher.ts";
 
 /** Events within this time of the first are answered together. */
 const SETTLE_MS = 150;
+/** With no event, a store is read again after this long, or after so many times as long as a read takes. */
+const RECHECK_MS = 5000;
+const RECHECK_FACTOR = 50;
 
 export class Store implements Place {
   readonly root: string;
@@ -26,11 +31,17 @@ export class Store implements Place {
   readonly folder: string;
   /** Undefined until the first inspection ends. */
   reading: Reading | undefined;
+  /** The folders that hold its sources. They outlast a reading that cannot tell, as during a run. */
+  sourceFolders: string[];
 
   readonly #onChange: () => void;
+  readonly #watcher: StoreWatcher;
   #inspection: Inspection | undefined;
   #turns: Promise<unknown> = Promise.resolve();
-  #timer: NodeJS.Timeout | undefined;
+  #due: Promise<void> | undefined;
+  /** Something has happened since the last read began. */
+  #isBehind = false;
+  #recheck: NodeJS.Timeout | undefined;
   #lastReadMs = 0;
   #disposed = false;
 
@@ -39,7 +50,9 @@ export class Store implements Place {
     this.store = place.store;
     this.folder = folder;
     this.label = label;
+    this.sourceFolders = [place.root];
     this.#onChange = onChange;
+    this.#watcher = new StoreWatcher(place, () => this.refreshSoon());
   }
 
   get snapshot(): Snapshot | undefined {
@@ -51,12 +64,19 @@ export class Store implements Place {
     return this.store === path.join(this.root, STORE_NAME) ? undefined : this.store;
   }
 
-  /** Waits at least as long as the last inspection took, so a stream of events cannot fill a core. */
-  refreshSoon(): void {
-    this.#timer ??= setTimeout(
-      () => this.#inTurn(async () => this.#timer && this.#read()),
-      Math.max(SETTLE_MS, this.#lastReadMs),
+  /**
+   * Waits at least as long as the last inspection took, so a stream of events cannot fill a core.
+   * The promise is kept once a read that began after this call has ended.
+   */
+  refreshSoon(): Promise<void> {
+    this.#due ??= pause(Math.max(SETTLE_MS, this.#lastReadMs)).then(() =>
+      this.#inTurn(async () => {
+        this.#due = undefined;
+        if (this.#isBehind) await this.#read();
+      }),
     );
+    this.#isBehind = true;
+    return this.#due;
   }
 
   refresh(): Promise<void> {
@@ -73,7 +93,7 @@ export class Store implements Place {
       return use(this.#inspection, this.reading);
     };
     return this.#inTurn(async () => {
-      if (this.#timer || !this.#inspection) await this.#read();
+      if (this.#isBehind || !this.#inspection) await this.#read();
       try {
         return await attempt();
       } catch (error) {
@@ -84,10 +104,10 @@ export class Store implements Place {
     });
   }
 
-  decide(decision: Decision, shown: Receipt[]): Promise<Line[]> {
+  decide(decision: Decision, shown: Receipt[], sign: boolean): Promise<Line[]> {
     return this.#inTurn(async () => {
       try {
-        return await (await this.#project()).decide([decision], shown);
+        return await (await this.#project()).decide([decision], shown, sign);
       } finally {
         await this.#read();
       }
@@ -111,20 +131,26 @@ export class Store implements Place {
   }
 
   async #read(): Promise<void> {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    clearTimeout(this.#recheck);
+    this.#isBehind = false;
     this.#inspection?.close();
     this.#inspection = undefined;
-    if (this.#disposed) return;
+    if (this.#disposed) return this.#watcher.close();
+    this.#watcher.renew();
     const before = this.reading;
     const started = performance.now();
     try {
       this.#inspection = await (await this.#project()).inspect();
-      this.reading = await readSnapshot(this.#inspection);
+      this.reading = await readSnapshot(this.#inspection, this.root);
+      const { watchedRoots } = this.reading;
+      if (watchedRoots.length > 0) this.sourceFolders = [this.root, ...watchedRoots];
     } catch (error) {
       this.reading = Problem.from(error);
     }
     this.#lastReadMs = performance.now() - started;
+    // No watcher sees everything: not an excluded folder, an installed package or a network drive.
+    const quietMs = Math.max(RECHECK_MS, RECHECK_FACTOR * this.#lastReadMs);
+    this.#recheck = setTimeout(() => this.refreshSoon(), quietMs);
     // VS Code drops a click that falls into a redraw, and most file events change nothing.
     if (!isDeepStrictEqual(this.reading, before)) this.#onChange();
   }

@@ -1,28 +1,33 @@
 /**
  * Works out what a command is about.
  *
- * Anything can call a command, so an argument only ever selects among the stores, changes and
- * causes that the engine has listed. Nothing else in it is read.
+ * Anything can call a command, so an argument only ever selects among the tabs of this window and
+ * the stores, changes and causes that the engine has listed. Nothing else in it is read.
  */
 
 import * as vscode from "vscode";
-import type { Documents } from "./documents.ts";
-import { standing } from "./outline.ts";
+import type { Documents, Shown } from "./documents.ts";
 import { Problem } from "./problem.ts";
+import type { Snapshot } from "./snapshot.ts";
 import type { Store } from "./store.ts";
-import { counted, inert } from "./text.ts";
+import { causesText, counted, inert, stateText } from "./text.ts";
+import { bundles, type Topic, topicOfCause } from "./topics.ts";
 import type { Workspace } from "./workspace.ts";
-
-export type Noun = "change" | "cause";
 
 export interface Target {
   store: Store;
-  /** A change's name, or a cause's id. */
-  id: string;
+  topic: Topic;
+  /** What the tab shows, if the command came from one. */
+  tab?: Shown;
 }
 
-type Choice = Target & vscode.QuickPickItem;
 type Wish = Partial<Record<"store" | "name" | "names" | "cause", unknown>>;
+
+interface Offer {
+  label: string;
+  about: string;
+  topic: () => Topic;
+}
 
 export class Targets {
   readonly #workspace: Workspace;
@@ -35,7 +40,7 @@ export class Targets {
 
   /** The store that the argument names, or all of them. */
   async stores(argument: unknown): Promise<Store[]> {
-    const { store: wanted }: Wish = Object(argument);
+    const { store: wanted }: Wish = Object(this.#tabAt(argument) ?? argument);
     const stores = await this.#workspace.ready();
     const chosen = stores.filter(({ store }) => wanted === undefined || store === wanted);
     if (chosen.length === 0) throw new Problem("this workspace has no such store");
@@ -44,52 +49,75 @@ export class Targets {
 
   /** Reads the stores again, because word of a run that has just ended may still be on its way. */
   async refresh(argument: unknown): Promise<void> {
-    await Promise.all((await this.stores(this.#wish(argument))).map((store) => store.refresh()));
+    await Promise.all((await this.stores(argument)).map((store) => store.refresh()));
   }
 
-  /** The change or cause of the active editor, as an argument. */
-  inFront(): Wish | undefined {
+  /** The address of the active editor, as an argument. */
+  inFront(): vscode.Uri | undefined {
     const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-    if (input instanceof vscode.TabInputTextDiff) return this.#documents.subjectOf(input.modified);
-    return input instanceof vscode.TabInputText ? this.#documents.subjectOf(input.uri) : undefined;
+    if (input instanceof vscode.TabInputTextDiff) return input.modified;
+    return input instanceof vscode.TabInputText ? input.uri : undefined;
   }
 
-  async change(argument: unknown): Promise<Target | undefined> {
-    const wish = this.#wish(argument);
+  async ofTab(argument: unknown): Promise<Target | undefined> {
+    const tab = this.#tabAt(argument);
+    const [store] = tab ? await this.stores(tab) : [];
+    return tab && store && { store, topic: tab.topic, tab };
+  }
+
+  /** Asks which, unless the argument says. */
+  async choose(kind: Topic["kind"], argument: unknown): Promise<Target | undefined> {
+    const ofTab = await this.ofTab(argument);
+    if (ofTab?.topic.kind === kind) return ofTab;
+    const wish: Wish = Object(argument);
+    const choices = (await this.stores(argument)).flatMap((store) =>
+      (store.snapshot ? OFFERS[kind](store.snapshot, wish) : []).map((offer) => ({
+        store,
+        topic: offer.topic,
+        label: inert(offer.label),
+        description: inert(`${offer.about} · ${store.label}`),
+      })),
+    );
+    const isNamed = kind !== "all" && wish[kind === "change" ? "name" : "cause"] !== undefined;
+    const noun = kind === "cause" ? "cause" : "change";
+    if (choices.length === 0) {
+      throw new Problem(`the last run has no ${isNamed ? "such " : ""}${noun}`);
+    }
+    const placeHolder = `Choose a ${kind === "all" ? "store" : noun}`;
+    const isPlain = choices.length === 1 && (isNamed || kind === "all");
+    const chosen = isPlain
+      ? choices[0]
+      : await vscode.window.showQuickPick(choices, { placeHolder });
+    return chosen && { store: chosen.store, topic: chosen.topic() };
+  }
+
+  #tabAt(argument: unknown): Shown | undefined {
+    return argument instanceof vscode.Uri ? this.#documents.shownAt(argument) : undefined;
+  }
+}
+
+const OFFERS: Record<Topic["kind"], (snapshot: Snapshot, wish: Wish) => Offer[]> = {
+  change: ({ changes }, wish) => {
     const names = wish.name === undefined ? wish.names : [wish.name];
     const wanted = Array.isArray(names) ? new Set<unknown>(names) : undefined;
-    const choices = (await this.stores(wish)).flatMap((store) =>
-      (store.snapshot?.changes ?? [])
-        .filter(({ name }) => wanted?.has(name) ?? true)
-        .map((change) => choice(store, change.name, change.name, standing(change))),
-    );
-    return choose(choices, "change", wish.name !== undefined);
-  }
-
-  async cause(argument: unknown): Promise<Target | undefined> {
-    const wish = this.#wish(argument);
-    const choices = (await this.stores(wish)).flatMap((store) =>
-      (store.snapshot?.causes ?? [])
-        .filter(({ id }) => wish.cause === undefined || id === wish.cause)
-        .map(({ id, path, summary, behaviors }) =>
-          choice(store, id, `${path}  ${summary}`, counted(behaviors, "behavior")),
-        ),
-    );
-    return choose(choices, "cause", wish.cause !== undefined);
-  }
-
-  #wish(argument: unknown): Wish {
-    return Object(argument instanceof vscode.Uri ? this.#documents.subjectOf(argument) : argument);
-  }
-}
-
-function choice(store: Store, id: string, label: string, about: string): Choice {
-  return { store, id, label: inert(label), description: inert(`${about} · ${store.label}`) };
-}
-
-async function choose(choices: Choice[], noun: Noun, isNamed: boolean) {
-  if (choices.length === 0)
-    throw new Problem(`the last run has no ${isNamed ? "such " : ""}${noun}`);
-  if (isNamed && choices.length === 1) return choices[0];
-  return vscode.window.showQuickPick(choices, { placeHolder: `Choose a ${noun}` });
-}
+    return changes
+      .filter(({ name }) => wanted?.has(name) ?? true)
+      .map((change) => ({
+        label: change.name,
+        about: stateText(change),
+        topic: () => ({ kind: "change", name: change.name }),
+      }));
+  },
+  cause: (snapshot, { cause }) =>
+    bundles(snapshot)
+      .filter((causes) => cause === undefined || causes.some(({ id }) => id === cause))
+      .map((causes) => ({
+        label: causesText(causes),
+        about: counted(causes[0].behaviors, "behavior"),
+        topic: () => topicOfCause(causes[0].id, snapshot),
+      })),
+  all: ({ changes }) => {
+    const about = counted(changes.length, "change");
+    return changes.length > 0 ? [{ label: "All", about, topic: () => ({ kind: "all" }) }] : [];
+  },
+};

@@ -2,8 +2,9 @@
 
 import * as vscode from "vscode";
 import { headline, LOOKS } from "./headline.ts";
-import { type Arrangement, outline, type Row } from "./outline.ts";
-import type { Reading } from "./snapshot.ts";
+import { type Arrangement, outline } from "./outline.ts";
+import type { Row } from "./rows.ts";
+import type { CodeLine, Reading } from "./snapshot.ts";
 import type { Store } from "./store.ts";
 import { inert } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
@@ -53,12 +54,14 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     const folding = node.expanded ? Expanded : Collapsed;
     const item = new vscode.TreeItem(inert(node.label), node.children ? folding : None);
     item.id = node.id;
-    item.description = node.description;
+    item.description = node.description && inert(node.description);
     item.tooltip = (node.tooltip ?? [node.label]).map(inert).join("\n");
     const color = node.color ? new vscode.ThemeColor(node.color) : undefined;
     item.iconPath = node.icon && new vscode.ThemeIcon(node.icon, color);
     if (node.isStore) item.contextValue = "store";
     if (node.cause !== undefined) item.contextValue = "cause";
+    if (node.holdsAll) item.contextValue = "all";
+    if (node.place) item.command = opening(node.place);
     if (node.name !== undefined) {
       item.contextValue = "change";
       const target = { store: node.store, name: node.name };
@@ -91,6 +94,13 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
     const { stores } = this.#workspace;
     const value = stores.reduce((sum, { snapshot }) => sum + (snapshot?.changes.length ?? 0), 0);
     this.#view.badge = { value, tooltip: `${value} unapproved` };
+    vscode.commands.executeCommand("setContext", "nightward.hasChanges", value > 0);
     this.#changed.fire(undefined);
   }
+}
+
+function opening({ path, line }: CodeLine): vscode.Command {
+  const start = new vscode.Position(Math.max(line - 1, 0), 0);
+  const options = { selection: new vscode.Range(start, start) };
+  return { command: "vscode.open", title: "Open", arguments: [vscode.Uri.file(path), options] };
 }

@@ -5,7 +5,7 @@ import { realpath } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
 import { openProject } from "./engine.ts";
-import { concerned, type Place, rootsBelow, STORE_NAME, within } from "./places.ts";
+import { concerned, outermost, type Place, rootsBelow, STORE_NAME, within } from "./places.ts";
 import type { Reading } from "./snapshot.ts";
 import { Store } from "./store.ts";
 
@@ -18,7 +18,8 @@ export class Workspace implements vscode.Disposable {
   stores: Store[] = [];
 
   readonly #subscriptions: vscode.Disposable[];
-  readonly #outerWatchers = new Map<Store, vscode.Disposable>();
+  /** By folder, for sources that lie outside the workspace. */
+  readonly #outerWatchers = new Map<string, vscode.Disposable>();
   #search: Promise<void> = Promise.resolve();
   #searchTimer: NodeJS.Timeout | undefined;
 
@@ -26,6 +27,7 @@ export class Workspace implements vscode.Disposable {
     const { workspace, window } = vscode;
     this.#subscriptions = [
       this.#changed,
+      this.onDidChange(() => this.#watchOutside()),
       this.#watch("**/*"),
       // Watchers obey `files.watcherExclude` and can drop events. These two cover for them.
       workspace.onDidSaveTextDocument(({ uri }) => this.#touched(uri)),
@@ -62,7 +64,8 @@ export class Workspace implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.#searchTimer);
-    for (const store of this.stores) this.#close(store);
+    for (const store of this.stores) store.dispose();
+    for (const watcher of this.#outerWatchers.values()) watcher.dispose();
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
@@ -79,7 +82,7 @@ export class Workspace implements vscode.Disposable {
         found.set(place.store, known ?? this.#open(place, folder));
       }
     }
-    for (const store of this.stores) if (!found.has(store.store)) this.#close(store);
+    for (const store of this.stores) if (!found.has(store.store)) store.dispose();
     this.stores = [...found.values()].sort((one, other) => one.label.localeCompare(other.label));
     vscode.commands.executeCommand("setContext", "nightward.noStore", found.size === 0);
     this.#changed.fire();
@@ -91,18 +94,22 @@ export class Workspace implements vscode.Disposable {
     const below = within(folder.uri.fsPath, named);
     const label = below === undefined ? path.basename(named) : path.posix.join(folder.name, below);
     const store = new Store(place, folder.uri.fsPath, label, () => this.#changed.fire());
-    if (below === undefined) {
-      const outer = within(place.root, place.store) === undefined ? place.store : place.root;
-      this.#outerWatchers.set(store, this.#watch(new vscode.RelativePattern(outer, "**/*")));
-    }
     store.refresh();
     return store;
   }
 
-  #close(store: Store): void {
-    store.dispose();
-    this.#outerWatchers.get(store)?.dispose();
-    this.#outerWatchers.delete(store);
+  #watchOutside(): void {
+    const open = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+    const sources = this.stores.flatMap((store) => store.sourceFolders);
+    const wanted = outermost(sources, open);
+    for (const [folder, watcher] of this.#outerWatchers) {
+      if (wanted.includes(folder)) continue;
+      watcher.dispose();
+      this.#outerWatchers.delete(folder);
+    }
+    for (const folder of wanted.filter((folder) => !this.#outerWatchers.has(folder))) {
+      this.#outerWatchers.set(folder, this.#watch(new vscode.RelativePattern(folder, "**/*")));
+    }
   }
 
   #watch(pattern: vscode.GlobPattern): vscode.Disposable {

@@ -92,7 +92,7 @@ try {
   });
   await step("show the lens", async () => {
     await window.openFile("test_many.py");
-    await window.shows(".codelens-decoration a", ["1,000 behaviors moved"]);
+    await window.showsLenses(["1,000 behaviors moved"]);
   });
   await step("edit a file, see stale", async () => {
     project.write("app.py", 'CURRENCY = "USD"  # edited\n');

@@ -34,7 +34,13 @@ def test_receipt(behavior):
 `;
 
 const MARKUP = "$(bug)[go](command:nightward.run)**b**";
-const LENSES = ".codelens-decoration a";
+const LENSES = [
+  "3 behaviors moved",
+  ...["checkout changed", "Approve", "Reject"],
+  ...["receipt changed", "Approve", "Reject"],
+];
+const DECIDING = ["Approve Change", "Reject Change"];
+const REFUSAL = /is no longer as that tab showed it, so nothing was decided/;
 
 const server = new Server();
 const shop = new Project(path.join(server.folder, "shop"), {
@@ -47,10 +53,6 @@ const step = story(() => window);
 function change(before: string, after: string): void {
   shop.replace("shop.py", before, after);
   shop.nightward("run");
-}
-
-function clickLens(title: string): Promise<void> {
-  return window.page.locator(LENSES, { hasText: title }).click();
 }
 
 before(async () => {
@@ -84,11 +86,7 @@ step("a breach shows in the status bar, and in the tree by group or by cause", a
 
 step("the lines that captured what moved have lenses and diagnostics", async () => {
   await window.openFile("test_shop.py");
-  await window.shows(LENSES, [
-    "3 behaviors moved",
-    ...["checkout changed", "Approve", "Reject"],
-    ...["receipt changed", "Approve", "Reject"],
-  ]);
+  await window.showsLenses(LENSES);
   await window.command("View: Toggle Problems");
   const moved = ["cart_1", "cart_2", "cart_3", "checkout", "receipt"];
   await window.shows(
@@ -103,8 +101,23 @@ step("the lines that captured what moved have lenses and diagnostics", async () 
   await window.command("View: Toggle Problems");
 });
 
+step("a file has no lenses while its lines are not those that were run", async () => {
+  await window.page.locator(".view-line", { hasText: "import shop" }).click();
+  await window.page.keyboard.press("Control+Home");
+  await window.page.keyboard.insertText("\n\n\n\n");
+  await window.showsLenses([]);
+  await window.command("File: Revert File");
+  await window.showsLenses(LENSES);
+
+  shop.write("test_shop.py", `\n\n\n\n${TESTS}`);
+  await window.showsStatus("stale");
+  await window.showsLenses([]);
+  shop.write("test_shop.py", TESTS);
+  await window.showsLenses(LENSES);
+});
+
 step("opening a diff shows both values, and marks that change alone as reviewed", async () => {
-  await window.clickUntil(window.activeTab("checkout"), () => clickLens("checkout changed"));
+  await window.clickUntil(window.activeTab("checkout"), () => window.clickLens("checkout changed"));
   await window.showsDiff(
     ["{", '"goods": 2400,', '"shipping": 499,', '"total": 2899', "}"],
     ["{", '"goods": 2400,', '"shipping": 599,', '"total": 2999', "}"],
@@ -130,32 +143,35 @@ step("no argument skips the confirmation, and neither Cancel nor Enter decides",
   assert.deepEqual(shop.unapproved(), ["cart_1", "cart_2", "cart_3", "checkout", "receipt"]);
 });
 
-step("a value that moved after its diff was opened is refused", async () => {
+step("the dialog says that the verdict is stale", async () => {
   await window.openRow("checkout");
-  change("599", "699");
+  shop.replace("shop.py", "599", "699");
   await window.clickInEditorTitle("Approve Change");
-  await window.showsNotification(/checkout changed after you reviewed it, so nothing was decided/);
-  assert.ok(shop.unapproved().includes("checkout"));
+  assert.match(await window.dialogDetail(), /^The verdict is stale \(shop\.py\)/);
+  await window.picture("confirmation");
+  await window.answer("Approve checkout?", "Cancel");
 });
 
-step(
-  "a value that moves under the confirmation is refused, even if reviewed elsewhere",
-  async () => {
-    await window.page.getByRole("button", { name: "Review Again" }).click();
-    await window.page.locator(".editor.modified", { hasText: "699" }).waitFor();
-    await window.command("Notifications: Clear All Notifications");
-    await window.clickInEditorTitle("Approve Change");
-    await window.dialog.waitFor();
-    await window.picture("confirmation");
-    change("699", "799");
-    shop.nightward("review", "checkout");
-    await window.answer("Approve checkout?", "Approve");
-    await window.showsNotification(
-      /checkout changed after you reviewed it, so nothing was decided/,
-    );
-    assert.ok(shop.unapproved().includes("checkout"));
-  },
-);
+step("a diff whose value has moved offers only a new review", async () => {
+  await window.showsTabButtons(DECIDING);
+  shop.nightward("run");
+  await window.showsTabButtons(["Outdated: Review Again"]);
+  await window.picture("outdated");
+  await window.clickInEditorTitle("Review Again");
+  await window.page.locator(".editor.modified", { hasText: "699" }).waitFor();
+});
+
+step("a value that moves under the dialog is refused, even if reviewed elsewhere", async () => {
+  await window.clickInEditorTitle("Approve Change");
+  assert.doesNotMatch(await window.dialogDetail(), /stale/);
+  change("699", "799");
+  shop.nightward("review", "checkout");
+  await window.answer("Approve checkout?", "Approve");
+  await window.showsNotification(REFUSAL);
+  await window.page.locator(".editor.modified", { hasText: "799" }).waitFor();
+  assert.ok(shop.unapproved().includes("checkout"));
+  await window.clearNotifications();
+});
 
 step("a rejection is committed with its reason", async () => {
   await window.clickOnRow("receipt", "Reject Change");
@@ -167,6 +183,29 @@ step("a rejection is committed with its reason", async () => {
   assert.deepEqual({ reason, payload }, { reason: "too curt", payload: "Thanks" });
 });
 
+step("a rejected diff loses its buttons, and never approves a later value", async () => {
+  await window.showsDiff(['"Thank you"'], ['"Thanks"']);
+  await window.showsTabButtons([]);
+  change("Thanks", "Go away");
+  await window.command("Nightward: Approve Change");
+  await window.showsNotification(REFUSAL);
+  await window.page.locator(".editor.modified", { hasText: "Go away" }).waitFor();
+  assert.equal(await window.dialog.isVisible(), false);
+  assert.ok(shop.unapproved().includes("receipt"));
+});
+
+step("after a decision in a terminal, a row's button opens the next change's diff", async () => {
+  await window.showsTabButtons(DECIDING);
+  shop.nightward("approve", "receipt");
+  await window.showsTabButtons([]);
+  change("Go away", "Bye");
+  await window.row("receipt").waitFor();
+  await window.clickOnRow("receipt", "Approve Change");
+  await window.showsDiff(['"Go away"'], ['"Bye"']);
+  assert.match(await window.dialogDetail(), /moved since this window last showed it/);
+  await window.answer("Approve receipt?", "Cancel");
+});
+
 step("approving a cause shows its review, and takes only its behaviors", async () => {
   await window.clickOnRow("$.currency", "Approve Cause");
   await window.page.locator(".view-lines", { hasText: "cart_1" }).waitFor();
@@ -174,10 +213,11 @@ step("approving a cause shows its review, and takes only its behaviors", async (
   await window.answer("Approve this cause in 3 behaviors?", "Approve");
   await window.showsStatus("breached (2 unapproved)");
   assert.deepEqual(shop.unapproved(), ["checkout", "receipt"]);
+  await window.showsTabButtons([]);
 });
 
 step("a run in a terminal is followed, and approving the last change opens the gate", async () => {
-  change("Thanks", "Thank you");
+  change("Bye", "Go away");
   await window.showsStatus("breached (1 unapproved)");
   assert.equal(shop.exitCode("gate"), 1);
   await window.openRow("checkout");
@@ -188,6 +228,7 @@ step("a run in a terminal is followed, and approving the last change opens the g
   await window.clickInEditorTitle("Approve Change");
   await window.answer("Approve checkout?", "Approve");
   await window.showsStatus("intact (5 unchanged)");
+  await window.showsTabButtons([]);
   assert.equal(shop.exitCode("gate"), 0);
 });
 
@@ -240,8 +281,8 @@ step("the tree has what failed and what was not run, and a name is never markup"
   });
   assert.match((await window.rows()).slice(0, 2).join("\n"), /^Why it is incomplete.*\n.*failed/);
   await window.openFile("test_odd.py");
-  await window.shows(LENSES, [`${MARKUP} is new`, "Approve", "Reject"]);
-  await window.clickUntil(window.dialog, () => clickLens("Approve"));
+  await window.showsLenses([`${MARKUP} is new`, "Approve", "Reject"]);
+  await window.clickUntil(window.dialog, () => window.clickLens("Approve"));
   await window.answer(`Approve ${MARKUP}?`, "Approve");
   await window.showsNotification(/approved \$\(bug\)\[go\]\(command:nightward\.run\)\*\*b\*\*/);
   await window.showsStatus("incomplete (2 not run)");

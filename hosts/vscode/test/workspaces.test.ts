@@ -86,15 +86,14 @@ describe("several folders, on the WebAssembly backend", () => {
     },
   );
 
-  step("a value that moves under the confirmation is refused, and offered for review", async () => {
+  step("a value that moves under the confirmation is refused, and shown again", async () => {
     await window.clickOnRow("value", "Approve Change");
     api.write("app.py", "VALUE = 333\n");
     api.nightward("run");
     api.nightward("review");
     await window.answer("Approve value?", "Approve");
-    await window.showsNotification(/value changed after you reviewed it, so nothing was decided/);
+    await window.showsNotification(/value is no longer as that tab showed it/);
     assert.deepEqual(api.unapproved(), ["value"]);
-    await window.page.getByRole("button", { name: "Review Again" }).click();
     await window.showsDiff(["1"], ["333"]);
   });
 
@@ -154,8 +153,7 @@ describe("a folder that is not trusted", () => {
     for (const key of ["Control+Alt+1", "Control+Alt+2"]) {
       await window.page.keyboard.press(key);
       await window.showsNotification(/this workspace is not trusted/);
-      await window.command("Notifications: Clear All Notifications");
-      await window.shows(".notification-list-item-message", []);
+      await window.clearNotifications();
     }
     assert.equal(existsSync(trace), false);
     assert.deepEqual(project.unapproved(), ["value"]);

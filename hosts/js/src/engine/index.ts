@@ -38,7 +38,8 @@ function nativeProject(project: Addon.Project): Project {
     begin: (capturedBy) => project.begin(capturedBy),
     inspect: () => project.inspect(),
     // The addon reads decisions as JSON values, so a missing reason must reach it as `null`.
-    decide: (decisions, shown) => project.decide(JSON.parse(JSON.stringify(decisions)), shown),
+    decide: (decisions, shown, sign) =>
+      project.decide(JSON.parse(JSON.stringify(decisions)), shown, sign),
   };
 }
 

@@ -6,6 +6,7 @@ import { eventually } from "@nightward/testing/waiting";
 import type { Locator, Page } from "playwright-core";
 
 const EFFECT_MS = 20_000;
+const LENSES = ".codelens-decoration a";
 
 /** As it reads: with single spaces, and none of the joiners that keep text from being markup. */
 function tidy(text: string): string {
@@ -81,6 +82,37 @@ export class Window {
     const lines = ".lines-content > .view-lines > .view-line";
     await this.shows(`.editor.original ${lines}`, [...approved, ""]);
     await this.shows(`.editor.modified ${lines}`, [...received, ""]);
+  }
+
+  showsLenses(titles: string[]): Promise<void> {
+    return this.shows(LENSES, titles);
+  }
+
+  clickLens(title: string): Promise<void> {
+    return this.page.locator(LENSES, { hasText: title }).click();
+  }
+
+  /** Requires exactly these of the extension's buttons in the title bar of the active tab. */
+  showsTabButtons(titles: string[]): Promise<void> {
+    return eventually(async () => {
+      const labels = await this.page
+        .locator(".editor-actions .action-label")
+        .evaluateAll((buttons) => buttons.map((button) => button.ariaLabel ?? ""));
+      // A label ends with its key binding, in brackets.
+      const ours = labels.flatMap(
+        (label) => /^(?:Approve|Reject|Outdated)[^(]*\w(?= \(|$)/.exec(label) ?? [],
+      );
+      assert.deepEqual(ours, titles);
+    });
+  }
+
+  async dialogDetail(): Promise<string> {
+    return tidy(await this.dialog.locator(".dialog-message-detail").innerText());
+  }
+
+  async clearNotifications(): Promise<void> {
+    await this.command("Notifications: Clear All Notifications");
+    await this.shows(".notification-list-item-message", []);
   }
 
   async showsNotification(text: RegExp): Promise<void> {

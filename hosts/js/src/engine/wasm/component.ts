@@ -83,6 +83,10 @@ async function inspect(layout: Layout) {
     changes: (page: Page) => inspection.changes(page),
     notRun: (page: Page) => inspection.notRun(page),
     causes: (page: Page) => inspection.causes(page),
+    joinedCauses: () => inspection.joinedCauses(),
+    lastComparison: () => inspection.lastComparison(),
+    watchedRoots: () => inspection.watchedRoots(),
+    listsSigners: () => inspection.listsSigners(),
     sides: (name: string) => inspection.sides(name),
     statusJson: () => inspection.statusJson(),
     review: (names: string[], causes: string[]) =>

@@ -59,6 +59,10 @@ export class WasmProject implements Project {
       changes: (page) => reader.ask("changes", page),
       notRun: (page) => reader.ask("notRun", page),
       causes: (page) => reader.ask("causes", page),
+      joinedCauses: () => reader.ask("joinedCauses"),
+      lastComparison: () => reader.ask("lastComparison"),
+      watchedRoots: () => reader.ask("watchedRoots"),
+      listsSigners: () => reader.ask("listsSigners"),
       sides: (name) => reader.ask("sides", name),
       review: (names, causes) => reader.ask("review", names, causes),
       statusJson: () => reader.ask("statusJson"),
@@ -67,8 +71,8 @@ export class WasmProject implements Project {
     };
   }
 
-  async decide(decisions: Decision[], shown?: Receipt[]): Promise<Line[]> {
-    const request = { decisions, shown: shown?.map(bare) ?? null };
+  async decide(decisions: Decision[], shown?: Receipt[], sign?: boolean): Promise<Line[]> {
+    const request = { decisions, shown: shown?.map(bare) ?? null, sign };
     return JSON.parse(await runCli(this.#cli, this.#layout, "decide", request));
   }
 
