@@ -1,7 +1,7 @@
 // Fills dist/, wasm/ and native/. It needs bindings/web to be transpiled, and in NIGHTWARD_BUILD
 // the folder in which Cargo left the program and the addon.
 
-import { chmodSync, copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GENERATED, moduleNames } from "@nightward/web/files";
 import { build } from "esbuild";
@@ -66,6 +66,28 @@ async function buildPackage() {
   copyFileSync("../../LICENSE", "LICENSE");
 }
 
+/** The parser is bundled, so that the package has no dependencies. Both entries share it. */
+async function buildOutliner() {
+  const { metafile } = await build({
+    ...common,
+    entryPoints: ["src/outline/outline.ts", "src/reach/probes.ts"],
+    outdir: "dist",
+    entryNames: "[name]",
+    chunkNames: "parser",
+    format: "esm",
+    splitting: true,
+    metafile: true,
+  });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (input) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
+  );
+  const notices = [...new Set(folders)].map((folder) => {
+    const name = folder.split("node_modules/").at(-1);
+    return `${name}\n\n${readFileSync(join(folder, "LICENSE"), "utf8")}`;
+  });
+  writeFileSync("dist/THIRD-PARTY-LICENSES", notices.join("\n\n"));
+}
+
 function copyNative() {
   const folder = emptied(join("native", `${process.platform}-${process.arch}`));
   const cli = process.platform === "win32" ? "nightward.exe" : "nightward";
@@ -81,4 +103,5 @@ function copyNative() {
 
 await buildWasm();
 await buildPackage();
+await buildOutliner();
 copyNative();

@@ -1,17 +1,23 @@
 /** Appends records to a shard (docs/shards.md). Outside a run there is none, and they go nowhere. */
 
 import { type } from "node:os";
+import type { Position } from "../reach/protocol.ts";
 import { takeCopies } from "./copies.ts";
 import { FOLDER, Output } from "./output.ts";
 
 export type Outcome =
   "passed" | "failed" | "error" | "skipped" | "xfailed" | "deselected" | "unreached";
 
+/** Statements by file. */
+export type Positions = Record<string, Position[]>;
+
 export interface Ending {
-  outcomes: [id: string, outcome: Outcome][];
+  outcomes: [id: string, outcome: Outcome, ran?: Positions][];
   /** The files that were collected. */
   whole: string[];
   narrowed: boolean;
+  traced?: Positions;
+  loaded?: Positions;
 }
 
 // Taken now, because tests replace `JSON.stringify`, `os` and the fields of `process`.
@@ -61,16 +67,14 @@ export class Shard {
   }
 
   /** A shard that lost a line gets no closing record, so its run is never intact. */
-  close(
-    { outcomes, whole, narrowed }: Ending = { outcomes: [], whole: [], narrowed: false },
-  ): void {
+  close({ outcomes, ...ending }: Ending = { outcomes: [], whole: [], narrowed: false }): void {
     if (this.#output === undefined) {
       return;
     }
     if (!this.#hasLostLines) {
-      const tests = outcomes.map(([id, outcome]) => line({ type: "test", id, outcome }));
+      const tests = outcomes.map(([id, outcome, ran]) => line({ type: "test", id, outcome, ran }));
       // No encoder can be registered from JavaScript.
-      const end = { type: "end", whole, narrowed, copies: takeCopies(), encoders: [] };
+      const end = { type: "end", ...ending, copies: takeCopies(), encoders: [] };
       this.append(tests.join("") + line(end));
     }
     this.#output.close();

@@ -3,14 +3,22 @@
 import type { RunnerTask, RunnerTestFile } from "vitest";
 import type { Reporter, TestModule, TestSpecification, Vitest } from "vitest/node";
 import { type Ending, type Outcome, Shard } from "../capture/shard.ts";
+import type { Request } from "../reach/request.ts";
+import { Reach } from "../reach/vitest-report.ts";
 import { ids } from "./vitest-ids.ts";
 
+export { Tracer } from "../reach/vitest-tracer.ts";
 export { VitestFile } from "./vitest-worker.ts";
 
 export default class NightwardReporter implements Reporter {
+  readonly #requests: Request[];
   #vitest!: Vitest;
   #shard?: Shard;
   #specifications: readonly TestSpecification[] = [];
+
+  constructor({ requests }: { requests: Request[] }) {
+    this.#requests = requests;
+  }
 
   onInit(vitest: Vitest): void {
     this.#vitest = vitest;
@@ -23,6 +31,7 @@ export default class NightwardReporter implements Reporter {
 
   onTestRunEnd(modules: readonly TestModule[]): void {
     const ending: Ending = { outcomes: [], whole: [], narrowed: this.#isNarrowed() };
+    const reach = this.#requests.length > 0 ? new Reach(this.#requests) : undefined;
     const byLine = new Set(
       this.#specifications.flatMap((s) => (s.testLines?.length ? s.moduleId : [])),
     );
@@ -30,17 +39,19 @@ export default class NightwardReporter implements Reporter {
       const file: RunnerTestFile & { containsOnly?: boolean } = Reflect.get(module, "task");
       const isFocused = byLine.has(module.moduleId) || Boolean(file.containsOnly);
       ending.narrowed ||= isFocused;
+      reach?.add(file);
       if (file.tasks.length > 0) {
         ending.whole.push(ids.of(file));
       }
       for (const task of [file, ...ids.below(file)]) {
         const outcome = task.type === "test" ? this.#outcome(task, isFocused) : suiteOutcome(task);
         if (outcome) {
-          ending.outcomes.push([ids.of(task), outcome]);
+          const hasRun = task.type === "test" && task.result?.startTime !== undefined;
+          ending.outcomes.push([ids.of(task), outcome, hasRun ? reach?.ran(task) : undefined]);
         }
       }
     }
-    this.#shard?.close(ending);
+    this.#shard?.close({ ...ending, ...reach?.ending() });
   }
 
   #outcome(task: RunnerTask, isFocused: boolean): Outcome {
