@@ -153,18 +153,70 @@ pub(crate) fn snapshot(root: &Path, store: &str, commit: &str) -> Result<Snapsho
             Some((about.split_once(" blob ")?.1, path.strip_prefix(&folder)?))
         })
         .collect();
-    let request: String = blobs.iter().flat_map(|(object, _)| [object, "\n"]).collect();
-    let output = output_of(git(root).args(["cat-file", "--batch=%(objectsize)"]), request.as_bytes())?;
-    let mut rest = output.as_slice();
-    let mut take = |(_, path): &(&str, &str)| {
-        let (size, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
-        let (content, after) = body.split_at_checked(std::str::from_utf8(size).ok()?.trim().parse().ok()?)?;
-        rest = after.get(1..)?;
-        Some(((*path).to_owned(), content.to_vec()))
-    };
-    blobs
-        .iter()
-        .map(&mut take)
+    let contents = read_blobs(root, blobs.iter().map(|(object, _)| *object))?;
+    let files = blobs.iter().zip(contents).map(|((_, path), content)| Some(((*path).to_owned(), content?)));
+    files
         .collect::<Option<_>>()
         .ok_or_else(|| Error::new(ErrorKind::Io, format!("git could not read the store at {commit}")))
+}
+
+/// None for a name that is not that of a file.
+pub(crate) fn read_blobs(root: &Path, names: impl Iterator<Item = impl AsRef<str>>) -> Result<Vec<Option<Vec<u8>>>> {
+    let request: String = names.map(|name| format!("{}\n", name.as_ref())).collect();
+    if request.is_empty() {
+        return Ok(Vec::new());
+    }
+    let output = output_of(git(root).args(["cat-file", "--batch=%(objecttype) %(objectsize)"]), request.as_bytes())?;
+    let (mut rest, mut blobs) = (output.as_slice(), Vec::new());
+    while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
+        let header = String::from_utf8_lossy(&rest[..end]);
+        let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
+        let content = size.and_then(|size| rest.get(end + 1..end + 1 + size));
+        rest = rest.get(end + 1 + content.map_or(0, |content| content.len() + 1)..).unwrap_or_default();
+        blobs.push(content.filter(|_| header.starts_with("blob ")).map(<[u8]>::to_vec));
+    }
+    Ok(blobs)
+}
+
+/// The commit that an edit is measured from: HEAD, or where it left `reference`.
+pub fn base_commit(folder: &Path, reference: Option<&str>) -> Result<String> {
+    let refuse = |problem: String, hint: &str| Error::new(ErrorKind::BadSelection, problem).hint(hint);
+    let head = commit_of(folder, "HEAD").map_err(|_| {
+        refuse("there is no commit to compare with".into(), "commit the code as it was before the edit")
+    })?;
+    let Some(reference) = reference else { return Ok(head) };
+    let commit = commit_of(folder, reference)
+        .map_err(|_| refuse(format!("`{reference}` is not a commit"), "check its spelling, or fetch it"))?;
+    ask(folder, &["merge-base", &commit, &head]).map_err(|_| {
+        refuse(format!("`{reference}` and HEAD have no commit in common"), "in a shallow clone, fetch more history")
+    })
+}
+
+/// Files of a checkout, from its top.
+pub struct WorkingFiles {
+    /// All that git does not ignore.
+    pub all: Vec<String>,
+    /// These may differ from the commit. Some were only touched.
+    pub suspects: BTreeSet<String>,
+    pub submodules: BTreeSet<String>,
+}
+
+/// `left_out` is a folder, from `top`.
+pub fn working_files(top: &Path, commit: &str, left_out: Option<&str>) -> Result<WorkingFiles> {
+    const SUBMODULE_MODE: &str = ":160000";
+    let excluded = left_out.map(|folder| format!(":(exclude,literal){folder}"));
+    let list =
+        |arguments: &[&str]| ask_for_list(top, &[arguments, &["--", "."], excluded.as_deref().as_slice()].concat());
+    let listed = list(&["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"])?;
+    let listed: Vec<_> = listed.iter().filter_map(|line| line.split_once(' ')).collect();
+    // git does not look at a file that is marked as unchanged or as skipped.
+    let unseen = listed.iter().filter(|(tag, path)| *tag != "H" && top.join(path).symlink_metadata().is_ok());
+    // Unlike `git diff`, this never refreshes the index.
+    let raw = list(&["diff-index", "-z", "--raw", "--no-renames", commit])?;
+    let entries = || raw.chunks_exact(2).map(|entry| (&entry[0], entry[1].clone()));
+    Ok(WorkingFiles {
+        all: listed.iter().map(|(_, path)| path.trim_end_matches('/').to_owned()).collect(),
+        suspects: unseen.map(|(_, path)| (*path).to_owned()).chain(entries().map(|(_, path)| path)).collect(),
+        submodules: entries().filter(|(mode, _)| mode.starts_with(SUBMODULE_MODE)).map(|(_, path)| path).collect(),
+    })
 }

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use wasmtime::component::ResourceAny;
 
 use crate::inspect::{
-    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, NotRun, Reason, ReportOptions,
-    ReviewOptions, Selection, Sides, Verdict, Waivers,
+    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, NotRun, Reason,
+    ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page, Receipt};
@@ -91,6 +91,14 @@ impl<Access> Inspection<Access> {
 
     pub fn still_hold(&mut self, receipts: &[Receipt]) -> Result<bool> {
         Ok(ask!(self.call_still_hold(receipts)))
+    }
+
+    pub fn gate_with(&mut self, options: &GateOptions) -> Result<GateAnswer> {
+        Ok(ask!(self.call_gate_with(options)))
+    }
+
+    pub fn explained_summary(&mut self) -> Result<Vec<Line>> {
+        Ok(ask!(self.call_explained_summary()))
     }
 
     pub fn differences(&mut self, name: &str, page: Page) -> Result<Vec<Difference>> {

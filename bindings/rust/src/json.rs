@@ -15,6 +15,7 @@ pub fn decision(decision: &Value) -> Result<Decision> {
         "approve-names" => names(value).map(Decision::ApproveNames),
         "approve-groups" => names(value).map(Decision::ApproveGroups),
         "approve-causes" => names(value).map(Decision::ApproveCauses),
+        "approve-all" => Some(Decision::ApproveAll),
         "remove-names" => names(value).map(Decision::RemoveNames),
         "reject" => names(&value[0]).map(|names| Decision::Reject((names, value[1].as_str().map(str::to_owned)))),
         _ => None,

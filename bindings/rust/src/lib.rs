@@ -3,9 +3,11 @@
 //! This crate reads and writes files and asks git questions. It decides nothing: every rule that
 //! bears on a verdict is in the component.
 
+mod blame;
 mod branch;
 mod bundle;
 mod bytecode;
+mod carrying;
 mod comparison;
 mod decide;
 mod disk;
@@ -21,8 +23,10 @@ mod recorder;
 mod run;
 mod sources;
 mod ssh;
+mod tracing;
 mod tracked;
 
+pub use blame::Blame;
 pub use branch::Branch;
 pub use bundle::BundleDigests;
 pub use comparison::{Comparison, sort_files};
@@ -30,11 +34,12 @@ pub use decide::Plan;
 pub use disk::{Lock, Stamp};
 pub use error::{Context, Result, printable};
 pub use inspection::{Deciding, Inspection, Watching};
-pub use instance::exports::nightward::engine::{capture, compare, decide as decisions, inspect, types};
+pub use instance::exports::nightward::engine::{capture, compare, decide as decisions, edit, inspect, types};
 pub use observer::{Detail, Observer};
 pub use project::Project;
 pub use recorder::Recorder;
 pub use run::{Run, RunOptions, suite_folder};
+pub use tracing::{Base, EditOptions, Outliner, add_readers};
 pub use types::{Error, ErrorKind};
 
 /// The time in UTC, as the engine takes it.

@@ -7,12 +7,15 @@ use std::{fs, io};
 use wasmtime::component::ResourceAny;
 
 use crate::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
+use crate::carrying::CarryOver;
 use crate::inspect::{Answer, Diagnosis, Selection, Wanted};
 use crate::instance::Instance;
-use crate::{Context, Inspection, Lock, Project, Result, bytecode, git, now, random_id, sources};
+use crate::{
+    Context, EditOptions, Inspection, Lock, Outliner, Project, Result, bytecode, git, now, random_id, sources, tracing,
+};
 
 /// The files beside the shards that describe a run.
-const DESCRIPTION: [&str; 2] = ["nightward-run.json", "nightward-sources.json"];
+const DESCRIPTION: [&str; 3] = ["nightward-run.json", "nightward-sources.json", "nightward-edit.json"];
 
 const EXPORT_PREFIX: &str = "nightward-";
 const SUITE_PREFIX: &str = "suite-";
@@ -34,12 +37,19 @@ pub struct Run {
     parts: Vec<String>,
     suites: Vec<SuiteRun>,
     began: SystemTime,
+    carry_over: Option<CarryOver>,
+    is_renewed: bool,
     _lock: Lock,
 }
 
 impl Project {
     /// Creates the store if need be. A busy lock is the only failure that leaves the last verdict.
     pub fn begin(&self, options: RunOptions) -> Result<Run> {
+        self.begin_with(options, None)
+    }
+
+    /// As `begin`. With `edit`, the tests are asked what they run of it.
+    pub fn begin_with(&self, options: RunOptions, edit: Option<&EditOptions>) -> Result<Run> {
         let mut run = Run {
             _lock: self.lock()?,
             instance: self.instance()?,
@@ -48,8 +58,10 @@ impl Project {
             parts: Vec::new(),
             suites: Vec::new(),
             began: SystemTime::now(),
+            carry_over: None,
+            is_renewed: false,
         };
-        run.or_abandon(|run| run.start(options))?;
+        run.or_abandon(|run| run.start(options, edit))?;
         Ok(run)
     }
 
@@ -122,7 +134,21 @@ impl Project {
 }
 
 impl Run {
-    fn start(&mut self, RunOptions { captured_by, judge, rejudge, part }: RunOptions) -> Result<()> {
+    fn start(
+        &mut self,
+        RunOptions { captured_by, judge, rejudge, part }: RunOptions,
+        edit: Option<&EditOptions>,
+    ) -> Result<()> {
+        let base = edit.and_then(|edit| edit.base.as_ref());
+        if let Some(conditions) = edit.and_then(|edit| edit.carry_under.as_ref()) {
+            self.carry_over = CarryOver::open(&mut self.instance, &self.project, conditions)?;
+        }
+        if let Some(carry_over) = self.carry_over.as_ref().filter(|_| !rejudge) {
+            self.is_renewed = carry_over.renew(&mut self.instance, base.map(|base| &*base.commit), judge.as_deref())?;
+            if self.is_renewed {
+                return Ok(());
+            }
+        }
         let start = RunStart { id: random_id(), captured_by, judge, rejudge, part };
         let config = self.project.config()?;
         let survey = self.project.survey_afresh(&mut self.instance)?;
@@ -132,11 +158,28 @@ impl Run {
             &start,
             survey,
         )??;
+        if let Some(EditOptions { outliner, .. }) = edit {
+            base.map(|base| tracing::trace(&mut self.instance, &self.project, base, *outliner)).transpose()?;
+            self.carry_over.as_ref().map(|it| it.carry(&mut self.instance, &self.project, *outliner)).transpose()?;
+            self.instance.api.nightward_engine_edit().call_write_requests(&mut self.instance.store)??;
+        }
         let disk = self.instance.disk();
-        ["run/shards", "run/parts"].into_iter().try_for_each(|folder| disk.remove_folder(folder))?;
+        disk.remove_folder("run/parts")?;
         // A straggler from an earlier run still writes to that run's folder, which is gone.
+        disk.remove_all_but("run/shards", &start.id)?;
         self.shard_folder = disk.create_folder(&format!("run/shards/{}", start.id))?;
         Ok(())
+    }
+
+    /// Nothing has moved since the last run, which stands for this one. There is nothing to run or to finish.
+    pub fn is_renewed(&self) -> bool {
+        self.is_renewed
+    }
+
+    /// After `finish`, keeps what the next `run --changed` needs. False if all tests must run after all.
+    pub fn remember(&mut self, outliner: &dyn Outliner) -> Result<bool> {
+        let Some(carry_over) = &self.carry_over else { return Ok(true) };
+        carry_over.remember(&mut self.instance, &self.project, outliner, self.began)
     }
 
     pub fn shard_folder(&self) -> &Path {
@@ -180,7 +223,8 @@ impl Run {
                 let name = format!("{EXPORT_PREFIX}{}", shard.file_name().unwrap_or_default().display());
                 copy(&self.shard_folder.join(&shard), &folder.join(shard.with_file_name(name)))?;
             }
-            DESCRIPTION.iter().try_for_each(|name| copy(&run_folder.join(name), &folder.join(name)))
+            let mut description = DESCRIPTION.iter().filter(|name| run_folder.join(name).exists());
+            description.try_for_each(|name| copy(&run_folder.join(name), &folder.join(name)))
         };
         export().could_not(format!("write the shard to {}", folder.display()))
     }

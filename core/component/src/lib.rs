@@ -2,6 +2,7 @@
 #![allow(unsafe_code, reason = "the generated exports are unsafe functions")]
 
 mod comparison;
+mod edit;
 
 use std::cell::RefCell;
 
@@ -247,6 +248,14 @@ impl inspect::GuestInspection for Inspection {
 
     fn still_hold(&self, receipts: Vec<Receipt>) -> bool {
         self.0.still_hold(&receipts)
+    }
+
+    fn gate_with(&self, options: inspect::GateOptions) -> inspect::GateAnswer {
+        self.0.gate_with(&options)
+    }
+
+    fn explained_summary(&self) -> Vec<Line> {
+        self.0.explained_summary()
     }
 
     fn blinded_by(&self, rule: String) -> Result<Vec<String>> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::analysis::causes::{self, Cause, Differences, Shape};
 use crate::analysis::diff::{Difference, between_records};
 use crate::analysis::renames;
+use crate::analysis::suspects::{Hunks, Suspects};
 use crate::base::api::inspect::{ChangeKind, Depth};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::comparison::changes::Change;
@@ -19,6 +20,7 @@ pub struct Analysis {
     pub causes: Vec<Cause>,
     /// Positions in `causes` of those that move the same behaviors. Each list has two or more.
     pub joined: Vec<Vec<usize>>,
+    pub suspects: Suspects,
     /// Each half of a likely rename names the other.
     pub renames: BTreeMap<String, String>,
     /// For changed behaviors that were approved on another system or Python.
@@ -34,7 +36,7 @@ pub struct Environments {
 
 impl Analysis {
     pub fn make(run: &CheckedRun) -> Result<Self> {
-        let mut this = Self::default();
+        let mut this = Self { suspects: Suspects::read(run)?, ..Self::default() };
         let comparison = &run.comparison;
         let changed = comparison.changes.iter().filter(|change| change.kind == ChangeKind::Changed);
         // What a judge accepted, or a merge left in conflict, belongs to no cause.
@@ -78,6 +80,11 @@ impl Analysis {
 
     pub fn shape_of(&self, cause: &Cause) -> Shape<'_> {
         cause.shape(&self.differences)
+    }
+
+    pub fn hunks_of(&self, cause: &Cause) -> Hunks {
+        let members = cause.members.iter().map(|it| (it.behavior.as_str(), &self.differences[&it.behavior][it.index]));
+        self.suspects.of_members(members)
     }
 
     /// The ids of all causes that move the same behaviors as this one, itself included. Empty if no other does.

@@ -9,7 +9,7 @@ wit_bindgen::generate!({
     additional_derives: [PartialEq],
 });
 
-pub use exports::nightward::engine::{capture, compare, decide, inspect, types};
+pub use exports::nightward::engine::{capture, compare, decide, edit, inspect, types};
 pub use nightward::engine::store;
 
 impl types::Page {

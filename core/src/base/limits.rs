@@ -9,5 +9,7 @@ pub const DEPTH: usize = 1000;
 /// Characters in a name or a group.
 pub const NAME_CHARS: usize = 4096;
 pub const BEHAVIORS: usize = 1_000_000;
+/// Files that differ from the base, for reach and blame.
+pub const EDITED_FILES: usize = 1000;
 /// What one call to the store should carry.
 pub const BATCH_BYTES: u64 = 4 << 20;

@@ -14,11 +14,13 @@ use crate::base::hash::Digest;
 use crate::base::store::{Files, discard, overwrite};
 use crate::comparison::changes::Comparison;
 use crate::comparison::judge::{Replies, Unavailable};
-use crate::comparison::merge;
+use crate::comparison::{carried, merge, reach};
 use crate::evidence::committed::Committed;
+use crate::evidence::run::edit::EditRecord;
 use crate::evidence::run::manifest::{self, Usage};
 use crate::evidence::run::shard::{self, Outcome};
-use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal, facts};
+use crate::evidence::run::traces::Traces;
+use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal, facts, needs};
 use crate::evidence::side::RunSide;
 use crate::evidence::survey::Survey;
 use crate::settings::config::Config;
@@ -29,6 +31,8 @@ use crate::values::rule::Rule;
 /// More differing copies than this say nothing new, and every `gate` reads the manifest.
 const MOST_COPIES: usize = 100;
 const REPORT: &str = "report.json";
+/// What `review --blame` found out about the last run.
+pub const BLAME: &str = "run/blame.json";
 
 pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, sources: &Survey) -> Result<()> {
     start.judge.as_deref().map(judge_spec::parse).transpose()?;
@@ -54,7 +58,9 @@ pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, source
         failing: last.failing,
         ..RunManifest::default()
     };
-    files.commit(&[overwrite(&manifest::path(), json::compact(&run)), sources.seen.write(FOLDER), discard(REPORT)])
+    let written = [overwrite(&manifest::path(), json::compact(&run)), sources.seen.write(FOLDER)];
+    let outdated = [REPORT, BLAME, needs::PATH, &EditRecord::path(FOLDER)].map(discard);
+    files.commit(&[&written[..], &outdated].concat())
 }
 
 /// A run that never finished may still have seen tests fail, so its shards are read for those.
@@ -136,8 +142,48 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
         finished.problems.push(RunProblem::OtherCode { copies });
     }
     update_failing(&mut run.failing, &inputs.evidence, &mut finished);
+    let mut changes = take_traces(files, &run, &inputs.evidence, &mut finished)?;
+    changes.push(settled.write(FOLDER));
     run.finished = Some(finished);
-    bind(files, run, inputs, Some(settled.write(FOLDER)), &Replies::default())
+    bind(files, run, inputs, changes, &Replies::default())
+}
+
+/// Reads what the tests ran and needed, if they were asked. Returns the files that keep it.
+fn take_traces(files: &Files, run: &RunManifest, evidence: &Evidence, finished: &mut Finished) -> Result<Vec<Change>> {
+    let edit =
+        if finished.parts > 0 { merge::common_edit(files, finished.parts)? } else { EditRecord::read(files, FOLDER)? };
+    let has_lines = edit.as_ref().is_some_and(|edit| !edit.lines.is_empty());
+    let listing = if has_lines || run.records_needs { manifest::list(files, &finished.batches)? } else { Vec::new() };
+    let traces = Traces::read(files, &listing)?;
+    let mut changes = Vec::new();
+    if let Some(mut edit) = edit {
+        finished.reach = Some(reach::measure(&mut edit, &traces, evidence, &listing));
+        changes.push(edit.write());
+    }
+    if run.records_needs {
+        changes.push(carried::list_needs(run, &traces, &listing).write());
+        if carried::have_met(run, &traces) {
+            finished.problems.push(RunProblem::MetCarriedTests);
+        }
+    }
+    Ok(changes)
+}
+
+/// Lets the last run stand for a new one, in which all of its `tests` are carried over.
+pub fn renew(files: &Files, tests: u32, at: String) -> Result<()> {
+    let mut run = RunManifest::read(files, FOLDER)?.unwrap_or_default();
+    run.carried = tests;
+    let mut finished = run.finished.take().ok_or_else(|| no_run("there is no finished run to carry over"))?;
+    finished.at = at;
+    finished.asked.usage = None;
+    let seal = Seal::read(files)?.ok_or_else(|| no_run("the last run has no seal"))?;
+    if seal.moved(&Committed::load(files, Some(&seal.baseline))?).is_empty() {
+        run.finished = Some(finished);
+        return files.commit(&[run.update()]);
+    }
+    let inputs = Inputs::read(files, &run, &finished)?;
+    run.finished = Some(finished);
+    bind(files, run, inputs, Vec::new(), &Replies::default())
 }
 
 /// A run that left a failing test out must not pass for one in which nothing fails.
@@ -174,10 +220,11 @@ fn amend(files: &Files, replies: &Replies, change: impl FnOnce(&mut Finished)) -
     change(&mut finished);
     let inputs = Inputs::read(files, &run, &finished)?;
     run.finished = Some(finished);
-    bind(files, run, inputs, None, replies)
+    bind(files, run, inputs, Vec::new(), replies)
 }
 
-/// The two sides of a verdict, read afresh. The old seal is not consulted: a branch could have committed a forged one.
+/// The two sides of a verdict. A branch could have committed a forged seal, so only a run that carries results
+/// over, and so trusts per-run files already, takes the baseline from the old one.
 struct Inputs {
     committed: Committed,
     evidence: Evidence,
@@ -188,7 +235,8 @@ impl Inputs {
     fn read(files: &Files, run: &RunManifest, finished: &Finished) -> Result<Self> {
         let shards = finished.listing(files)?;
         let shards = shards.ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
-        let mut committed = Committed::load(files, None)?;
+        let seal = if run.carried > 0 { Seal::read(files)? } else { None };
+        let mut committed = Committed::load(files, seal.as_ref().map(|seal| &seal.baseline))?;
         if !committed.repairs.is_empty() {
             files.commit(&committed.repairs)?;
             committed = Committed::load(files, Some(&committed.baseline))?;
@@ -200,7 +248,7 @@ impl Inputs {
 }
 
 /// Writes the seal, the manifest and any new rulings.
-fn bind(files: &Files, mut run: RunManifest, inputs: Inputs, sources: Option<Change>, replies: &Replies) -> Result<()> {
+fn bind(files: &Files, mut run: RunManifest, inputs: Inputs, also: Vec<Change>, replies: &Replies) -> Result<()> {
     let Inputs { committed, mut evidence, rules } = inputs;
     run.had_policy |= committed.pinned.is_some();
     let captured = RunSide { files, evidence: &evidence, rules: &rules };
@@ -221,7 +269,7 @@ fn bind(files: &Files, mut run: RunManifest, inputs: Inputs, sources: Option<Cha
         others.insert(ruling.path.clone(), Digest::of(ruling.content.as_deref().unwrap_or_default().trim_ascii_end()));
     }
     evidence.forget_passed_tests(&committed.baseline);
-    changes.extend(sources);
+    changes.extend(also);
     changes.extend([Seal::write(&run.id, committed.baseline.iter().collect(), &others, &evidence), run.update()]);
     files.commit(&changes)
 }

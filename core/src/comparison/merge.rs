@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::store::Files;
+use crate::evidence::run::edit::EditRecord;
 use crate::evidence::run::{self, Batch, Finished, RunManifest, RunProblem, manifest};
 use crate::evidence::sources::Sources;
 use crate::settings::policy::Policy;
@@ -68,4 +69,17 @@ pub fn take_in(
         }
     }
     Ok(())
+}
+
+/// None unless every part measured the edit from the same commit.
+pub fn common_edit(files: &Files, parts: usize) -> Result<Option<EditRecord>> {
+    let mut common: Option<EditRecord> = None;
+    for index in 0..parts {
+        let Some(edit) = EditRecord::read(files, &format!("{}/parts/{index}", run::FOLDER))? else { return Ok(None) };
+        if common.as_ref().is_some_and(|common| common.commit != edit.commit) {
+            return Ok(None);
+        }
+        common = Some(edit);
+    }
+    Ok(common)
 }

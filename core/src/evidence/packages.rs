@@ -82,6 +82,11 @@ impl Installation {
         api::Installation { kind, path: self.path.clone(), stamp: self.stamp.clone().unwrap_or_default() }
     }
 
+    /// Stricter than having the same versions, since a package can be installed again with other code.
+    pub fn is_untouched(&self, found: Option<&Installed>) -> bool {
+        self.stamp.as_ref() == found.map(|found| &found.stamp)
+    }
+
     pub fn record(&mut self, found: Option<&Installed>) {
         self.stamp = found.map(|found| found.stamp.clone());
         self.versions = found.map(versions).unwrap_or_default();

@@ -86,7 +86,7 @@ impl Sources {
     }
 
     pub fn code_digest(&self) -> String {
-        let code = self.files.iter().filter(|(_, source)| source.role == Role::Code);
+        let code = self.files.iter().filter(|(_, source)| source.role == Role::Code && !source.digest.is_empty());
         let digests: Vec<_> = code.map(|(path, source)| (path, &source.digest)).collect();
         Digest::of(json::compact(&digests)).to_string()
     }

@@ -9,8 +9,10 @@ use crate::base::api::inspect::{GitFiles, Walk};
 use crate::settings::policy::Policy;
 use crate::settings::project::DEFAULT_STORE;
 
-const CODE_EXTENSIONS: &str = "py pyi pyx pxd ipynb js mjs cjs jsx ts mts cts tsx vue svelte rs go c h cc cpp cxx hpp java kt kts \
-    scala cs fs rb php swift m mm pl pm lua r jl ex exs erl hs ml clj dart zig sh bash zsh ps1 bat cmd sql graphql proto wit css scss \
+const PROGRAM_EXTENSIONS: &str = "py pyx js mjs cjs jsx ts mts cts tsx vue svelte rs go c h cc cpp cxx hpp java kt kts \
+    scala cs fs rb php swift m mm pl pm lua r jl ex exs erl hs ml clj dart zig sh bash zsh ps1 bat cmd";
+/// Code too, but it has no lines that run.
+const DECLARATION_EXTENSIONS: &str = "pyi pxd ipynb sql graphql proto wit css scss \
     j2 jinja jinja2 mako tmpl tpl hbs toml yaml yml ini cfg conf properties env lock gradle cmake mk tf feature";
 const CODE_NAMES: [&str; 12] = [
     "makefile",
@@ -52,17 +54,25 @@ pub enum FileType {
 
 pub fn file_type(path: &str) -> FileType {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
-    let is_in = |list: &str| {
-        name.rsplit_once('.')
-            .is_some_and(|(_, extension)| list.split_ascii_whitespace().any(|known| known == extension))
-    };
-    if is_in(CODE_EXTENSIONS) || CODE_NAMES.iter().any(|glob| path_matches(glob, &name)) {
+    let is_in = |list| has_extension(&name, list);
+    if is_in(PROGRAM_EXTENSIONS)
+        || is_in(DECLARATION_EXTENSIONS)
+        || CODE_NAMES.iter().any(|glob| path_matches(glob, &name))
+    {
         FileType::Code
     } else if is_in(DATA_EXTENSIONS) && !path_matches("report.{html,json,xml}", path) {
         FileType::Data
     } else {
         FileType::Other
     }
+}
+
+pub fn is_program(path: &str) -> bool {
+    has_extension(&path.to_ascii_lowercase(), PROGRAM_EXTENSIONS)
+}
+
+fn has_extension(name: &str, list: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| list.split_ascii_whitespace().any(|known| known == extension))
 }
 
 /// What the first bytes of a file say that it is.

@@ -2,16 +2,19 @@
 
 mod bundle;
 pub mod compare;
+mod kept_comparison;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
+use crate::analysis::blame::Blame;
 use crate::analysis::explanation::Analysis;
 use crate::analysis::trial;
+use crate::base::api::edit::Trial;
 use crate::base::api::inspect::{
-    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, Document, GateAnswer, Group, LocatedDifference,
-    NamedBehavior, NotRun, Outlier, PackingList, Reason, ReportOptions, ReviewOptions, RuleTrial, Selection,
-    ShapedCause, Sides, TestEvidence, Verdict, Waivers,
+    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, Document, GateAnswer, GateOptions, Group,
+    LocatedDifference, NamedBehavior, NotRun, Outlier, PackingList, Reason, ReportOptions, ReviewOptions, RuleTrial,
+    Selection, ShapedCause, Sides, TestEvidence, Verdict, Waivers,
 };
 use crate::base::api::types::{ConfigFile, Line, Page, Receipt};
 use crate::base::error::Result;
@@ -28,6 +31,7 @@ pub struct Inspection {
     pub(crate) run: CheckedRun,
     config_file: Option<ConfigFile>,
     bundled_maps: Vec<Document>,
+    last_comparison: Option<String>,
     analysis: OnceCell<Analysis>,
     /// The changes that the latest review of each, from this inspection, did not show whole.
     pub(crate) summarized: RefCell<BTreeSet<String>>,
@@ -36,17 +40,26 @@ pub struct Inspection {
 impl Inspection {
     pub fn open(files: Files, config_file: Option<&ConfigFile>, sources: &Survey, thorough: bool) -> Result<Self> {
         let run = CheckedRun::open(files, config_file, Freshness::Surveyed(sources), thorough)?;
-        Ok(Self::of(run, config_file.cloned(), Vec::new()))
+        let last_comparison = kept_comparison::read(&run.files, Some(sources));
+        Ok(Self { last_comparison, ..Self::of(run, config_file.cloned(), Vec::new()) })
     }
 
     pub fn of_bundle(files: Files, thorough: bool) -> Result<Self> {
         let bundle::Unpacked { config_file, moved, domain_maps } = bundle::unpack(&files)?;
         let run = CheckedRun::open(files, config_file.as_ref(), Freshness::AsPacked(moved), thorough)?;
-        Ok(Self::of(run, config_file, domain_maps))
+        let last_comparison = kept_comparison::read(&run.files, None);
+        Ok(Self { last_comparison, ..Self::of(run, config_file, domain_maps) })
     }
 
     fn of(run: CheckedRun, config_file: Option<ConfigFile>, bundled_maps: Vec<Document>) -> Self {
-        Self { run, config_file, bundled_maps, analysis: OnceCell::new(), summarized: RefCell::default() }
+        Self {
+            run,
+            config_file,
+            bundled_maps,
+            last_comparison: None,
+            analysis: OnceCell::new(),
+            summarized: RefCell::default(),
+        }
     }
 
     /// The differences and causes of all changes, worked out when they are first needed.
@@ -77,7 +90,29 @@ impl Inspection {
     }
 
     pub fn gate(&self, waivers: Waivers) -> GateAnswer {
-        summary::gate(&self.run, waivers)
+        self.gate_with(&GateOptions { waivers, require_reach: false, reach_base: None, explain: false })
+    }
+
+    pub fn gate_with(&self, options: &GateOptions) -> GateAnswer {
+        summary::gate(&self.run, if options.explain { self.explanation() } else { None }, options)
+    }
+
+    /// A verdict stands without it, so values that cannot be read only leave it out.
+    fn explanation(&self) -> Option<&Analysis> {
+        self.run.require_bound().ok()?;
+        self.analysis().ok()
+    }
+
+    pub fn explained_summary(&self) -> Vec<Line> {
+        summary::summary(&self.run, self.explanation())
+    }
+
+    pub fn blame(&self) -> Result<Blame> {
+        Blame::open(&self.run)
+    }
+
+    pub fn next_trial(&self, blame: &mut Blame) -> Result<Option<Trial>> {
+        blame.next(&self.run, self.analysis()?)
     }
 
     pub fn gaps(&self) -> Vec<Reason> {
@@ -125,7 +160,7 @@ impl Inspection {
     }
 
     pub fn last_comparison(&self) -> Option<String> {
-        queries::last_comparison(&self.run)
+        self.last_comparison.clone()
     }
 
     pub fn watched_roots(&self) -> Vec<String> {
@@ -161,7 +196,7 @@ impl Inspection {
     }
 
     pub fn summary(&self) -> Vec<Line> {
-        summary::summary(&self.run)
+        summary::summary(&self.run, None)
     }
 
     pub fn review(&self, options: &ReviewOptions) -> Result<Display> {
@@ -193,7 +228,9 @@ impl Inspection {
     }
 
     pub fn pack(&self, domain_maps: Vec<Document>) -> Result<PackingList> {
-        bundle::pack(&self.run, self.config_file.clone(), domain_maps)
+        let mut list = bundle::pack(&self.run, self.config_file.clone(), domain_maps)?;
+        list.files.retain(|path| path != kept_comparison::PATH || self.last_comparison.is_some());
+        Ok(list)
     }
 
     pub fn trusted_judge(&self) -> Option<String> {

@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod doctor;
 pub mod queries;
+pub mod reach;
 pub mod reasons;
 pub mod report;
 pub mod review;

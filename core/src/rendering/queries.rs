@@ -2,23 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use crate::analysis::causes::{Cause, Shape};
 use crate::analysis::diff::{Difference, Edit, Step};
 use crate::analysis::explanation::Analysis;
 use crate::analysis::marks::Marks;
+use crate::analysis::suspects::test_of;
 use crate::base::api::inspect as api;
 use crate::base::api::types::{Page, Receipt};
 use crate::base::error::Result;
 use crate::base::text::visible;
 use crate::comparison::changes::{Change, Comparison};
 use crate::comparison::verdict::CheckedRun;
+use crate::evidence::run::facts;
 use crate::evidence::run::shard::Outcome;
-use crate::evidence::run::{FOLDER, facts};
 use crate::evidence::side::Side;
-use crate::evidence::sources::Sources;
 use crate::rendering::reasons::{incomplete_because, stale_because};
 use crate::rendering::review::{SEMANTIC_NOTE, describe};
 use crate::rendering::words::{edit_words, newly_kept_words, rejection, rejection_words, shape_words};
@@ -67,7 +64,7 @@ pub fn changes(run: &CheckedRun, analysis: &Analysis, page: Page) -> Result<Vec<
             group: change.group.clone(),
             token: change.receipt_token(),
             depth: analysis.depth(run, change),
-            test: change.new.as_ref().map_or_else(|| change.old.as_ref()?.source.clone(), |new| new.test.clone()),
+            test: test_of(change).map(str::to_owned),
             site: change.new.as_ref().map(|new| run.captured().site(&new.sample)).transpose()?.flatten(),
             rejection: change.rejections.first().map(rejection),
             reviewed: marks.is_reviewed(run, change)?,
@@ -120,17 +117,6 @@ pub fn behaviors(run: &CheckedRun, page: Page) -> Vec<api::NamedBehavior> {
     let captured = run.evidence.captures.iter().map(|captured| (&captured.name, &captured.sample.identity.group));
     let all = Vec::from_iter(approved.chain(captured).collect::<BTreeMap<_, _>>());
     page.of(&all).map(|&(name, group)| api::NamedBehavior { name: name.clone(), group: group.clone() }).collect()
-}
-
-pub fn last_comparison(run: &CheckedRun) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Kept {
-        code: String,
-        report: Box<RawValue>,
-    }
-    let kept: Kept = serde_json::from_slice(&run.files.read("run/compare.json").ok()??).ok()?;
-    let code = Sources::read(&run.files, FOLDER).ok()?.code_digest();
-    if kept.code == code { Some(kept.report.get().to_owned()) } else { None }
 }
 
 pub fn joined_causes(analysis: &Analysis) -> Vec<Vec<String>> {

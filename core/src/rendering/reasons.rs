@@ -6,6 +6,7 @@ use crate::comparison::verdict::{CheckedRun, Incomplete};
 use crate::evidence::packages::Moved;
 use crate::evidence::run::shard::{LoadedCopy, Outcome};
 use crate::evidence::run::{RunProblem, ShardProblem, duplicate};
+use crate::rendering::reach::shortfall_words;
 
 /// The paths that moved, and a phrase for whatever else did.
 pub fn stale_because(run: &CheckedRun) -> Vec<String> {
@@ -81,7 +82,10 @@ fn kind_of(reason: &Incomplete) -> ReasonKind {
         Incomplete::Unstable(_) => ReasonKind::Unstable,
         Incomplete::NothingCaptured => ReasonKind::NothingCaptured,
         Incomplete::ConflictNotRun(_) => ReasonKind::MergeConflict,
-        Incomplete::Run(_) | Incomplete::Shard(ShardProblem::Unclosed) | Incomplete::NoResult(_) => ReasonKind::Other,
+        Incomplete::Run(_)
+        | Incomplete::Unreached(_)
+        | Incomplete::Shard(ShardProblem::Unclosed)
+        | Incomplete::NoResult(_) => ReasonKind::Other,
     }
 }
 
@@ -103,6 +107,7 @@ fn incomplete_words(reason: &Incomplete) -> String {
         }
         Incomplete::Unstable(names) => format!("unstable, with different values in one run: {}", some_of(names, 5)),
         Incomplete::NothingCaptured => "nothing was captured: no test called `behavior`".into(),
+        Incomplete::Unreached(reach) => shortfall_words(*reach),
         Incomplete::ConflictNotRun(name) => format!("`{name}` has a conflicted baseline, and was not run"),
     }
 }
@@ -145,6 +150,7 @@ fn run_problem_words(problem: &RunProblem) -> String {
         RunProblem::PartsMissing { jobs, of } => {
             format!("missing shards: {}", some_of(jobs.iter().map(|job| format!("{job}/{of}")), 10))
         }
+        RunProblem::MetCarriedTests => "tests that ran share state with tests that were carried over".into(),
         RunProblem::Sentence(text) => text.clone(),
     }
 }

@@ -8,7 +8,7 @@ use crate::base::hash::Digest;
 use crate::settings::judge_spec;
 use crate::values::json;
 pub use crate::values::names::POLICY as NAME;
-use crate::values::rule::RuleSpec;
+use crate::values::rule::{RuleSpec, is_false};
 
 pub const FILE: &str = "policy.json";
 pub const GROUP: &str = "(policy)";
@@ -24,6 +24,9 @@ pub struct Policy {
     pub code_rules: BTreeMap<String, Vec<CodeRule>>,
     pub watch: Vec<String>,
     pub unwatch: Vec<String>,
+    /// A capturing test must have run every changed line.
+    #[serde(skip_serializing_if = "is_false")]
+    pub require_reach: bool,
     /// None in a policy that was pinned before encoders were, or from shards that do not report them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoders: Option<BTreeSet<Encoder>>,
@@ -102,7 +105,7 @@ impl Policy {
         rules.dedup();
         watch.sort();
         unwatch.sort();
-        Self { format: FORMAT, judge, rules, code_rules: BTreeMap::new(), watch, unwatch, encoders: None }
+        Self { format: FORMAT, judge, rules, watch, unwatch, ..Self::default() }
     }
 
     pub fn fingerprint(&self) -> Digest {
@@ -138,7 +141,9 @@ impl Policy {
     pub fn words(&self) -> Vec<String> {
         let judge = self.judge.iter().map(|judge| format!("judge {judge} rules on semantic behaviors"));
         let code_rules = self.code_rules.iter().flat_map(|(file, rules)| rules.iter().map(|rule| rule.words(file)));
+        let reach = if self.require_reach { Some("a capturing test must run every changed line".into()) } else { None };
         judge
+            .chain(reach)
             .chain(self.rules.iter().map(RuleSpec::label))
             .chain(code_rules)
             .chain(self.encoders.iter().flatten().map(|Encoder { type_name, file, code }| {

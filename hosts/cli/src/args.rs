@@ -195,6 +195,12 @@ pub struct Run {
     pub no_summary: bool,
     #[command(flatten)]
     pub judging: Judging,
+    /// Run only the tests that the edit can reach, and carry the results of the others over
+    #[arg(long, conflicts_with = "shard_out")]
+    pub changed: bool,
+    /// Say which lines no capture ran, of those that changed since the merge base with REF [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
     /// Run only this suite, and leave the others not run
     #[arg(long = "suite", value_name = "NAME")]
     pub suites: Vec<String>,
@@ -262,6 +268,9 @@ pub struct Review {
     /// Show at least this much of every change
     #[arg(long, ignore_case = true)]
     pub depth: Option<Depth>,
+    /// First find which hunk of the edit moved what, by running the affected tests in a copy without each
+    #[arg(long)]
+    pub blame: bool,
     /// Decide from the keyboard
     #[arg(short, long, conflicts_with = "summary")]
     pub interactive: bool,
@@ -362,12 +371,18 @@ pub struct Gate {
     /// Run the tests first
     #[arg(long, conflicts_with = "bundle")]
     pub run: bool,
+    /// With --run, run only the tests that the edit can reach
+    #[arg(long, requires = "run")]
+    pub changed: bool,
+    /// Fail unless a capturing test ran every changed line
+    #[arg(long)]
+    pub require_reach: bool,
     /// The tests for --run
     #[arg(long, value_name = "PATH", requires = "run")]
     pub path: Option<OsString>,
     #[command(flatten)]
     pub judging: Judging,
-    /// Also list what the branch did to the store since REF, and check its signatures
+    /// Also list what the branch did to the store since REF, and check its signatures. Reach is measured from there
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Fail if REF lists no signers for this store

@@ -6,6 +6,7 @@ mod child;
 mod commands;
 mod compare;
 mod judging;
+mod outlines;
 mod output;
 mod pytest;
 mod suites;

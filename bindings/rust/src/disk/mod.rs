@@ -99,6 +99,19 @@ impl Disk {
         unless_missing(fs::remove_dir_all(&folder)).map(drop).map_err(failed("remove", &folder))
     }
 
+    /// Empties `folder`, but for one entry. Links in it are removed, and not followed.
+    pub fn remove_all_but(&mut self, folder: &str, kept: &str) -> Result<()> {
+        let folder = self.resolve(folder)?;
+        self.real_folders.clear();
+        let entries = unless_missing(fs::read_dir(&folder)).map_err(failed("list", &folder))?.into_iter().flatten();
+        for entry in entries.flatten().filter(|entry| entry.file_name() != kept) {
+            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            let removed = if is_folder { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+            unless_missing(removed).map_err(failed("remove", &path))?;
+        }
+        Ok(())
+    }
+
     /// Creates `run/` and has git ignore it.
     pub fn prepare(&mut self) -> Result<PathBuf> {
         let folder = self.create_folder("run")?;

@@ -1,10 +1,8 @@
 //! Finds the runs of statements or literals in which two versions differ.
 
-use std::hash::Hash;
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
-
+use crate::analysis::diff::{Aligner, Region};
 use crate::evidence::calls::node::{Kind, Node};
 use crate::evidence::calls::outline::Statement;
 
@@ -17,34 +15,30 @@ pub type Group<'a> = Vec<&'a Statement>;
 pub struct Hunk<'a> {
     pub before: &'a [&'a Statement],
     pub now: &'a [&'a Statement],
+    pub region: Region,
     /// In the working tree. For a deletion, the statement that took its place.
     pub line: u32,
 }
 
 pub fn hunks<'a>(before: &'a Group, now: &'a Group) -> Vec<Hunk<'a>> {
     let prints = |group: &'a Group| group.iter().map(|statement| statement.fingerprint.as_str()).collect::<Vec<_>>();
-    let hunk = |(old, new): (Range<usize>, Range<usize>)| {
+    let hunk = |region: Region| {
+        let (old, new) = (region.old.clone(), region.new.clone());
         let line = now.get(new.start).or(now.last()).or(before.get(old.start)).map_or(1, |statement| statement.line);
-        Hunk { before: &before[old], now: &now[new], line }
+        Hunk { before: &before[old], now: &now[new], region, line }
     };
-    changed_regions(&prints(before), &prints(now)).into_iter().map(hunk).collect()
+    Aligner::default().regions(&prints(before), &prints(now)).into_iter().map(hunk).collect()
 }
 
 /// In a long table, the literals that differ are the edit, and their neighbours are their keys.
 pub fn changed_constants([before, now]: &[Vec<Node>; 2]) -> Vec<Node> {
     let with_neighbours =
         |list: &[Node], at: Range<usize>| list[at.start.saturating_sub(1)..list.len().min(at.end + 1)].to_vec();
-    let regions = changed_regions(before, now);
+    let regions = Aligner::default().regions(before, now);
     regions
         .into_iter()
-        .flat_map(|(old, new)| [with_neighbours(before, old), with_neighbours(now, new)].concat())
+        .flat_map(|Region { old, new }| [with_neighbours(before, old), with_neighbours(now, new)].concat())
         .collect()
-}
-
-fn changed_regions<T: Ord + Hash>(before: &[T], now: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let operations = similar::capture_diff_slices(Algorithm::Myers, before, now);
-    let tagged = operations.iter().map(|operation| operation.as_tag_tuple());
-    tagged.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, old, new)| (old, new)).collect()
 }
 
 /// The words and numbers of a data file, whatever its format.

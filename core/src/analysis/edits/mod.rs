@@ -3,13 +3,17 @@
 //! A changed line ran if a test or a call executed it. What runs on import counts only once code that reads
 //! it has run.
 
+mod anchor;
 mod hunks;
 mod probes;
 mod readers;
+mod record;
 pub mod roles;
+pub mod tracing;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use self::anchor::{Anchor, Deletion};
 use self::hunks::{Group, Hunk, changed_constants, hunks, words};
 use self::probes::Probes;
 use self::readers::Readers;
@@ -42,6 +46,7 @@ pub struct Edit {
 pub struct ChangedLine {
     pub edit: usize,
     pub line: u32,
+    anchor: Anchor,
     pub has_run: bool,
     /// It was executed on import, so it has run once a reader has.
     is_loaded: bool,
@@ -75,7 +80,7 @@ impl Edits {
         for file in data {
             let edit = edits.add_edit(&file.path, "", 1, false);
             edits.edits[edit].constants = changed_constants(&[&file.before, &file.now].map(|text| words(text)));
-            let line = edits.add_line(edit, 1);
+            let line = edits.add_line(edit, 1, Anchor::Data);
             edits.probes.on_open(&file.path).executes.push(line);
             edits.data_lines.push(line);
         }
@@ -125,10 +130,13 @@ impl Edits {
                 constants.concat()
             });
             for statement in hunk.now {
-                let line = self.add_line(edit, statement.line);
+                let line = self.add_line(edit, statement.line, Anchor::Statement(statement.position()));
                 self.probes.at(Side::Now, path, statement).executes.push(line);
             }
-            let deletion = hunk.now.is_empty().then(|| self.add_line(edit, hunk.line));
+            let mut deletion = None;
+            if hunk.now.is_empty() {
+                deletion = Some(self.add_line(edit, hunk.line, Anchor::Deletion(Deletion::new([before, now], hunk))));
+            }
             for statement in hunk.before {
                 let probe = self.probes.at(Side::Before, path, statement);
                 probe.replaced_by = Some(edit);
@@ -163,7 +171,12 @@ impl Edits {
             });
             self.edits[edit].constants = changed_constants(&constants);
             self.edits[edit].nearby_constants = constants.concat();
-            let line = self.add_line(edit, at);
+            let anchor = if hunk.now.is_empty() {
+                Anchor::TopLevelDeletion(statement.line)
+            } else {
+                Anchor::TopLevel(statement.position())
+            };
+            let line = self.add_line(edit, at, anchor);
             self.lines[line].is_loaded = true;
             // A new or deleted import concerns its own file. A new row of a table concerns every reader.
             let is_local = is_one_sided && statement.constants.is_empty() && statement.reads.is_empty();
@@ -188,8 +201,8 @@ impl Edits {
         self.edits.len() - 1
     }
 
-    fn add_line(&mut self, edit: usize, line: u32) -> usize {
-        self.lines.push(ChangedLine { edit, line, has_run: false, is_loaded: false });
+    fn add_line(&mut self, edit: usize, line: u32, anchor: Anchor) -> usize {
+        self.lines.push(ChangedLine { edit, line, anchor, has_run: false, is_loaded: false });
         self.lines.len() - 1
     }
 

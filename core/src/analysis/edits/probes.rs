@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::base::api::compare::Side;
 use crate::evidence::calls::ProbeId;
 use crate::evidence::calls::outline::Statement;
+use crate::evidence::run::traces::Position;
 
 #[derive(Default)]
 pub struct Probe {
@@ -31,6 +32,13 @@ enum Spot {
     DataFile(String),
     /// A name that a recorded call uses itself. The engine sees that without the host.
     Name(String),
+}
+
+/// A statement of the working tree that reads what changed lines define.
+pub struct Reader<'a> {
+    pub file: &'a str,
+    pub position: Position,
+    pub reads: &'a [usize],
 }
 
 #[derive(Default)]
@@ -66,6 +74,13 @@ impl Probes {
 
     pub fn of_name(&self, name: &str) -> Option<ProbeId> {
         self.ids.get(&Spot::Name(name.into())).copied()
+    }
+
+    pub fn readers(&self) -> impl Iterator<Item = Reader<'_>> {
+        self.ids.iter().filter_map(|(spot, &id)| {
+            let Spot::Statement { side: Side::Now, file, line, column } = spot else { return None };
+            Some(Reader { file, position: Position::Statement(*line, *column), reads: &self.probes[id as usize].reads })
+        })
     }
 
     pub fn job(&self, of_side: Side) -> serde_json::Value {

@@ -36,6 +36,12 @@ impl Readers {
         self.files.push(File { path: path.into(), sides, statements });
     }
 
+    /// Those of the working tree's file. Empty for one that was not added.
+    pub fn statements(&self, path: &str) -> &[Statement] {
+        let file = self.files.iter().find(|file| file.path == path && file.sides.contains(&Side::Now));
+        file.map_or(&[], |file| &file.statements)
+    }
+
     pub fn follow_function(&mut self, name: &str, lines: Vec<usize>) {
         self.follow(Followed { name: name.into(), is_function: true, only_in: None }, lines);
     }

@@ -1,6 +1,7 @@
 //! What a changed file is, by its path. In doubt it is data, which can never pass for "nothing changed".
 
 use crate::base::api::compare::FileRole;
+use crate::base::api::edit::Language;
 
 const TEST_SETTINGS: [&str; 4] = ["pytest.ini", "tox.ini", "nightward.toml", "conftest.py"];
 const DOCUMENTS: [&str; 8] = ["readme", "changelog", "changes", "license", "licence", "authors", "notice", "copying"];
@@ -10,6 +11,33 @@ const TOOL_FILES: [&str; 4] = [".gitignore", ".editorconfig", ".pre-commit-confi
 pub fn sort_files(paths: &[String], store: &str) -> Vec<FileRole> {
     let store = format!("{store}/");
     paths.iter().map(|path| if path.starts_with(&store) { FileRole::Prose } else { role(path) }).collect()
+}
+
+#[derive(PartialEq)]
+pub enum Purpose {
+    Product,
+    Test,
+    Prose,
+}
+
+pub fn language(path: &str) -> Option<Language> {
+    match path.rsplit_once('.')?.1.to_lowercase().as_str() {
+        "py" => Some(Language::Python),
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(Language::Javascript),
+        _ => None,
+    }
+}
+
+pub fn languages(paths: &[String]) -> Vec<Option<Language>> {
+    paths.iter().map(|path| language(path)).collect()
+}
+
+pub fn purpose(path: &str) -> Purpose {
+    match role(path) {
+        FileRole::Code | FileRole::Data => Purpose::Product,
+        FileRole::Test => Purpose::Test,
+        FileRole::Prose => Purpose::Prose,
+    }
 }
 
 fn role(path: &str) -> FileRole {
@@ -25,7 +53,7 @@ fn role(path: &str) -> FileRole {
     let is_python_test = ending == "py" && (stem.starts_with("test_") || stem.ends_with("_test") || stem == "tests");
     // Deeper down, a folder `test` is often code that a library offers to its users' tests.
     let is_in_tests = is_within(&["tests", "__tests__"]) || folders.first() == Some(&"test");
-    let is_script_test = stem.ends_with(".test") || stem.ends_with(".spec");
+    let is_script_test = stem.ends_with(".test") || stem.ends_with(".spec") || stem.starts_with("vitest.");
     if is_python_test || is_in_tests || is_script_test || TEST_SETTINGS.contains(&name) {
         return FileRole::Test;
     }

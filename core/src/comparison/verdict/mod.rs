@@ -20,6 +20,7 @@ use crate::comparison::codes;
 use crate::comparison::judge::Replies;
 use crate::evidence::committed::Committed;
 use crate::evidence::packages::{Checked, Moved};
+use crate::evidence::run::edit::Reach;
 use crate::evidence::run::{self, Evidence, Finished, RunManifest, Seal};
 use crate::evidence::side::{RunSide, StoreSide};
 use crate::evidence::survey::Survey;
@@ -229,6 +230,16 @@ impl CheckedRun {
     /// The end of the last run, if its capture is at hand.
     pub fn finished(&self) -> Option<&Finished> {
         self.manifest.finished.as_ref().filter(|_| self.staleness.run.is_none())
+    }
+
+    /// None where the run knew of no base, or is no longer about this code.
+    pub fn reach(&self) -> Option<&Reach> {
+        self.finished()?.reach.as_ref().filter(|_| self.staleness.sources.is_empty())
+    }
+
+    /// Whether a capturing test is known to have run every changed line.
+    pub fn has_reached_all(&self) -> bool {
+        self.finished().and_then(|finished| finished.reach.as_ref()).is_some_and(Reach::is_whole)
     }
 
     pub fn not_run_for(&self, why: Absence) -> impl Iterator<Item = &str> {

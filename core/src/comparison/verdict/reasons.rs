@@ -2,6 +2,7 @@
 
 use super::CheckedRun;
 use crate::base::api::inspect::Absence;
+use crate::evidence::run::edit::Reach;
 use crate::evidence::run::shard::Outcome;
 use crate::evidence::run::{RunProblem, ShardProblem};
 
@@ -17,6 +18,8 @@ pub enum Incomplete<'a> {
     NoResult(Vec<&'a str>),
     Unstable(Vec<&'a str>),
     NothingCaptured,
+    /// The policy asks that every changed line has run.
+    Unreached(Option<&'a Reach>),
     /// A behavior whose baseline holds a merge conflict was not run.
     ConflictNotRun(&'a str),
 }
@@ -46,6 +49,10 @@ impl CheckedRun {
         }
         if self.evidence.captures.is_empty() && self.committed.baseline.is_empty() {
             reasons.push(Incomplete::NothingCaptured);
+        }
+        let pinned = self.committed.pinned.as_ref().is_some_and(|pinned| pinned.policy.require_reach);
+        if (pinned || self.manifest.policy.require_reach) && !self.has_reached_all() {
+            reasons.push(Incomplete::Unreached(finished.reach.as_ref()));
         }
         let unchecked = self.comparison.not_run.iter().filter_map(|behavior| self.committed.approved(&behavior.name));
         let conflicted = unchecked.filter(|approved| approved.conflicted);

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::node::Node;
+use crate::evidence::run::traces::Position;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,6 +28,12 @@ pub struct Statement {
     pub constants: Vec<Node>,
     #[serde(default)]
     pub parameters: Vec<String>,
+}
+
+impl Statement {
+    pub fn position(&self) -> Position {
+        Position::Statement(self.line, self.column)
+    }
 }
 
 #[derive(Deserialize)]

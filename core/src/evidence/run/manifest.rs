@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::edit::Reach;
 use super::shard::{self, LoadedCopy};
 use crate::base::api::store::Entry;
 use crate::base::error::{Error, Result};
@@ -44,6 +45,15 @@ pub struct RunManifest {
     /// Tests, files and suites that failed when they were last run. A run that leaves one out does not clear it.
     #[serde(default)]
     pub failing: BTreeSet<String>,
+    /// The tests are asked what they depend on, for the next `run --changed`.
+    #[serde(default)]
+    pub records_needs: bool,
+    /// How many tests were not run, because their last results stand.
+    #[serde(default)]
+    pub carried: u32,
+    /// Tests that run although nothing that they need has moved.
+    #[serde(default)]
+    pub run_for_their_state: BTreeSet<String>,
     pub aborted: Option<String>,
     pub finished: Option<Finished>,
     /// Of the bytes that this was read from.
@@ -74,6 +84,9 @@ pub struct Finished {
     /// The `watch` globs that match no file.
     #[serde(default)]
     pub idle_globs: Vec<String>,
+    /// None if the run knew of no base.
+    #[serde(default)]
+    pub reach: Option<Reach>,
 }
 
 /// Why a run is not whole, apart from what its shards say. `part` is the label of a merged job.
@@ -118,6 +131,8 @@ pub enum RunProblem {
         jobs: Vec<u32>,
         of: u32,
     },
+    /// Tests that ran shared state with tests that were carried over.
+    MetCarriedTests,
     /// Release 0.4.0 stored each problem as a sentence.
     #[serde(untagged)]
     Sentence(String),

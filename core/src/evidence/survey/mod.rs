@@ -250,6 +250,11 @@ impl Survey {
         packages::compare(&self.installations, &self.installed)
     }
 
+    pub(crate) fn are_installations_untouched(&self) -> bool {
+        self.installations.len() == self.installed.len()
+            && self.installations.iter().zip(&self.installed).all(|(then, now)| then.is_untouched(now.as_ref()))
+    }
+
     /// At the end of a run: its installations as they are now. There are none if the host did not look.
     pub(crate) fn recorded_installations(&self) -> Vec<Installation> {
         let record = |(mut installation, found): (Installation, &Option<Installed>)| {

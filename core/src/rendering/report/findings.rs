@@ -15,6 +15,7 @@ use crate::base::text::{counted, cut, inert, some_of, visible};
 use crate::comparison::codes::{absence_name, boundary_name, kind_name};
 use crate::comparison::verdict::CheckedRun;
 use crate::rendering::queries;
+use crate::rendering::reach::{hunk_words, place_words};
 use crate::rendering::words::edit_words;
 
 /// GitHub shows no more results than this, and their cut texts keep the file under its 10 MB.
@@ -61,6 +62,8 @@ impl Topic {
 struct Rules {
     described: &'static [(&'static str, &'static str)],
     all_clear: (&'static str, &'static str),
+    /// That case stands also where changed lines never ran.
+    is_clear_if_unreached: bool,
 }
 
 const OF_GATE: Rules = Rules {
@@ -72,8 +75,10 @@ const OF_GATE: Rules = Rules {
         ("removed", "An approved behavior is no longer captured"),
         ("policy", "The rules for what counts as the same have changed"),
         ("not-run", "An approved behavior was not run"),
+        ("unreached", "A changed line ran in no capture"),
     ],
     all_clear: ("boundary", "intact"),
+    is_clear_if_unreached: true,
 };
 
 const OF_COMPARE: Rules = Rules {
@@ -83,6 +88,7 @@ const OF_COMPARE: Rules = Rules {
         ("could-not-tell", "The edit could not be compared"),
     ],
     all_clear: ("difference", "no difference found"),
+    is_clear_if_unreached: false,
 };
 
 pub struct Finding {
@@ -116,11 +122,17 @@ pub fn collect(run: &CheckedRun, analysis: &Analysis, path_prefix: &str) -> Resu
         text: visible(&cut(text, TEXT_CHARS)),
         site: Site { file: format!("{path_prefix}{file}"), line },
     };
-    let total = causes.len() + changes.len() + run.comparison.not_run.len();
-    let of_causes = causes.iter().map(|cause| {
+    let unreached = run.reach().map_or(&[][..], |reach| &reach.unreached);
+    let total = causes.len() + changes.len() + run.comparison.not_run.len() + unreached.len();
+    let with_hunks = |text: &str, hunks| match hunk_words(&analysis.suspects, &hunks) {
+        Some(words) => format!("{text}; {words}"),
+        None => text.to_owned(),
+    };
+    let of_causes = causes.iter().zip(&analysis.causes).map(|(cause, analysed)| {
         let example = changes.iter().find(|change| change.name == cause.example);
         let title = format!("cause {} in {}", cause.id, counted(cause.behaviors as usize, "behavior"));
         let text = format!("{} {}, as in {}", cause.path, cause.summary, cause.example);
+        let text = with_hunks(&text, analysis.hunks_of(analysed));
         finding(Topic::Cause, &title, &text, example.map_or_else(|| in_store(&cause.example), site))
     });
     let of_changes = changes.iter().map(|change| {
@@ -128,13 +140,24 @@ pub fn collect(run: &CheckedRun, analysis: &Analysis, path_prefix: &str) -> Resu
         let words = differences.take(3).map(|it| format!("{} {}", it.exact_path(), edit_words(&it.edit, 40)));
         let title = format!("{} {}", kind_name(change.kind), change.name);
         let text = [title.clone(), some_of(words, 3)].join(": ");
-        finding(Topic::Change(change.kind), &title, text.trim_end_matches(": "), site(change))
+        let text = with_hunks(text.trim_end_matches(": "), analysis.suspects.of_behavior(&change.name));
+        finding(Topic::Change(change.kind), &title, &text, site(change))
     });
     let not_run = run.comparison.not_run.iter().map(|behavior| {
         let text = format!("{} was not run: {}", behavior.name, absence_name(behavior.why));
         finding(Topic::NotRun, &format!("NOT RUN {}", behavior.name), &text, in_store(&behavior.name))
     });
-    let mut listed: Vec<_> = of_causes.chain(of_changes).chain(not_run).take(MOST_FINDINGS - 1).collect();
+    let of_lines = unreached.iter().map(|place| {
+        let (title, site) = (place_words(place), Site { file: place.file.clone(), line: place.line });
+        finding(
+            Topic::Unreached,
+            &format!("UNREACHED {title}"),
+            &format!("no capture ran this changed line: {title}"),
+            site,
+        )
+    });
+    let mut listed: Vec<_> =
+        of_causes.chain(of_changes).chain(not_run).chain(of_lines).take(MOST_FINDINGS - 1).collect();
     let left_out = total - listed.len();
     if run.boundary() != Boundary::Intact {
         let title = format!("nightward: {}", boundary_name(run.boundary()));
@@ -195,12 +218,14 @@ impl Findings {
             let _ =
                 writeln!(cases, "    <testcase classname=\"nightward.{rule}\" name=\"{title}\">{outcome}</testcase>");
         }
-        if self.listed.is_empty() {
+        let is_all_clear =
+            self.listed.iter().all(|finding| finding.topic == Topic::Unreached && self.rules.is_clear_if_unreached);
+        if is_all_clear {
             let (rule, name) = self.rules.all_clear;
             let _ = writeln!(cases, "    <testcase classname=\"nightward.{rule}\" name=\"nightward: {name}\"/>");
         }
         let mut skipped = self.listed.iter().filter(|finding| finding.topic.is_skip()).count();
-        let (mut tests, failures) = (self.listed.len().max(1), self.listed.len() - skipped);
+        let (mut tests, failures) = (self.listed.len() + usize::from(is_all_clear), self.listed.len() - skipped);
         if self.is_narrowed {
             let _ = writeln!(
                 cases,

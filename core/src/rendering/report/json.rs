@@ -19,6 +19,7 @@ use crate::comparison::verdict::CheckedRun;
 use crate::evidence::committed::{Env, Identity};
 use crate::evidence::packages::Checked;
 use crate::evidence::run::RuleUse;
+use crate::evidence::run::edit::Place;
 use crate::evidence::run::manifest::Usage;
 use crate::evidence::run::shard::Outcome;
 use crate::rendering::queries;
@@ -65,6 +66,8 @@ struct Item<'a> {
     depth: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ask_human: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hunks: Vec<&'a Place>,
 }
 
 #[derive(Serialize)]
@@ -105,13 +108,28 @@ struct CountsFields {
 }
 
 #[derive(Serialize)]
-struct CauseItem {
+struct CauseItem<'a> {
     id: String,
     path: String,
     summary: String,
     differences: u32,
     behaviors: u32,
     example: String,
+    hunks: Vec<&'a Place>,
+}
+
+#[derive(Serialize)]
+struct ReachReport<'a> {
+    base: &'a str,
+    changed_lines: usize,
+    unreached_lines: usize,
+    unknown: &'a [String],
+}
+
+#[derive(Serialize)]
+struct BlameReport<'a> {
+    moved_nothing: Vec<&'a Place>,
+    undecided: Vec<&'a Place>,
 }
 
 #[derive(Serialize)]
@@ -136,7 +154,7 @@ struct Additions<'a> {
     failed: Vec<&'a str>,
     unstable: Vec<&'a str>,
     conflicts: Vec<String>,
-    causes: Vec<CauseItem>,
+    causes: Vec<CauseItem<'a>>,
     /// The new name by the old.
     renames: BTreeMap<&'a str, &'a str>,
     policy: PolicyReport<'a>,
@@ -146,6 +164,11 @@ struct Additions<'a> {
     freshness: &'static str,
     packages: Option<&'static str>,
     unmatched_watch: &'a [String],
+    unreached: Option<&'a [Place]>,
+    reach: Option<ReachReport<'a>>,
+    carried: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blame: Option<BlameReport<'a>>,
     next: Option<&'static str>,
 }
 
@@ -297,13 +320,16 @@ fn status<'a>(run: &'a CheckedRun, analysis: &'a Analysis) -> Status<'a> {
 }
 
 fn additions<'a>(run: &'a CheckedRun, analysis: &'a Analysis) -> Additions<'a> {
-    let cause = |Cause { id, path, summary, differences, behaviors, example }| CauseItem {
+    let suspects = &analysis.suspects;
+    let reach = run.reach().filter(|reach| !reach.is_too_large);
+    let cause = |(Cause { id, path, summary, differences, behaviors, example }, analysed)| CauseItem {
         id,
         path,
         summary,
         differences,
         behaviors,
         example,
+        hunks: suspects.places(&analysis.hunks_of(analysed)),
     };
     let renames = analysis.renames.iter().filter(|(old, _)| run.committed.approved(old).is_some());
     Additions {
@@ -315,7 +341,7 @@ fn additions<'a>(run: &'a CheckedRun, analysis: &'a Analysis) -> Additions<'a> {
         failed: run.not_run_for(Absence::Failed).collect(),
         unstable: run.not_run_for(Absence::Unstable).collect(),
         conflicts: run.conflicts(),
-        causes: queries::causes(analysis, Page::EVERYTHING).into_iter().map(cause).collect(),
+        causes: queries::causes(analysis, Page::EVERYTHING).into_iter().zip(&analysis.causes).map(cause).collect(),
         renames: renames.map(|(old, new)| (old.as_str(), new.as_str())).collect(),
         policy: PolicyReport { pinned: run.committed.pinned.is_some(), judge_override: judge_override(run) },
         masked: Masked { values: run.evidence.masked_values, behaviors: run.evidence.masked_behaviors },
@@ -327,11 +353,24 @@ fn additions<'a>(run: &'a CheckedRun, analysis: &'a Analysis) -> Additions<'a> {
             Checked::No => Some("unchecked"),
         },
         unmatched_watch: run.finished().map_or(&[], |finished| &finished.idle_globs),
+        // An empty list would say that everything ran.
+        unreached: reach.filter(|it| it.unreached_lines > 0 || it.unknown.is_empty()).map(|it| &it.unreached[..]),
+        reach: reach.map(|reach| ReachReport {
+            base: &reach.base,
+            changed_lines: reach.changed_lines,
+            unreached_lines: reach.unreached_lines,
+            unknown: &reach.unknown,
+        }),
+        carried: run.manifest.carried,
+        blame: suspects.findings.as_ref().map(|findings| BlameReport {
+            moved_nothing: suspects.places(&findings.moved_nothing),
+            undecided: suspects.places(&findings.undecided),
+        }),
         next: advice(run),
     }
 }
 
-fn item<'a>(run: &CheckedRun, analysis: &Analysis, change: &'a Change) -> Item<'a> {
+fn item<'a>(run: &CheckedRun, analysis: &'a Analysis, change: &'a Change) -> Item<'a> {
     let (ruling, depth) = (change.ruling.as_ref(), analysis.depth(run, change));
     let rejection = change.rejections.first().map(rejection);
     Item {
@@ -345,6 +384,7 @@ fn item<'a>(run: &CheckedRun, analysis: &Analysis, change: &'a Change) -> Item<'
         rejected: rejection.is_some(),
         rejected_by: rejection.as_ref().map(|rejection| rejection.by.clone()),
         rejected_reason: rejection.and_then(|rejection| rejection.reason),
+        hunks: analysis.suspects.places(&analysis.suspects.of_behavior(&change.name)),
         depth: Some(depth_name(depth)),
         ask_human: Some(match depth {
             Depth::Brief => "at_pr",

@@ -3,7 +3,7 @@
 //! Invariant: text from the project appears only inside a fence that it cannot close, where nothing
 //! is a link, a mention or HTML.
 
-use super::summary::{advice, listed_changes, notes, reasons};
+use super::summary::{advice, listed_changes, notes, reasons, unreached_section};
 use super::{NARROWED, unstyled};
 use crate::analysis::explanation::Analysis;
 use crate::base::api::inspect::{Boundary, Counts, ReviewOptions, Selection};
@@ -24,7 +24,7 @@ const REVIEW: &str = "nightward review";
 
 pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit: &[Line]) -> Result<String> {
     let mark = match run.boundary() {
-        Boundary::Intact if run.is_narrowed() => "⚠️",
+        Boundary::Intact if run.is_narrowed() || run.reach().is_some_and(|reach| reach.unreached_lines > 0) => "⚠️",
         Boundary::Intact => "✅",
         Boundary::Breached | Boundary::Incomplete => "❌",
         Boundary::Unknown | Boundary::Stale | Boundary::Partial => "⚠️",
@@ -59,6 +59,7 @@ pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit:
             REVIEW,
         );
     }
+    text += &section("What no capture ran", &unreached_section(run), SIDE_BYTES / 2, "nightward status --json");
     text += &section("Changes by group", &listed_changes(run), SIDE_BYTES, REVIEW);
     text += &section("What the branch does to the store", audit, SIDE_BYTES, REVIEW);
     text += &section("Notes", &notes(run), SIDE_BYTES, REVIEW);

@@ -1,5 +1,6 @@
 //! The verdict, written out for people and for programs.
 
+mod causes;
 pub mod findings;
 pub mod json;
 pub mod markdown;

@@ -2,31 +2,109 @@
 //!
 //! Agents read these lines and follow them to the letter, so none of them says to approve.
 
-use super::NARROWED;
-use crate::base::api::inspect::{Absence, Boundary, GateAnswer, Waivers};
+use std::collections::BTreeMap;
+
+use super::{NARROWED, causes};
+use crate::analysis::explanation::Analysis;
+use crate::base::api::inspect::{Absence, Boundary, ChangeKind, GateAnswer, GateOptions};
 use crate::base::api::types::{Line, Style};
 use crate::base::text::{counted, faint, heading, indented, inert_lines, plain, some_of, span, warning};
+use crate::comparison::changes::Change;
 use crate::comparison::codes::{absence_name, boundary_name};
-use crate::comparison::verdict::CheckedRun;
+use crate::comparison::verdict::{CheckedRun, Incomplete};
 use crate::evidence::packages::Checked;
+use crate::rendering::reach;
 use crate::rendering::reasons::{incomplete_because, moved_packages};
 use crate::rendering::words::{kind_span, rejection_words, unavailable_words};
 
 const MOST_LISTED: usize = 40;
+/// Where causes have told what moved, more names than this are folded.
+const MOST_LISTED_AFTER_CAUSES: usize = 10;
+const FOLDED_NAMES: usize = 3;
+const CAPTURE_MORE: &str = "capture a behavior that runs it, or try `nightward compare`";
+const MEASURE_REACH: &str = "run `nightward run`; if reach stays unknown, stop and ask a person";
 
-pub fn summary(run: &CheckedRun) -> Vec<Line> {
-    inert_lines([headline(run), reasons(run), listed_changes(run), notes(run), next_step(run)].concat())
+/// With an analysis, it also says what moved and why.
+pub fn summary(run: &CheckedRun, analysis: Option<&Analysis>) -> Vec<Line> {
+    let changes = explained_changes(run, analysis);
+    inert_lines([headline(run), reasons(run), changes, unreached(run), notes(run), next_step(advice(run))].concat())
 }
 
-pub fn gate(run: &CheckedRun, waivers: Waivers) -> GateAnswer {
-    let open = run.is_open(waivers);
-    let mut lines = [headline(run), reasons(run), listed_changes(run), judge_notes(run), blind_spots(run)].concat();
-    if !open {
-        lines.extend(next_step(run));
-    } else if run.boundary() == Boundary::Partial {
+pub fn gate(run: &CheckedRun, analysis: Option<&Analysis>, options: &GateOptions) -> GateAnswer {
+    let mut open = run.is_open(options.waivers);
+    let changes = explained_changes(run, analysis);
+    let mut lines =
+        [headline(run), reasons(run), changes, unreached(run), reach::notes(run), judge_notes(run), blind_spots(run)]
+            .concat();
+    if let Some((why, step)) = reach_shortfall(run, options).filter(|_| open) {
+        open = false;
+        lines.push(vec![warning("closed: "), plain(why)]);
+        lines.extend(next_step(Some(step)));
+    } else if !open || run.boundary() == Boundary::Intact {
+        lines.extend(next_step(advice(run)));
+    } else {
         lines.push(vec![warning("the gate is open only because what was not run is waived")]);
     }
     GateAnswer { open, lines: inert_lines(lines) }
+}
+
+/// Why `--require-reach` is not met, and the next step.
+fn reach_shortfall(run: &CheckedRun, options: &GateOptions) -> Option<(String, &'static str)> {
+    if !options.require_reach {
+        return None;
+    }
+    match (run.reach(), &options.reach_base) {
+        (Some(reach), Some(commit)) if reach.commit != *commit => Some((
+            format!("reach is required, but the last run measured it from {}", reach.base),
+            "run `nightward run` with the same --base",
+        )),
+        (Some(reach), _) if reach.is_whole() => None,
+        (reach, _) => Some((reach::shortfall_words(reach), reach_advice(run).unwrap_or(MEASURE_REACH))),
+    }
+}
+
+fn reach_advice(run: &CheckedRun) -> Option<&'static str> {
+    if run.reach()?.unreached_lines > 0 { Some(CAPTURE_MORE) } else { None }
+}
+
+/// The lines that no capture ran. The headline of an intact run has them already.
+fn unreached(run: &CheckedRun) -> Vec<Line> {
+    if run.boundary() == Boundary::Intact { Vec::new() } else { unreached_section(run) }
+}
+
+pub(super) fn unreached_section(run: &CheckedRun) -> Vec<Line> {
+    let Some((reach, words)) = run.reach().and_then(|reach| Some((reach, reach::unreached_words(reach)?))) else {
+        return Vec::new();
+    };
+    [vec![vec![warning("reach: "), plain(words)]], reach::unreached_places(reach)].concat()
+}
+
+fn explained_changes(run: &CheckedRun, analysis: Option<&Analysis>) -> Vec<Line> {
+    let Some(analysis) = analysis else { return listed_changes(run) };
+    let changes = &run.comparison.changes;
+    let names = if changes.len() > MOST_LISTED_AFTER_CAUSES { folded_changes(changes) } else { listed_changes(run) };
+    [causes::lines(run, analysis), names].concat()
+}
+
+fn folded_changes(changes: &[Change]) -> Vec<Line> {
+    let mut lines = vec![vec![]];
+    for kind in [ChangeKind::Policy, ChangeKind::Changed, ChangeKind::New, ChangeKind::Removed] {
+        let names = some_of(changes.iter().filter(|it| it.kind == kind).map(|change| &change.name), FOLDED_NAMES);
+        if !names.is_empty() {
+            lines.push(vec![kind_span(kind), plain(format!(" {names}"))]);
+        }
+    }
+    let mut rejected: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for change in changes {
+        if let Some(rejection) = change.rejections.first() {
+            rejected.entry(rejection_words(rejection)).or_default().push(&change.name);
+        }
+    }
+    for (words, names) in rejected.into_iter().take(MOST_LISTED) {
+        lines.push(vec![plain(some_of(names, FOLDED_NAMES)), span(Style::Bad, format!("  {words}"))]);
+    }
+    lines.extend([vec![faint("`nightward status --json` lists them all")], vec![]]);
+    lines
 }
 
 fn headline(run: &CheckedRun) -> Vec<Line> {
@@ -39,6 +117,10 @@ fn headline(run: &CheckedRun) -> Vec<Line> {
     let mut lines = vec![vec![heading("Boundary: "), span(style, boundary_name(boundary))]];
     if boundary == Boundary::Breached {
         lines[0].push(plain(format!(" ({} unapproved)", run.comparison.changes.len())));
+    }
+    if let Some(reach) = run.reach().filter(|_| boundary == Boundary::Intact) {
+        lines[0].extend(reach::unreached_words(reach).map(|words| warning(format!(", but {words}"))));
+        lines.extend(reach::unreached_places(reach));
     }
     if run.finished().is_some() {
         let counts = run.counts();
@@ -140,7 +222,13 @@ pub(super) fn notes(run: &CheckedRun) -> Vec<Line> {
             notes.push(warning("the encoders are unpinned, so an edit of one would take effect unreviewed; a person can see them with `nightward review`"));
         }
     }
-    notes.into_iter().map(|note| vec![note]).chain(judge_notes(run)).chain(blind_spots(run)).collect()
+    notes
+        .into_iter()
+        .map(|note| vec![note])
+        .chain(reach::notes(run))
+        .chain(judge_notes(run))
+        .chain(blind_spots(run))
+        .collect()
 }
 
 /// What the verdict does not cover, although a reader might think so.
@@ -194,20 +282,23 @@ pub(super) fn judge_override(run: &CheckedRun) -> Option<&str> {
     run.manifest.judge.as_deref().filter(|_| run.manifest.judge != run.manifest.policy.judge)
 }
 
-fn next_step(run: &CheckedRun) -> Vec<Line> {
-    advice(run).map(|step| vec![heading("next: "), plain(step)]).into_iter().collect()
+fn next_step(step: Option<&str>) -> Vec<Line> {
+    step.map(|step| vec![heading("next: "), plain(step)]).into_iter().collect()
 }
 
 pub(super) fn advice(run: &CheckedRun) -> Option<&'static str> {
     let rewrites = run.finished().is_some_and(|finished| !finished.edited_meanwhile.is_empty());
     Some(match run.boundary() {
-        Boundary::Intact => return None,
+        Boundary::Intact => return reach_advice(run),
         Boundary::Stale if rewrites => {
             "run `nightward run` again; if the tests themselves write these files, a person can list them under `unwatch`"
         }
         Boundary::Unknown | Boundary::Stale => "run `nightward run`",
         Boundary::Breached => {
             "fix what was not intended and run again; a person decides on the rest with `nightward review`"
+        }
+        Boundary::Incomplete if matches!(run.incomplete_because()[..], [Incomplete::Unreached(_)]) => {
+            reach_advice(run).unwrap_or(MEASURE_REACH)
         }
         Boundary::Incomplete => "fix the cause above, then run `nightward run`",
         Boundary::Partial => "run all of the tests with `nightward run`",

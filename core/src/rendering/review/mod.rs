@@ -32,6 +32,7 @@ use crate::base::error::Result;
 use crate::base::text::{counted, faint, heading, inert_line, plain, some_of, visible, warning};
 use crate::comparison::changes::Change;
 use crate::comparison::verdict::CheckedRun;
+use crate::rendering::reach::blame_lines;
 use crate::rendering::reasons::edited_sources_warning;
 use crate::rendering::words::{newly_kept_words, rejection_words};
 use crate::values::json;
@@ -120,6 +121,9 @@ pub fn review(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, options:
     write_newly_kept(analysis, selected.iter().filter(|change| !below.contains(change.name.as_str())), &mut text);
     for (change, depth) in last {
         single.write(change, depth, &mut text)?;
+    }
+    if selected.len() >= run.comparison.changes.len() {
+        text.add(blame_lines(&analysis.suspects));
     }
     write_how_much_was_summarized(run, &selected, &mut text)?;
 

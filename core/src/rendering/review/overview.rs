@@ -12,6 +12,7 @@ use crate::analysis::explanation::Analysis;
 use crate::base::api::types::{Line, Style};
 use crate::base::text::{counted, cut, faint, heading, indented, plain, some_of, span};
 use crate::comparison::changes::Change;
+use crate::rendering::reach::hunk_line;
 use crate::rendering::words::shape_words;
 
 pub const MOST_OUTLIERS: usize = 15;
@@ -124,6 +125,8 @@ fn outlier_lines(analysis: &Analysis, outliers: &[Found]) -> Vec<Line> {
         if let Some(cause) = found.difference.breaks {
             example[0].push(span(Style::Bad, format!("  breaks cause {}", analysis.causes[cause].id)));
         }
+        let hunks = analysis.suspects.of_difference(&found.change.name, found.difference);
+        example.extend(hunk_line(&analysis.suspects, &hunks).map(|line| indented(1, line)));
         lines.extend(example.into_iter().map(|line| indented(1, line)));
     }
     lines
@@ -135,7 +138,8 @@ fn cause_lines(analysis: &Analysis, cause: &Cause, members: &[Found], examples: 
     let groups = if groups.is_empty() { String::new() } else { format!(" ({})", some_of(groups, 4)) };
     let ending = if members.len() > examples { ", for example:" } else { ":" };
     let count = format!("{} in {}{groups}{ending}", counted(members.len(), "value"), counted(behaviors, "behavior"));
-    let mut body = vec![vec![faint(count)]];
+    let mut body = Vec::from_iter(hunk_line(&analysis.suspects, &analysis.hunks_of(cause)));
+    body.push(vec![faint(count)]);
     body.extend(members.iter().take(examples).flat_map(example));
     if adds_various_values(members) {
         let mut counts = PathCounts::default();

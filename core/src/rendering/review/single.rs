@@ -14,6 +14,7 @@ use crate::base::text::{faint, heading, indented, plain, span, warning};
 use crate::comparison::changes::{Change, ChangeValues, policy_record};
 use crate::comparison::verdict::CheckedRun;
 use crate::evidence::committed::Record;
+use crate::rendering::reach::hunk_words;
 use crate::rendering::words::{environment_words, kind_span, newly_kept_words, rejection_words};
 use crate::settings::policy::Policy;
 use crate::values::json::preview;
@@ -118,6 +119,10 @@ impl Single<'_> {
         notes.extend(self.analysis.foreign.get(&change.name).map(|both| warning(environment_words(both))));
         let newly_kept = self.analysis.newly_kept.get(&change.name).into_iter().flatten();
         notes.extend(newly_kept.map(|state| warning(newly_kept_words(state))));
+        if change.kind == ChangeKind::Changed {
+            let suspects = &self.analysis.suspects;
+            notes.extend(hunk_words(suspects, &suspects.of_behavior(&change.name)).map(faint));
+        }
         notes.into_iter().map(|note| vec![note]).collect()
     }
 

@@ -17,7 +17,7 @@ use crate::settings::policy::Policy;
 use crate::values::rule::{Rule, RuleSpec};
 
 const DOMAIN_FOLDER: &str = "docs/nightward-domain";
-const KEYS: [&str; 8] = ["judge", "path", "domain", "review", "rule", "suite", "watch", "unwatch"];
+const KEYS: [&str; 9] = ["judge", "path", "domain", "review", "rule", "suite", "watch", "unwatch", "require_reach"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -65,6 +65,8 @@ struct Section {
     watch: Vec<String>,
     /// Globs of files whose change does not make the verdict stale.
     unwatch: Vec<String>,
+    /// Keep the gate closed unless a capturing test ran every changed line. A change needs approval.
+    require_reach: bool,
     review: Review,
     /// The folder of domain maps.
     #[cfg_attr(test, schemars(with = "Option<String>", extend("default" = DOMAIN_FOLDER)))]
@@ -178,7 +180,10 @@ impl Config {
                 .into_iter()
                 .map(|(label, depth)| Ok((label, parse_depth(&depth)?)))
                 .collect::<Result<_>>()?,
-            policy: Policy::configured(section.judge, section.rule, section.watch, section.unwatch),
+            policy: Policy {
+                require_reach: section.require_reach,
+                ..Policy::configured(section.judge, section.rule, section.watch, section.unwatch)
+            },
         })
     }
 

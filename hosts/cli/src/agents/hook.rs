@@ -66,7 +66,7 @@ fn on_stop(project: &Observer, event: &Value) -> Option<Value> {
         || (!names.is_empty() && names.iter().all(|name| mentions(said, name)));
     let manifest = project.store().join("run/nightward-run.json");
     let reason = match boundary {
-        "intact" => return None,
+        "intact" => unreached_reason(&status, said)?,
         // A new worktree has the committed store and no run, even where the main checkout has one.
         "unknown" if !manifest.exists() && trees::is_edited_worktree(project.root()) => format!(
             "This worktree has no nightward verdict yet. Call nightward_run with \"cwd\": {} (or run `nightward gate --run` \
@@ -94,11 +94,32 @@ fn on_stop(project: &Observer, event: &Value) -> Option<Value> {
     };
     // Each run can go stale anew, but the same changes are asked about only once.
     let run = if matches!(boundary, "stale" | "unknown") { fs::read_to_string(&manifest).ok() } else { None };
-    let occasion = json!([event["session_id"], status["verdict_digest"], status["stale_because"], run]).to_string();
+    let occasion =
+        json!([event["session_id"], status["verdict_digest"], status["stale_because"], status["unreached"], run])
+            .to_string();
     if event["stop_hook_active"] == true || !is_first_time(project, &occasion) {
         return None;
     }
     Some(json!({ "decision": "block", "reason": reason }))
+}
+
+/// None if every changed line ran, or the agent has named the files in which some did not.
+fn unreached_reason(status: &Value, said: &str) -> Option<String> {
+    let lines = status["unreached"].as_array()?;
+    let file = |line: &'_ Value| line["file"].as_str().unwrap_or_default().to_owned();
+    if lines.iter().all(|line| mentions(said, file(line).rsplit('/').next().unwrap_or_default())) {
+        return None;
+    }
+    let named = lines
+        .iter()
+        .take(MOST_NAMED)
+        .map(|line| format!("{:?}", format!("{}:{}", cut(&file(line), 200), line["line"])));
+    Some(format!(
+        "The nightward boundary is intact, but no capture ran {} of the changed lines, such as {}. Capture a behavior that runs \
+         them, or call nightward_compare. Then tell the user what is left unchecked, and stop.",
+        status["reach"]["unreached_lines"],
+        named.collect::<Vec<_>>().join(", ")
+    ))
 }
 
 fn mentions(text: &str, word: &str) -> bool {

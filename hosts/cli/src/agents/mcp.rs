@@ -59,14 +59,19 @@ pub fn serve_mcp(project: Observer, judge: Option<String>) -> Result<()> {
     outcome.map_err(|problem| Error::new(ErrorKind::Io, format!("the MCP connection failed: {problem}")))
 }
 
-/// A tool that answers with the verdict has the schema of `status --json`, and its own keys beside.
+/// A tool that answers with the verdict has the keys of `status --json`, and its own beside. Agents pay for each
+/// word of the listing, so of the former it gives only the types.
 fn listing() -> Vec<Tool> {
     let parse = |text| serde_json::from_str::<Value>(text).expect("the schemas are JSON");
     let (mut tools, status) = (parse(TOOLS), parse(STATUS_SCHEMA));
     for schema in tools.as_array_mut().into_iter().flatten().map(|tool| &mut tool["outputSchema"]) {
         if let Some(own) = schema["properties"].as_object_mut().filter(|own| own.contains_key("store")) {
             let shared = status["properties"].as_object().into_iter().flatten();
-            shared.for_each(|(key, part)| _ = own.entry(key).or_insert_with(|| part.clone()));
+            for (key, part) in shared {
+                let mut brief = part.as_object().cloned().unwrap_or_default();
+                brief.retain(|keyword, _| keyword == "type" || keyword == "enum");
+                own.entry(key).or_insert(brief.into());
+            }
         }
     }
     serde_json::from_value(tools).expect("tools.json describes tools")
@@ -120,7 +125,7 @@ impl ServerHandler for Server {
         };
         let result = match outcome {
             Ok(object) => {
-                let mut result = CallToolResult::success(vec![ContentBlock::text(format!("{object:#}"))]);
+                let mut result = CallToolResult::success(vec![ContentBlock::text(object.to_string())]);
                 result.structured_content = Some(object);
                 result
             }

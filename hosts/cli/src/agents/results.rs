@@ -7,6 +7,8 @@ const MOST_BYTES: usize = 24_000;
 /// A page is escaped once more as JSON.
 const PAGE_BYTES: usize = 11_000;
 const MOST_TEXT_CHARS: usize = 300;
+const MOST_ANSWER_CHARS: usize = 2_500;
+const MOST_CHANGES_AFTER_ANSWER: usize = 10;
 
 pub fn next_step(status: &Value) -> &'static str {
     let any = |is: fn(&Value) -> bool| status["changes"].as_array().is_some_and(|changes| changes.iter().any(is));
@@ -14,13 +16,17 @@ pub fn next_step(status: &Value) -> &'static str {
         Some("intact") if status["narrowed"] == true => {
             "Nothing has moved, but only some of the tests were run. Call nightward_run with no `path` before you finish."
         }
+        Some("intact") if has_unreached(status) => {
+            "Nothing has moved, but no capture ran the lines in `unreached`, so they are unchecked. Capture a behavior that \
+             runs them, or call nightward_compare. Otherwise tell the user."
+        }
         Some("intact") => "Nothing has moved. The gate is open.",
         Some("breached") if any(|change| change["rejected"] == true) => {
             "A person has rejected some of these values. Fix the code so that they no longer occur, then call nightward_run again."
         }
         Some("breached") => {
-            "See what moved with nightward_diff. Fix the code where you did not mean to change it, then call nightward_run \
-             again. For changes that you meant, stop and ask a person to look at them."
+            "Fix the code where you did not mean to change it, then call nightward_run again. For changes that you meant, \
+             stop and ask a person to look at them."
         }
         Some("incomplete") => "Fix the code or the tests named in `incomplete_because`, then call nightward_run again.",
         Some("partial") => {
@@ -30,15 +36,32 @@ pub fn next_step(status: &Value) -> &'static str {
     }
 }
 
+pub fn has_unreached(status: &Value) -> bool {
+    status["unreached"].as_array().is_some_and(|lines| !lines.is_empty())
+}
+
 pub fn cut(text: &str, chars: usize) -> String {
     text.char_indices().nth(chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// Puts `answer` first. It tells what moved, so the list of changes is folded.
+pub fn lead_with(answer: String, mut status: Value) -> Value {
+    let mut left_out = Map::new();
+    shorten(&mut status["changes"], "changes", MOST_CHANGES_AFTER_ANSWER, &mut left_out);
+    let mut result = Map::from_iter([("answer".to_owned(), cut(&answer, MOST_ANSWER_CHARS).into())]);
+    result.extend(status.as_object_mut().map(std::mem::take).unwrap_or_default());
+    fit_after(&result.into(), &left_out)
+}
+
 /// Shortens lists until the result fits, and counts what is missing under `left_out`.
 pub fn fit(result: Value) -> Value {
+    fit_after(&result, &Map::new())
+}
+
+fn fit_after(result: &Value, already_left_out: &Map<String, Value>) -> Value {
     let mut most = 256;
     loop {
-        let (mut shortened, mut left_out) = (result.clone(), Map::new());
+        let (mut shortened, mut left_out) = (result.clone(), already_left_out.clone());
         shorten(&mut shortened, "", most, &mut left_out);
         shortened["left_out"] = left_out.into();
         if most == 0 || format!("{shortened:#}").len() <= MOST_BYTES {

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use nightward_process::{Ending, Finished, Job};
-use nightward_runtime::inspect::Selection;
+use nightward_runtime::inspect::{GateOptions, Selection, Waivers};
 use nightward_runtime::types::Page;
 use nightward_runtime::{Context, Detail, Error, ErrorKind, Observer, Result, printable};
 use serde::Deserialize;
@@ -48,7 +48,14 @@ impl Call<'_> {
 #[serde(tag = "tool", content = "arguments", deny_unknown_fields)]
 enum Request {
     #[serde(rename = "nightward_run")]
-    Run { path: Option<String>, dir: Option<PathBuf>, cwd: Option<PathBuf>, timeout: Option<std::num::NonZeroU32> },
+    Run {
+        path: Option<String>,
+        dir: Option<PathBuf>,
+        cwd: Option<PathBuf>,
+        timeout: Option<std::num::NonZeroU32>,
+        changed: Option<bool>,
+        base: Option<String>,
+    },
     #[serde(rename = "nightward_status")]
     Status { dir: Option<PathBuf>, cwd: Option<PathBuf> },
     #[serde(rename = "nightward_diff")]
@@ -65,11 +72,16 @@ impl Tools {
     pub fn call(&self, tool: &str, arguments: Value, call: &Call) -> Result<Value> {
         let request = serde_json::from_value(json!({ "tool": tool, "arguments": arguments }));
         match request.map_err(|error| refuse(error).hint("correct the arguments and call again"))? {
-            Request::Run { path, dir, cwd, timeout } => {
+            Request::Run { path, dir, cwd, timeout, changed, base } => {
                 let tree = self.tree(cwd, dir)?;
                 let path = path.filter(|path| !path.is_empty()).map(|path| tree.confine(&path)).transpose()?;
                 let _alone = self.running.lock();
-                tree.run(path, Duration::from_secs(timeout.map_or(600, |seconds| seconds.get().into())), call)
+                let mut options =
+                    Vec::from_iter(base.filter(|base| !base.is_empty()).map(|base| format!("--base={base}")));
+                if changed == Some(true) {
+                    options.push("--changed".into());
+                }
+                tree.run(path, &options, Duration::from_secs(timeout.map_or(600, |seconds| seconds.get().into())), call)
             }
             Request::Status { dir, cwd } => self.tree(cwd, dir)?.status().map(results::fit),
             Request::Diff { cause, name, page, cwd } => self.tree(cwd, None)?.diff(cause, name, page.unwrap_or(1)),
@@ -138,9 +150,19 @@ impl Tree<'_> {
 
     fn status(&self) -> Result<Value> {
         let mut status: Value = serde_json::from_str(&self.project.inspect()?.status_json()?).map_err(refuse)?;
-        status["next"] = self.with_place(results::next_step(&status)).into();
+        let more = if status["boundary"] == "breached" { " nightward_diff shows every difference." } else { "" };
+        status["next"] = self.with_place(&format!("{}{more}", results::next_step(&status))).into();
         status["store"] = self.project.store().display().to_string().into();
         Ok(status)
+    }
+
+    /// What `gate --run` prints.
+    fn answer(&self) -> Result<String> {
+        let waivers = Waivers { not_run: false, skipped: false };
+        let options = GateOptions { waivers, require_reach: false, reach_base: None, explain: true };
+        let lines = self.project.inspect()?.gate_with(&options)?.lines;
+        let text = lines.iter().flat_map(|line| line.iter().map(|span| span.text.as_str()).chain(["\n"]));
+        Ok(text.collect::<String>().trim_end().to_owned())
     }
 
     fn masked(&self) -> Result<Vec<String>> {
@@ -152,13 +174,13 @@ impl Tree<'_> {
         files.map(|file| file.file_name().to_string_lossy().into_owned()).collect()
     }
 
-    fn run(&self, path: Option<String>, timeout: Duration, call: &Call) -> Result<Value> {
+    fn run(&self, path: Option<String>, options: &[String], timeout: Duration, call: &Call) -> Result<Value> {
         if (call.is_cancelled)() {
             return Err(refuse("the run was cancelled before it began"));
         }
         let (before, masked_before, rulings_before) =
             (self.status().unwrap_or_default(), self.masked().ok(), self.rulings());
-        let finished = self.start_run(path.as_deref(), timeout, call)?;
+        let finished = self.start_run(path.as_deref(), options, timeout, call)?;
         let lines: Vec<_> = finished.stderr.lines().chain(finished.stdout.lines()).collect();
         let tail = |lines: &[&str]| {
             let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
@@ -205,17 +227,17 @@ impl Tree<'_> {
         });
         status["path"] = Some(path.trim_start_matches("./")).filter(|path| !path.is_empty()).unwrap_or(".").into();
         status["warnings"] = warnings;
-        Ok(results::fit(status))
+        Ok(results::lead_with(self.answer()?, status))
     }
 
-    fn start_run(&self, path: Option<&str>, timeout: Duration, call: &Call) -> Result<Finished> {
+    fn start_run(&self, path: Option<&str>, options: &[String], timeout: Duration, call: &Call) -> Result<Finished> {
         let mut command = Command::new(std::env::current_exe().could_not("find nightward")?);
         command
             .arg("--dir")
             .arg(self.project.store())
             .args(["run", "--no-summary"])
             .args(self.judge.iter().map(|it| format!("--judge={it}")));
-        command.args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE");
+        command.args(options).args(path).current_dir(self.project.root()).env_remove("NIGHTWARD_JUDGE");
         call.run(&mut command, timeout)
     }
 

@@ -5,7 +5,7 @@ use nightward_runtime::types::{Receipt, Style};
 use nightward_runtime::{Error, ErrorKind, Project, Result};
 
 use super::interactive;
-use crate::{Exit, args, output};
+use crate::{Exit, args, compare, output};
 
 pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
     if args.signing.sign && !args.interactive {
@@ -20,6 +20,9 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
         depth: args.depth.map(Into::into),
         domain_maps: project.domain_maps()?,
     };
+    if args.blame {
+        compare::blame(project)?;
+    }
     let mut inspection = project.inspect()?;
     let display = match inspection.review(&options) {
         Err(error) if error.kind == ErrorKind::Stale => {

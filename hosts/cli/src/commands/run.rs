@@ -1,15 +1,22 @@
 //! The commands that give a new verdict.
 
-use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, Run, RunOptions, git};
+use nightward_runtime::types::Style;
+use nightward_runtime::{Base, EditOptions, Error, ErrorKind, Inspection, Project, Result, Run, RunOptions, git};
 
 use super::init::warn_about_ignored_files;
+use crate::outlines::ProjectOutliner;
 use crate::suites::Tests;
 use crate::{Exit, args, judging, output};
 
 pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     let part = args.shard.or(args.shard_out.as_ref().map(|_| (1, 1)));
-    let (mut run, has_failed) =
-        capture(project, &args.judging, part, &Tests { suites: &args.suites, arguments: &args.pytest })?;
+    let base = match base(project, args.base.as_deref()) {
+        Err(error) if args.base.is_some() => return Err(error),
+        found => found.ok(),
+    };
+    let tests = Tests { suites: &args.suites, arguments: &args.pytest };
+    let request = Request { judging: &args.judging, tests, part, base, only_changed: args.changed };
+    let (mut run, has_failed) = capture(project, request)?;
     if let Some(folder) = &args.shard_out {
         run.export(folder)?;
     }
@@ -24,14 +31,43 @@ pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     Ok(if part.is_some() && !has_failed { Exit::Fine } else { exit })
 }
 
+/// What a command asks of a run.
+pub struct Request<'a> {
+    pub judging: &'a args::Judging,
+    pub tests: Tests<'a>,
+    pub part: Option<(u32, u32)>,
+    pub base: Option<Base>,
+    pub only_changed: bool,
+}
+
+pub fn base(project: &Project, reference: Option<&str>) -> Result<Base> {
+    Ok(Base { commit: git::base_commit(&project.root, reference)?, name: reference.unwrap_or("HEAD").into() })
+}
+
 /// Runs the tests to the end. Returns the run, which still holds the lock, and whether any failed.
-pub fn capture(
-    project: &Project,
-    judging: &args::Judging,
-    part: Option<(u32, u32)>,
-    tests: &Tests,
-) -> Result<(Run, bool)> {
-    let mut run = project.begin(RunOptions { part, ..judging.for_run("nightward run") })?;
+pub fn capture(project: &Project, request: Request) -> Result<(Run, bool)> {
+    let Request { judging, tests, part, base, only_changed } = request;
+    let carry_under = if only_changed { Some(tests.conditions(project)) } else { None };
+    let edit = EditOptions { base, carry_under, outliner: &ProjectOutliner(project) };
+    let begin = || project.begin_with(RunOptions { part, ..judging.for_run("nightward run") }, Some(&edit));
+    let mut run = begin()?;
+    warn_about_the_project(project)?;
+    if run.is_renewed() {
+        return Ok((run, false));
+    }
+    let has_failed = run_tests(project, &mut run, &tests)?;
+    if run.remember(edit.outliner)? {
+        return Ok((run, has_failed));
+    }
+    output::say(Style::Plain, "these tests share state with tests that were carried over, so all of them run");
+    drop(run);
+    let mut run = begin()?;
+    let has_failed = run_tests(project, &mut run, &tests)?;
+    run.remember(edit.outliner)?;
+    Ok((run, has_failed))
+}
+
+fn warn_about_the_project(project: &Project) -> Result<()> {
     for text in &project.settings()?.warnings {
         output::warn(text);
     }
@@ -39,14 +75,18 @@ pub fn capture(
     if let Some(trouble) = git::trouble(&project.root) {
         output::warn(&format!("files are watched by their type alone, as if there were no git, because {trouble}"));
     }
+    Ok(())
+}
+
+/// Whether any failed.
+fn run_tests(project: &Project, run: &mut Run, tests: &Tests) -> Result<bool> {
     // An interrupted run is left unfinished, and so stale.
     let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), &[]))?.ok_or_else(interrupted)?;
     let has_failed = ended.pytest_exit_code == 1 || ended.suites.iter().any(|suite| suite.exit_code != 0);
     for suite in ended.suites {
         run.add_suite(suite);
     }
-    run.finish(ended.pytest_exit_code)?;
-    Ok((run, has_failed))
+    run.finish(ended.pytest_exit_code).map(|()| has_failed)
 }
 
 pub fn interrupted() -> Error {
@@ -69,7 +109,8 @@ fn conclude(project: &Project, inspection: Inspection) -> Result<Exit> {
     let inspection = &mut judging::settle(project, inspection)?;
     output::print(&[vec![]]);
     output::name_store(project);
-    summarize(inspection)?;
+    output::print(&inspection.explained_summary()?);
+    write_report(inspection);
     exit_of(inspection)
 }
 

@@ -1,6 +1,6 @@
 //! The commands that only read the verdict.
 
-use nightward_runtime::inspect::{Boundary, ReportOptions, Waivers};
+use nightward_runtime::inspect::{Boundary, GateOptions, ReportOptions, Waivers};
 use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, git};
 
 use super::{run, signatures};
@@ -22,13 +22,22 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
         return Err(Error::new(ErrorKind::BadSelection, "only a run asks the judge").hint("add --run to --rejudge"));
     }
     let tests = Tests { suites: &[], arguments: args.path.as_slice() };
-    let run = args.run.then(|| run::capture(project, &args.judging, None, &tests)).transpose()?;
+    // A reference that names nothing is reported with the signatures, below.
+    let base = || run::base(project, args.base.as_deref()).ok();
+    let request =
+        || run::Request { judging: &args.judging, tests, part: None, base: base(), only_changed: args.changed };
+    let run = if args.run { Some(run::capture(project, request())?) } else { None };
     let mut inspection = inspect(project, &args.source)?;
     if run.is_some() {
         inspection = judging::settle(project, inspection)?;
         run::write_report(&mut inspection);
     }
-    let answer = inspection.gate(Waivers { not_run: args.allow_not_run, skipped: args.allow_skipped })?;
+    let answer = inspection.gate_with(&GateOptions {
+        waivers: Waivers { not_run: args.allow_not_run, skipped: args.allow_skipped },
+        require_reach: args.require_reach,
+        reach_base: if args.require_reach && args.base.is_some() { base().map(|base| base.commit) } else { None },
+        explain: args.run,
+    })?;
     output::print(&answer.lines);
     let verdict = inspection.verdict()?;
     let exit = match verdict.boundary {

@@ -74,6 +74,19 @@ impl<'a> Copies<'a> {
         fill(top, &contents, written).could_not(format!("copy the project to {}", top.display()))
     }
 
+    /// Until the next `reset`. None deletes the file.
+    pub fn replace(&mut self, side: Side, path: &str, content: Option<Vec<u8>>) -> io::Result<()> {
+        self.written[side as usize].remove(Path::new(path));
+        let file = self.top(side).join(path);
+        let permissions = fs::metadata(&file).map(|metadata| metadata.permissions());
+        // It may be a link into the checkout.
+        let _ = fs::remove_file(&file);
+        let Some(content) = content else { return Ok(()) };
+        fs::create_dir_all(file.parent().unwrap_or(&file))?;
+        fs::write(&file, content)?;
+        permissions.map_or(Ok(()), |permissions| fs::set_permissions(&file, permissions))
+    }
+
     /// Each side takes the other's path. Doing it again undoes it.
     pub fn swap(&mut self) -> Result<()> {
         let [first, second] = &self.tops;

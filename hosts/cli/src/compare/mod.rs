@@ -1,5 +1,8 @@
 //! `compare`: copies the base and the working tree, runs in them what the engine asks, and prints its answer.
+//!
+//! `review --blame` runs its trials in such a copy too.
 
+mod blame;
 mod checkout;
 mod copies;
 mod outlines;
@@ -18,7 +21,8 @@ use nightward_runtime::compare::{Conclusion, DataFile, FileRole, Setup};
 use nightward_runtime::types::ConfigFile;
 use nightward_runtime::{Comparison, Context, Error, ErrorKind, Project, Result, git};
 
-use self::checkout::Checkout;
+pub use self::blame::blame;
+use self::checkout::{Checkout, from_top};
 use self::scratch::Scratch;
 use self::sides::Sides;
 use crate::{Exit, args, output, pytest};
@@ -29,17 +33,22 @@ const MOST_DATA_BYTES: u64 = 1 << 20;
 pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
     let top = checkout::top_of(project)?;
     let (reference, arguments) = reference_and_arguments(&top, args);
-    let base = checkout::base_commit(&top, reference)?;
+    if let Some(word) =
+        reference.filter(|word| git::commit_of(&top, "HEAD").is_ok() && git::commit_of(&top, word).is_err())
+    {
+        return Err(Error::new(ErrorKind::BadSelection, format!("`{word}` is neither a commit nor a test path"))
+            .hint("check its spelling, or fetch it"));
+    }
+    let base = git::base_commit(&top, reference)?;
     let selection = pytest::Selection::parse(project, &arguments)?;
     args.keep.as_deref().map(read_kept).transpose()?;
 
     // What is kept for the screens is a by-product, so a store that cannot be read or written is no failure.
     let code_digest = project.code_digest().ok().flatten();
     let scratch = Scratch::new()?;
-    let store = project.store.strip_prefix(&top).unwrap_or(&project.store).to_string_lossy().replace('\\', "/");
-    let checkout = Checkout::survey(top, &base, &store, &scratch)?;
+    let checkout = Checkout::survey(top, &base, project, &scratch)?;
     let python = pytest::python(project);
-    let root = from_top(&checkout, &project.root);
+    let root = from_top(&checkout.top, &project.root);
     let setup = Setup {
         base: reference.unwrap_or("HEAD").to_owned(),
         root: if root.is_empty() { root } else { root + "/" },
@@ -81,10 +90,6 @@ fn reference_and_arguments<'a>(top: &Path, args: &'a args::Compare) -> (Option<&
     }
 }
 
-fn from_top(checkout: &Checkout, path: &Path) -> String {
-    path.strip_prefix(&checkout.top).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 fn data_file(checkout: &Checkout, path: String) -> DataFile {
     let is_small = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MOST_DATA_BYTES);
     let text = |file: Option<PathBuf>| file.filter(is_small).and_then(|file| fs::read_to_string(file).ok());
@@ -94,7 +99,8 @@ fn data_file(checkout: &Checkout, path: String) -> DataFile {
 
 fn base_config(project: &Project, checkout: &Checkout) -> Result<Option<ConfigFile>> {
     let Some(path) = &project.config_path else { return Ok(None) };
-    let config = Project { config_path: checkout.of_base(&from_top(checkout, path)), ..project.clone() }.config()?;
+    let config =
+        Project { config_path: checkout.of_base(&from_top(&checkout.top, path)), ..project.clone() }.config()?;
     Ok(config.map(|config| ConfigFile { path: project.relative(path), ..config }))
 }
 

@@ -9,7 +9,7 @@ use nightward_runtime::compare::{FileRole, Side, SuiteRun, TestRun};
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 use serde_json::{Value, json};
 
-use super::checkout::Checkout;
+use super::checkout::{Checkout, from_top};
 use super::copies::Copies;
 use super::scratch::Scratch;
 use crate::commands::interrupted;
@@ -17,6 +17,8 @@ use crate::suites::{OWN_VARIABLES, Tests};
 use crate::{child, output, pytest};
 
 const TEST_SECONDS: u32 = 60;
+/// Without one of its hunks, the code may never return.
+const CAPTURE_SECONDS: u32 = 300;
 const SHOWN_LOG_LINES: usize = 15;
 /// Recordings and outcomes must not depend on how the project has set pytest up.
 const PYTEST: [&str; 8] = [
@@ -69,7 +71,7 @@ impl<'a> Sides<'a> {
         let common = json!({
             "checkout": self.checkout.top.to_string_lossy(),
             "top": self.copies.top(side).to_string_lossy(),
-            "root": super::from_top(self.checkout, &self.project.root),
+            "root": from_top(&self.checkout.top, &self.project.root),
             "changed": self.checkout.changed_as(FileRole::Code),
             "tests": tests.map(|(path, _)| path).filter(|path| path.ends_with(".py")).collect::<Vec<_>>(),
             "logs": self.scratch.folder("logs")?.to_string_lossy(),
@@ -111,24 +113,46 @@ impl<'a> Sides<'a> {
         self.copies.reset(run.side, run.with_new_tests)?;
         let top = self.copies.top(run.side).to_owned();
         // Changed helpers and data of the tests are no tests themselves, and may bear on any.
-        let is_test = |file: &&String| run.files.iter().all(|file| is_test_module(file)) && top.join(file).is_file();
+        let are_all_tests = run.files.iter().all(|file| is_test_module(file));
+        let is_test = |file: &&String| are_all_tests && top.join(file).is_file();
         let files: Vec<_> = run.files.iter().filter(is_test).map(|file| top.join(file).into_os_string()).collect();
         let paths: Vec<OsString> = if files.is_empty() { self.selection.path.iter().cloned().collect() } else { files };
 
-        let mut command = self.python(run.side, job, json!({ "record": run.record_calls }))?;
-        command.args(PYTEST).args(paths).args(&self.selection.rest);
-        if let Some(shards) = &run.shards {
-            command.env("NIGHTWARD_SHARD_DIR", self.scratch.folder(Path::new("store").join(shards))?);
-            command.args(pytest::recording_arguments(&self.in_copy(run.side, &self.project.store)));
-        }
-        let log = self.log()?;
-        command.stdout(log.try_clone().could_not("share a log file")?).stderr(log);
-        let exit_code = child::run(&mut command)?.ok_or_else(interrupted)?;
+        let shards =
+            run.shards.as_ref().map(|shards| self.scratch.folder(Path::new("store").join(shards))).transpose()?;
+        let command = self.python(run.side, job, json!({ "record": run.record_calls }))?;
+        let exit_code = self.run_pytest(command, run.side, &paths, shards.as_deref())?;
         if !(0..=1).contains(&exit_code) && run.files.is_empty() {
             self.show_log();
         }
         self.copies.reset(run.side, false)?;
         self.take_recordings().could_not("read what the tests recorded")
+    }
+
+    fn run_pytest(&self, mut python: Command, side: Side, tests: &[OsString], shards: Option<&Path>) -> Result<i32> {
+        python.args(PYTEST).args(tests).args(&self.selection.rest);
+        if let Some(shards) = shards {
+            python.env("NIGHTWARD_SHARD_DIR", shards);
+            python.args(pytest::recording_arguments(&self.in_copy(side, &self.project.store)));
+        }
+        let log = self.log()?;
+        python.stdout(log.try_clone().could_not("share a log file")?).stderr(log);
+        child::run(&mut python)?.ok_or_else(interrupted)
+    }
+
+    /// Runs these tests, or else all, in the working tree's copy as it is, for their captures alone.
+    pub fn capture(&mut self, tests: &[String], shards: &Path) -> Result<()> {
+        if !self.project.settings()?.suites.is_empty() {
+            return self.run_suites_into(Side::Now, shards);
+        }
+        let root = self.in_copy(Side::Now, &self.project.root);
+        let exists = |test: &&String| root.join(test.split("::").next().unwrap_or(test)).is_file();
+        let mut chosen: Vec<OsString> = tests.iter().filter(exists).map(|test| format!("./{test}").into()).collect();
+        if chosen.is_empty() {
+            chosen.extend(self.selection.path.clone());
+        }
+        let command = self.python(Side::Now, "{}", json!({ "record": false, "test_seconds": CAPTURE_SECONDS }))?;
+        self.run_pytest(command, Side::Now, &chosen, Some(shards)).map(drop)
     }
 
     fn take_recordings(&self) -> std::io::Result<Vec<String>> {
@@ -145,7 +169,12 @@ impl<'a> Sides<'a> {
 
     pub fn run_suites(&mut self, run: &SuiteRun) -> Result<()> {
         self.copies.reset(run.side, false)?;
-        let in_copy = |path: &PathBuf| self.in_copy(run.side, path);
+        self.run_suites_into(run.side, &self.scratch.folder(Path::new("store").join(&run.shards))?)?;
+        self.copies.reset(run.side, false)
+    }
+
+    fn run_suites_into(&self, side: Side, shards: &Path) -> Result<()> {
+        let in_copy = |path: &PathBuf| self.in_copy(side, path);
         let Project { root, store, config_path, .. } = self.project;
         let config_path = config_path.as_ref().map(in_copy).filter(|path| path.is_file());
         let copy = Project { root: in_copy(root), store: in_copy(store), config_path, use_cache: false };
@@ -154,10 +183,8 @@ impl<'a> Sides<'a> {
         let first = [copy.root.join("src"), copy.root.clone()].into_iter();
         let python_path = std::env::join_paths(first.chain(std::env::split_paths(&inherited))).unwrap_or(inherited);
         let variables = [("PYTHONHASHSEED", "0"), ("PYTHONPATH", &python_path.to_string_lossy())];
-        let shards = self.scratch.folder(Path::new("store").join(&run.shards))?;
         let tests = Tests { suites: &[], arguments: &[] };
-        tests.run_into(&copy, &shards, &variables, Some(&self.log()?))?.ok_or_else(interrupted)?;
-        self.copies.reset(run.side, false)
+        tests.run_into(&copy, shards, &variables, Some(&self.log()?))?.ok_or_else(interrupted).map(drop)
     }
 }
 

@@ -18,7 +18,7 @@ const NO_PROBES: &str = "{}";
 
 pub fn perform(comparison: &mut Comparison, sides: &mut Sides, budget: Duration) -> Result<()> {
     child::catch_interrupts();
-    let mut progress = Progress::new();
+    let mut progress = Progress::new("compare:");
     let (mut pairs, mut deadline) = (Vec::new(), None);
     loop {
         if child::was_interrupted() {

@@ -1,0 +1,189 @@
+//! The `carry-over` resource of `wit/edit.wit`, which documents each method.
+//!
+//! Invariant: a result is carried over only if nothing that its test depended on has moved. In doubt, the test runs.
+
+mod choice;
+mod moves;
+mod shard;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::moves::Moves;
+use crate::base::api::edit as api;
+use crate::base::error::{Result, no_run};
+use crate::base::hash::Digest;
+use crate::base::store::Files;
+use crate::comparison::lifecycle;
+use crate::evidence::run::edit::EditRecord;
+use crate::evidence::run::needs::{Input, Module, NeedsRecord};
+use crate::evidence::run::traces::Traces;
+use crate::evidence::run::{Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal};
+use crate::evidence::sources::Sources;
+use crate::evidence::survey::Survey;
+
+/// The last run, where it can be built on.
+struct LastRun {
+    manifest: RunManifest,
+    finished: Finished,
+    evidence: Evidence,
+    sources: Sources,
+    edit: EditRecord,
+    are_sources_unmoved: bool,
+}
+
+pub struct CarryOver {
+    files: Files,
+    conditions: String,
+    last: Option<LastRun>,
+    needs: NeedsRecord,
+    /// The inputs of `needs` that are not as they were.
+    moved: BTreeSet<Input>,
+    /// The outlines that hold for the files as they are now.
+    modules: BTreeMap<String, Module>,
+}
+
+impl CarryOver {
+    pub fn open(files: Files, conditions: &str, sources: &Survey) -> Self {
+        let conditions = Digest::of(conditions).to_string();
+        let needs = NeedsRecord::read(&files).ok().flatten().filter(|needs| needs.conditions == conditions);
+        let last = needs.as_ref().and_then(|needs| LastRun::read(&files, needs, sources));
+        let needs = needs.filter(|_| last.is_some()).unwrap_or_default();
+        let moved = needs.states.keys().cloned().collect();
+        Self { files, conditions, last, needs, moved, modules: BTreeMap::new() }
+    }
+
+    pub fn inputs(&self) -> Vec<api::Input> {
+        let describe = |input: &Input| match input {
+            Input::File(path) => api::Input::File(path.clone()),
+            Input::Variable(name) => api::Input::Variable(name.clone()),
+        };
+        self.needs.states.keys().map(describe).collect()
+    }
+
+    pub fn observe(&mut self, states: &[String]) {
+        for ((input, then), now) in self.needs.states.iter().zip(states) {
+            if then == now && !now.is_empty() {
+                self.moved.remove(input);
+            }
+        }
+        for (path, module) in &self.needs.modules {
+            if let Some(module) = module.as_ref().filter(|_| !self.moved.contains(&Input::File(path.clone()))) {
+                self.modules.insert(path.clone(), module.clone());
+            }
+        }
+    }
+
+    pub fn renew(&self, commit: Option<&str>, judge: Option<&str>, at: String) -> Result<bool> {
+        let Some(last) = &self.last else { return Ok(false) };
+        let is_asked_alike = last.finished.reach.as_ref().map(|reach| reach.commit.as_str()) == commit
+            && last.manifest.judge.as_deref() == judge;
+        let is_whole = self.needs.is_all_traced
+            && last.finished.exit_code == 0
+            && last.finished.problems.is_empty()
+            && last.evidence.captures.iter().all(choice::is_steady);
+        if !(is_asked_alike && is_whole && last.are_sources_unmoved && self.moved.is_empty()) {
+            return Ok(false);
+        }
+        lifecycle::renew(&self.files, self.needs.tests, at).map(|()| true)
+    }
+
+    pub fn wanted_outlines(&self) -> Vec<String> {
+        self.needs.modules.keys().filter(|path| !self.modules.contains_key(*path)).cloned().collect()
+    }
+
+    fn take_outlines(&mut self, outlines: &[String]) {
+        for (path, outline) in self.wanted_outlines().into_iter().zip(outlines) {
+            if let Ok(module) = serde_json::from_str(outline) {
+                self.modules.insert(path, module);
+            }
+        }
+    }
+
+    pub fn carry(&mut self, outlines: &[String]) -> Result<u32> {
+        self.take_outlines(outlines);
+        let mut run = RunManifest::read(&self.files, FOLDER)?.ok_or_else(|| no_run("no run is under way"))?;
+        run.records_needs = true;
+        let mut changes = Vec::new();
+        let is_alike = |last: &LastRun| last.manifest.policy == run.policy && last.manifest.suites == run.suites;
+        if let Some(last) = self.last.take().filter(is_alike)
+            && let Some(listing) = last.finished.listing(&self.files)?
+            && self.is_edit_understood(&last.sources, &Sources::read(&self.files, FOLDER)?)
+        {
+            let edit = EditRecord::read(&self.files, FOLDER)?.unwrap_or_default();
+            let moves = Moves::new(&self.moved, &self.needs, &self.modules, [&last.edit, &edit]);
+            let traces = Traces::read(&self.files, &listing)?;
+            let choice = choice::choose(&traces, &last.evidence, &moves);
+            changes = shard::write(&self.files, &run, &listing, &traces, &choice.carried, &last.evidence, &moves)?;
+            run.carried = choice.carried.len() as u32;
+            run.run_for_their_state = choice.run_for_their_state.into_iter().map(str::to_owned).collect();
+        }
+        changes.push(run.update());
+        self.files.commit(&changes).map(|()| run.carried)
+    }
+
+    /// Whether the needs of the tests can tell who is affected by each watched file that moved.
+    fn is_edit_understood(&self, then: &Sources, now: &Sources) -> bool {
+        let digest = |sources: &'_ Sources, path: &str| {
+            sources.files.get(path).map(|source| source.digest.clone()).filter(|digest| !digest.is_empty())
+        };
+        let is_output = |path: &str| [then, now].iter().any(|it| it.files.get(path).is_some_and(|it| !it.is_watched()));
+        then.files.keys().chain(now.files.keys()).all(|path| {
+            let (before, after) = (digest(then, path), digest(now, path));
+            if before == after || is_output(path) {
+                return true;
+            }
+            let input = Input::File(path.clone());
+            if self.needs.states.contains_key(&input) && before.is_some() && after.is_some() {
+                // It may have been edited after the host looked at it.
+                return self.moved.contains(&input);
+            }
+            moves::is_harmless_if_unread(path, before.is_some() && after.is_some())
+        })
+    }
+
+    pub fn turn_to_new_run(&mut self) -> Result<bool> {
+        self.needs = NeedsRecord::read(&self.files)?.unwrap_or_default();
+        let finished = RunManifest::read(&self.files, FOLDER)?.and_then(|run| run.finished).unwrap_or_default();
+        Ok(!finished.problems.iter().any(|problem| matches!(problem, RunProblem::MetCarriedTests)))
+    }
+
+    pub fn remember(&mut self, states: Vec<String>, outlines: &[String]) -> Result<()> {
+        self.take_outlines(outlines);
+        for (known, state) in self.needs.states.values_mut().zip(states) {
+            *known = state;
+        }
+        for (path, module) in &mut self.needs.modules {
+            // The outline of a file that was written during the run may be of another version than the tests saw.
+            let is_known = self.needs.states.get(&Input::File(path.clone())).is_some_and(|state| !state.is_empty());
+            *module = self.modules.remove(path).filter(|_| is_known);
+        }
+        self.needs.conditions.clone_from(&self.conditions);
+        self.files.commit(&[self.needs.write()])
+    }
+}
+
+impl LastRun {
+    fn read(files: &Files, needs: &NeedsRecord, sources: &Survey) -> Option<Self> {
+        let mut manifest = RunManifest::read(files, FOLDER).ok()?.filter(|run| run.id == needs.run_id)?;
+        let finished = manifest.finished.take()?;
+        let evidence = Seal::read(files).ok()?.filter(|seal| seal.run_id == manifest.id)?.evidence?;
+        let is_sound = finished.edited_meanwhile.is_empty()
+            && finished.installed_meanwhile.is_empty()
+            && !finished.problems.iter().any(|problem| matches!(problem, RunProblem::MetCarriedTests))
+            && evidence.problems.is_empty()
+            && sources.is_of(&manifest)
+            && sources.are_installations_untouched()
+            && finished.listing(files).ok()?.is_some();
+        if !is_sound {
+            return None;
+        }
+        Some(Self {
+            manifest,
+            finished,
+            evidence,
+            sources: Sources::read(files, FOLDER).ok()?,
+            edit: EditRecord::read(files, FOLDER).ok()?.unwrap_or_default(),
+            are_sources_unmoved: sources.moved_files().is_empty(),
+        })
+    }
+}
