@@ -13,8 +13,8 @@ EXTENSION = ROOT / "hosts" / "vscode"
 _CODE_SERVER = CACHE / "code-server"
 _CODE_SERVER_VERSION = "4.114"
 # The whole browser starts a window with pages of its own for each test, which takes seconds.
-_HEADLESS_CHROMIUM = "chromium-headless-shell"
-_CHROMIUM_NAMES = (_HEADLESS_CHROMIUM, "chromium", "chromium-browser", "google-chrome")
+_CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+_FIREFOX_NAMES = ("firefox-esr", "firefox")
 
 
 def package_vsix() -> Path:
@@ -80,16 +80,26 @@ def _ensure_code_server() -> str:
 
 
 def ensure_chromium() -> str:
+    return _ensure_browser("Chromium", "NIGHTWARD_CHROMIUM", _CHROMIUM_NAMES)
+
+
+def ensure_firefox() -> str:
+    return _ensure_browser("Firefox", "NIGHTWARD_FIREFOX", _FIREFOX_NAMES)
+
+
+def _ensure_browser(title: str, variable: str, programs: Sequence[str]) -> str:
+    """The first of `programs` is also the name of Debian's package."""
+
     def find() -> str | None:
-        installed = next(filter(None, map(shutil.which, _CHROMIUM_NAMES)), None)
-        return os.environ.get("NIGHTWARD_CHROMIUM") or installed
+        installed = next(filter(None, map(shutil.which, programs)), None)
+        return os.environ.get(variable) or installed
 
     is_root = sys.platform == "linux" and os.geteuid() == 0
     if find() is None and is_root and shutil.which("apt-get"):
         hint = "check the network and try again"
         step("Debian's package lists", "apt-get", "update", "-q", hint=hint)
-        install = ["apt-get", "install", "-qy", "--no-install-recommends", _HEADLESS_CHROMIUM]
-        step("Chromium", *install, env={"DEBIAN_FRONTEND": "noninteractive"}, hint=hint)
+        install = ["apt-get", "install", "-qy", "--no-install-recommends", programs[0]]
+        step(title, *install, env={"DEBIAN_FRONTEND": "noninteractive"}, hint=hint)
     if program := find():
         return program
-    raise StepError("Chromium was not found", "install it, or name it in NIGHTWARD_CHROMIUM")
+    raise StepError(f"{title} was not found", f"install it, or name it in {variable}")

@@ -7,6 +7,7 @@ from . import editor, javascript, native, sandboxes, stamps
 from .steps import ROOT
 
 PACKAGE = ROOT / "hosts" / "web"
+_FIREFOX_TESTS = PACKAGE / "test" / "gate-firefox.test.ts"
 
 
 def build_from_source() -> None:
@@ -37,7 +38,10 @@ def test_files() -> list[Path]:
 def check(names: Sequence[str] = ()) -> None:
     """Run all tests, or those whose path has one of `names`. They need nightward installed."""
     if files := javascript.matching(test_files(), names):
-        javascript.run_tests("Tests of the dashboards", files, _prepare_browser())
+        env = _prepare_browser()
+        if _FIREFOX_TESTS in files:
+            env["NIGHTWARD_FIREFOX"] = editor.ensure_firefox()
+        javascript.run_tests("Tests of the dashboards", files, env)
 
 
 def bench() -> None:

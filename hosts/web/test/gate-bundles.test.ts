@@ -11,10 +11,13 @@ import { assertAccessible, picture } from "./support/browser.ts";
 import {
   approvedTiny,
   Desk,
+  goTo,
   openBehavior,
   type Project,
   recomputed,
   region,
+  runOffered,
+  says,
   tiny,
 } from "./support/view.ts";
 
@@ -37,10 +40,6 @@ before(async () => {
 });
 afterEach(() => desk.closePages());
 after(() => desk.close());
-
-function says(page: Page, verdict: string): Promise<void> {
-  return page.getByRole("heading", { level: 1, name: verdict }).waitFor();
-}
 
 async function drop(page: Page, name: string, bytes: Uint8Array): Promise<void> {
   const dataTransfer = await page.evaluateHandle(
@@ -126,7 +125,68 @@ test("a dropped bundle replaces the verdict, and a refused one leaves none", asy
   await assertAccessible(page);
   await drop(page, "whole.zip", bytes);
   await says(page, "Breached");
-  await page.getByText("as of when the bundle was packed").waitFor();
+  await page.getByText("since it was packed are not seen").waitFor();
+});
+
+async function namesItselfOnEveryPage(page: Page, file: string, project: Project): Promise<void> {
+  const { generated_at } = JSON.parse(project.nightward("status", "--json"));
+  for (const title of ["Changes", "Evidence", "Try a rule", "Overview"]) {
+    await goTo(page, title);
+    const which = region(page, "Which run");
+    await which.getByText(`Snapshot · ${file} · ${path.basename(project.root)} · run of`).waitFor();
+    assert.equal(await which.locator("time").getAttribute("datetime"), generated_at);
+  }
+}
+
+test("a dropped bundle names itself, and a reload does not put another run in its place", async () => {
+  const { page } = await desk.open(address);
+  await drop(page, "theirs.zip", readFileSync(desk.bundle(breached)));
+  await recomputed(page);
+  await namesItselfOnEveryPage(page, "theirs.zip", breached);
+  for (const _ of ["once", "twice"]) {
+    await page.reload();
+    await page.getByText("Before the reload this page showed theirs.zip, the run of").waitFor();
+    await says(page, "No verdict");
+  }
+  await page.getByRole("button", { name: "Show this page's own run" }).click();
+  await says(page, "Intact");
+  await page.reload();
+  await says(page, "Intact");
+});
+
+test("a single file names itself, and says so if it is another run after a reload", async () => {
+  const project = changed("rewritten", "2");
+  const { page } = await desk.open(pathToFileURL(desk.singleFile(project)).href);
+  await namesItselfOnEveryPage(page, "rewritten.html", project);
+  await page.reload();
+  await recomputed(page);
+  assert.equal(await page.getByRole("alert").count(), 0);
+
+  project.write("app.py", "VALUE = 1\n");
+  project.nightward("run");
+  desk.singleFile(project);
+  await page.reload();
+  await page.getByRole("alert").getByText("not what the page showed before the reload").waitFor();
+});
+
+test("a single file's commands act on the store that it shows", async () => {
+  const project = changed("two-stores", "2");
+  const dir = ["--dir", ".other"];
+  for (const verb of ["init", "run"]) project.nightward(verb, ...dir);
+  const { page } = await desk.open(pathToFileURL(desk.singleFile(project, ...dir)).href);
+  await openBehavior(page, "value");
+  await runOffered(page, project, "review first");
+  await runOffered(page, project, "approve");
+  assert.deepEqual(JSON.parse(project.nightward("status", "--json", ...dir)).changes, []);
+  assert.deepEqual(project.unapproved(), ["value"]);
+});
+
+test("a bundle of 0.4.0, which does not say where it is from, still opens", async () => {
+  const old = path.join(import.meta.dirname, "../../../tests/fixtures/0.4.0/breached.zip");
+  const { page } = await desk.open(address);
+  await drop(page, "old.zip", readFileSync(old));
+  await says(page, "Breached");
+  await page.getByText("Snapshot · old.zip · run of").waitFor();
 });
 
 test("a file past the limit is refused unread", async () => {

@@ -185,6 +185,7 @@ test("opening a diff or a cause is what lets its copied command decide", async (
   await page.getByRole("option").getByText("✓ reviewed").waitFor();
   await paste(page, own, "approve");
   assert.ok(!own.unapproved().includes(HOSTILE_NAME));
+  await page.getByText("has not changed").waitFor();
 
   await page.keyboard.press("1");
   await page.getByRole("link", { name: "$.currency" }).click();
@@ -192,15 +193,17 @@ test("opening a diff or a cause is what lets its copied command decide", async (
   await paste(page, own, "approve");
   const invoices = own.unapproved().filter((name) => name.startsWith("invoice"));
   assert.deepEqual(invoices, ["invoice[07]"]);
+  await page.getByText("No change that awaits approval").waitFor();
 
   await openBehavior(page, "invoice[07]");
   await page.getByLabel("Reason for rejecting").fill("-4 isn't a fee");
   await paste(page, own, "reject");
   assert.match(own.nightward("status", "--json"), /"rejected_reason": "-4 isn't a fee"/);
+  await region(page, "Differences").getByText("isn't a fee").waitFor();
 
   await openBehavior(page, "legacy login");
   await page.getByText("Marked as reviewed").waitFor();
-  await paste(page, own, "approve");
+  await paste(page, own, "accept the removal");
   assert.ok(!own.unapproved().includes("legacy login"));
 });
 
@@ -224,5 +227,5 @@ test("the page says so when a mark did not reach the server", async () => {
   await desk.stopServers();
   await openBehavior(page, "price[03]");
   await page.getByRole("alert").getByText("Not marked").waitFor();
-  assert.equal(await page.getByText("✓").count(), 0);
+  assert.equal(await region(page, "Detail").getByText("✓").count(), 0);
 });

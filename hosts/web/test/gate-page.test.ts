@@ -6,7 +6,7 @@ import { eventually } from "@nightward/testing/waiting";
 import type { Page } from "playwright-core";
 import { assertAccessible, assertFitsWidth, PHONE, picture } from "./support/browser.ts";
 import { HOSTILE_NAME, shop } from "./support/shop.ts";
-import { Desk, goTo, listed, openBehavior, type Project, region } from "./support/view.ts";
+import { Desk, goTo, listed, openBehavior, type Project, region, says } from "./support/view.ts";
 
 const desk = new Desk();
 let project: Project;
@@ -28,7 +28,7 @@ test("the first screen gives the CLI's verdict, the blast radius and the causes"
   const { page, errors, requests } = await desk.open(address);
   const verdict = await region(page, "The verdict").innerText();
   assert.match(verdict, new RegExp(`Breached\\s+${status.unapproved} changes have not been`));
-  assert.match(verdict, /Freshness is as of when this page was built/);
+  assert.match(await region(page, "Which run").innerText(), /^Live · shop · run of /);
 
   const area = async (title: string) => {
     const box = await region(page, "Blast radius").getByTitle(title).boundingBox();
@@ -39,7 +39,7 @@ test("the first screen gives the CLI's verdict, the blast radius and the causes"
   assert.ok(Math.abs(ratio - 36 / 20) < 0.15, `the tiles are as ${ratio} to 1`);
   assert.ok((await area("search: 28 unchanged")) > (await area("exports: 6 not run of 6")));
   const causes = await region(page, "Causes").innerText();
-  assert.match(causes, /\$\.currency\s+24 behaviors\s+"EUR" → "USD"/);
+  assert.match(causes, /24 behaviors\s+\$\.currency\s+"EUR" → "USD"/);
 
   await goTo(page, "Evidence");
   await page.getByText(status.verdict_digest).waitFor();
@@ -65,10 +65,17 @@ test("search and filters narrow the list, and the address remembers them", async
   await page.getByRole("searchbox").fill("invoice");
   await page.getByLabel("State").selectOption("outliers");
   await lists(page, ["invoice[07]"]);
+});
 
-  await page.getByRole("searchbox").fill("shelf[3]");
-  await page.getByRole("link", { name: "Look up this name" }).click();
+test("part of an unchanged behavior's name finds it, and its value", async () => {
+  const { page } = await desk.open(address);
+  await goTo(page, "Changes");
+  await page.getByRole("searchbox").fill("count[1");
+  await lists(page, ["account[10]", "account[11]", "account[1]"]);
+  await page.getByRole("option", { name: "account[11]" }).click();
   await page.getByText("has not changed").waitFor();
+  await region(page, "Value").getByText('"id": 11').waitFor();
+  await assertAccessible(page);
 });
 
 test("a behavior shows its diff, its domain rules, both values and who signed it", async () => {
@@ -92,7 +99,6 @@ test("a long diff is folded to counts by path, and unfolds to every line", async
   const diff = region(page, "Differences");
   assert.match(await diff.innerText(), /\$\[\*\]\s+\d+ values/);
   await diff.getByRole("button", { name: "Unfold all" }).click();
-  await diff.getByRole("button", { name: /Show \d+ more/ }).click();
   await diff.getByText(String(499 * 499 + 1000)).waitFor();
 });
 
@@ -158,7 +164,7 @@ test("a name and a value that are HTML and script stay text, also through a link
   await openBehavior(page, HOSTILE_NAME);
   await page.reload();
   await page.getByRole("heading", { name: HOSTILE_NAME }).waitFor();
-  await page.getByRole("button", { name: "Mark as reviewed" }).waitFor();
+  await page.getByText(/Mark(ed)? as reviewed/).waitFor();
   for (const view of ["Table", "Side by side"]) {
     await page.getByRole("button", { name: view }).click();
     const text = await region(page, "Values").innerText();
@@ -192,6 +198,21 @@ test("the keyboard alone finds, opens and steps through changes", async () => {
   await page.keyboard.press("Escape");
   await opens("1", "Breached");
 });
+
+for (const [screen, options] of Object.entries({ desktop: {}, phone: PHONE })) {
+  test(`after a link, the keyboard goes on from what was opened: ${screen}`, async () => {
+    const { page } = await desk.open(address, options);
+    const follow = async (name: string, focused: string) => {
+      await page.getByRole("link", { name }).first().press("Enter");
+      await page.locator(`${focused}:focus`).waitFor();
+    };
+    await follow("$.currency", ".detail");
+    await follow("Try a rule on this path", "main");
+    await page.keyboard.press("Tab");
+    await page.locator("select:focus").waitFor();
+    await follow("Evidence", "nav a");
+  });
+}
 
 test("the list draws only the rows near the screen", async () => {
   const { page } = await desk.open(address, { viewport: { width: 1280, height: 400 } });
@@ -235,7 +256,7 @@ for (const [look, options] of Object.entries({
   });
 }
 
-test("the page follows the system's colours until its button is pressed", async () => {
+test("the page follows the system's colours until its button is pressed, and then keeps the choice", async () => {
   const { page } = await desk.open(address, { colorScheme: "dark" });
   const red = async () => {
     const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -243,5 +264,8 @@ test("the page follows the system's colours until its button is pressed", async 
   };
   assert.ok((await red()) < 64);
   await page.getByRole("button", { name: "Switch between light and dark" }).click();
+  assert.ok((await red()) > 192);
+  await page.reload();
+  await says(page, "Breached");
   assert.ok((await red()) > 192);
 });

@@ -22,7 +22,11 @@ function difference(
   kind: "changed" | "removed",
   old: unknown,
 ): LocatedDifference {
-  return { steps, difference: { path: "", kind, old: canonical(old), tolerated: false } };
+  return {
+    steps,
+    moves: [],
+    difference: { path: "", kind, old: canonical(old), tolerated: false },
+  };
 }
 
 test("a POSIX shell gives back every word as it was", () => {
@@ -37,6 +41,11 @@ test("a POSIX shell gives back every word as it was", () => {
     assert.deepEqual(printed.split("\0").slice(0, -1), words);
   }
   assert.doesNotMatch(line.replaceAll("\n", ""), /[\p{Cc}\p{Cf}]/u);
+});
+
+test("a name with joiners that spell it is quoted as it is", () => {
+  const name = "می\u200cخواهم 👩\u200d💻";
+  assert.equal(commandLine("posix", [name]), `'${name}'`);
 });
 
 test("PowerShell gets nothing that it would expand, and no quote that ends a string", () => {
@@ -82,7 +91,7 @@ test("canonical text is read with its odd keys and empty containers", () => {
   assert.deepEqual(JSON.parse(oneLine(parseCanonical(text))), JSON.parse(text));
 });
 
-test("a difference finds its cell under any key, and has no old cell if it is inside a text", () => {
+test("a difference finds its cell under any key, also inside a text", () => {
   const [odd, named] = ["a'].\n", "b(json)"];
   const value = (n: number) => canonical({ é: [{ [odd]: n, [named]: n, text: `{"c": ${n}}` }] });
   const at = (...steps: PathStep[]) => difference([key("é"), index(0), ...steps], "changed", 1);
@@ -92,7 +101,7 @@ test("a difference finds its cell under any key, and has no old cell if it is in
   assert.deepEqual(table?.rows[0]?.cells, [
     { text: "2", changed: true, was: "1" },
     { text: "2", changed: true, was: "1" },
-    { text: '"{\\"c\\": 2}"', changed: true, was: undefined },
+    { text: '"{\\"c\\": 2}"', changed: true, was: '"{\\"c\\": 1}"' },
   ]);
 });
 

@@ -1,7 +1,7 @@
 /** The real `nightward view`, over the pages that were last built, and a browser to read them. */
 
 import assert from "node:assert/strict";
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -19,11 +19,17 @@ const env = { ...ENVIRONMENT, NIGHTWARD_WEB: path.join(import.meta.dirname, "../
 export class Desk {
   readonly folder = realpathSync(mkdtempSync(path.join(tmpdir(), "nightward-view-")));
   readonly #servers: ChildProcess[] = [];
+  readonly #launch: () => Promise<Browser>;
   #browser: Promise<Browser> | undefined;
+
+  constructor(launch = launchChromium) {
+    this.#launch = launch;
+  }
 
   /** Gives the address that the server prints. */
   serve(project: Project, ...flags: string[]): Promise<string> {
-    const words = ["view", "--port", "0", "--no-open", ...flags];
+    const port = flags.includes("--port") ? [] : ["--port", "0"];
+    const words = ["view", ...port, "--no-open", ...flags];
     const server = spawn("nightward", words, { cwd: project.root, env });
     this.#servers.push(server);
     return new Promise((resolve, reject) => {
@@ -39,9 +45,9 @@ export class Desk {
     });
   }
 
-  singleFile(project: Project): string {
+  singleFile(project: Project, ...flags: string[]): string {
     const file = path.join(this.folder, `${path.basename(project.root)}.html`);
-    const words = ["view", "--no-open", "--single-file", file];
+    const words = ["view", "--no-open", "--single-file", file, ...flags];
     const options = { cwd: project.root, env, timeout: 600_000 };
     const { status, stderr } = spawnSync("nightward", words, options);
     assert.equal(status, 0, String(stderr));
@@ -55,7 +61,7 @@ export class Desk {
   }
 
   async visit(url: string, options?: BrowserContextOptions): Promise<Visit> {
-    this.#browser ??= launchChromium();
+    this.#browser ??= this.#launch();
     return visit(await this.#browser, url, options);
   }
 
@@ -102,6 +108,18 @@ export async function openBehavior(page: Page, name: string): Promise<void> {
   await page.getByRole("listbox").getByText(name, { exact: true }).click();
   await page.getByRole("heading", { name, exact: true }).waitFor();
   await region(page, "Differences").locator(".lines").waitFor();
+}
+
+export function says(page: Page, verdict: string): Promise<void> {
+  return page.getByRole("heading", { level: 1, name: verdict }).waitFor();
+}
+
+/** Runs the command that the page offers for `what`, as it is drawn, in a shell. */
+export async function runOffered(page: Page, project: Project, what: string): Promise<string> {
+  const button = page.getByRole("button", { name: `Copy the command to ${what}`, exact: true });
+  const command = await page.locator(".copyable", { has: button }).locator("pre").innerText();
+  execFileSync("sh", ["-c", command], { cwd: project.root, env: ENVIRONMENT });
+  return command;
 }
 
 export function listed(page: Page): Promise<string[]> {

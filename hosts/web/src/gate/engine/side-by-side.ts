@@ -51,6 +51,14 @@ export function sideBySide(approved: string | undefined, received: string | unde
   return { rows, byPosition: parts === undefined };
 }
 
+/** An approved value that has nothing to be compared with. */
+export function oneSide(approved: string | undefined): SideBySide {
+  const rows = linesOf(approved).map(
+    (line, index): LinePair => ({ changed: false, old: [index + 1, line] }),
+  );
+  return { rows, byPosition: false };
+}
+
 /** Text with line feeds in it is broken there too, so that one line of a letter can differ. */
 function linesOf(text: string | undefined): string[] {
   const broken = text?.replace(/\\./g, (sequence) => (sequence === "\\n" ? "\\n\n" : sequence));

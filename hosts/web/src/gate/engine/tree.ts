@@ -1,7 +1,5 @@
 /** Reads canonical text. `JSON.parse` would round large integers, and lose `1.0`. */
 
-import type { PathStep } from "./types.ts";
-
 /** A scalar is kept as it is written. */
 export type Tree = string | Tree[] | Map<string, Tree>;
 export type Step = string | number;
@@ -56,16 +54,6 @@ export function oneLine(tree: Tree): string {
   if (tag && text) return `${tag.slice(1)}(${text.replace(/^"(.*)"$/s, "$1")})`;
   const fields = [...tree].map(([key, value]) => `${JSON.stringify(key)}: ${oneLine(value)}`);
   return `{${fields.join(", ")}}`;
-}
-
-/** The steps as far as they lead through the stored value, in which JSON inside a text is a scalar. */
-export function storedSteps(steps: PathStep[]): Step[] {
-  const stored: Step[] = [];
-  for (const step of steps) {
-    if (step.tag === "inside-json") break;
-    stored.push(step.val);
-  }
-  return stored;
 }
 
 export function pathOf(steps: Step[]): string {

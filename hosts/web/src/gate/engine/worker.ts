@@ -3,7 +3,7 @@
 import { loadEngine, openBundle } from "@nightward/web";
 import { expose } from "comlink";
 import { EVERYTHING, readReport } from "./report.ts";
-import { sideBySide } from "./side-by-side.ts";
+import { oneSide, sideBySide } from "./side-by-side.ts";
 import { tablesOf } from "./tables.ts";
 import type { Inspection, Line, Report, Review, ReviewLine } from "./types.ts";
 
@@ -11,6 +11,8 @@ export type Modules = Record<string, WebAssembly.Module>;
 
 /** A diff longer than this is folded: the odd differences first, and the rest counted by path. */
 const MOST_LINES = 60;
+/** How many members of each cause a folded review shows. */
+const MOST_MEMBERS = 10;
 
 async function mount(modules: Modules, bytes: ArrayBuffer, thorough: boolean) {
   const source = (name: string) => modules[name] as WebAssembly.Module;
@@ -39,7 +41,7 @@ async function ask<T>(question: (mounted: Mounted) => T): Promise<T> {
 function annotated(run: Inspection, names: string[], causes: string[], whole: boolean) {
   const { lines, ...rest } = run.annotatedReview({
     selection: { names, causes, groups: [] },
-    maxLines: whole ? 0 : MOST_LINES,
+    maxLines: whole ? 0 : causes.length > 0 ? MOST_MEMBERS : MOST_LINES,
     summary: false,
     unified: false,
     depth: whole ? "detailed" : "standard",
@@ -63,32 +65,38 @@ function reviewOf(run: Inspection, name: string, whole: boolean): Review {
   };
 }
 
+function causeReviewOf(run: Inspection, ids: string[], whole: boolean): Review {
+  const { lines, ...rest } = annotated(run, [], ids, whole);
+  // The advice is about flags that unfold, and the page has a button for that.
+  return {
+    ...rest,
+    lines: spansOf(lines.filter(({ role }) => role !== "advice")),
+    domainRules: [],
+  };
+}
+
+/** The whole review, unless it is long and has not been asked for. */
+function foldable(write: (whole: boolean) => Review, unfolded: boolean): Review {
+  const whole = write(true);
+  if (unfolded || whole.lines.length <= MOST_LINES) return whole;
+  const folded = write(false);
+  // The project may have asked for a depth at which nothing is folded.
+  if (folded.lines.length >= whole.lines.length) return whole;
+  return { ...folded, domainRules: whole.domainRules, wholeLength: whole.lines.length };
+}
+
 const session = {
   open(modules: Modules, bytes: ArrayBuffer, thorough: boolean): Promise<Report> {
     remount = () => mount(modules, bytes, thorough);
-    return ask(({ run, store }) => ({
-      ...readReport(run),
-      thorough,
-      signatures: store.list("working", "signatures", ".json").length,
-    }));
+    return ask(({ run, store }) => readReport(run, store, thorough));
   },
 
   reviewBehavior(name: string, unfolded: boolean): Promise<Review> {
-    return ask(({ run }) => {
-      const whole = reviewOf(run, name, true);
-      if (unfolded || whole.lines.length <= MOST_LINES) return whole;
-      const folded = reviewOf(run, name, false);
-      // The project may have asked for a depth at which nothing is folded.
-      if (folded.lines.length >= whole.lines.length) return whole;
-      return { ...folded, domainRules: whole.domainRules, wholeLength: whole.lines.length };
-    });
+    return ask(({ run }) => foldable((whole) => reviewOf(run, name, whole), unfolded));
   },
 
-  reviewCause(id: string): Promise<Review> {
-    return ask(({ run }) => {
-      const { lines, ...rest } = annotated(run, [], [id], false);
-      return { ...rest, lines: spansOf(lines), domainRules: [] };
-    });
+  reviewCauses(ids: string[], unfolded: boolean): Promise<Review> {
+    return ask(({ run }) => foldable((whole) => causeReviewOf(run, ids, whole), unfolded));
   },
 
   values(name: string) {
@@ -103,12 +111,20 @@ const session = {
     });
   },
 
+  /** The baseline of a behavior that has not moved. */
+  approvedValue(name: string) {
+    return ask(({ run }) => {
+      const { approved } = run.sides(name);
+      return { sideBySide: oneSide(approved), tables: tablesOf(approved, approved, []) };
+    });
+  },
+
   history(name: string): Promise<Line[]> {
     return ask(({ inspect }) => inspect.signedHistory(name).lines);
   },
 
   tryRule(rule: string) {
-    return ask(({ run }) => run.tryRule(rule));
+    return ask(({ run }) => ({ ...run.tryRule(rule), blinded: run.blindedBy(rule) }));
   },
 };
 

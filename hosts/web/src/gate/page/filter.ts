@@ -1,4 +1,4 @@
-import type { Item } from "../engine/types.ts";
+import type { Item, Report } from "../engine/types.ts";
 import type { Marks } from "./marks.ts";
 import type { Route } from "./route.ts";
 
@@ -9,12 +9,21 @@ export const STATES = new Map<string, [string, Test]>([
   ["unreviewed", ["Not reviewed", (item, marks) => !!item.change && !marks.isReviewed(item)]],
   ["reviewed", ["Reviewed", (item, marks) => marks.isReviewed(item)]],
   ["outliers", ["With an outlier", isOutlier]],
-  ["rejected", ["Rejected", (item) => item.change?.rejection !== undefined]],
+  ["rejected", ["Rejected", isRejected]],
   ["judged", ["Judged", (item) => item.ruling !== undefined]],
 ]);
 
+export function isRejected({ change }: Item): boolean {
+  return change?.rejection !== undefined;
+}
+
 export function isOutlier({ kind, change }: Item): boolean {
   return kind === "changed" && !change?.explained;
+}
+
+/** Behaviors that have not moved are listed only when they are searched for or asked for. */
+export function candidates({ items, others }: Report, { kind, search }: Route): Item[] {
+  return search?.trim() || kind === others[0]?.kind ? [...items, ...others] : items;
 }
 
 export function filterItems(items: Item[], route: Route, marks: Marks): Item[] {

@@ -1,7 +1,7 @@
 /** Opens a bundle twice: quickly, for the first screen, and then thoroughly, for the verdict. */
 
 import { type Remote, wrap } from "comlink";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Problem, Report } from "../engine/types.ts";
 import type { Modules, Session } from "../engine/worker.ts";
 import { problemOf } from "./answer.ts";
@@ -14,6 +14,8 @@ export interface Runtime {
 export interface Source {
   /** None for the bundle that came with the page. */
   fileName?: string;
+  /** It is one of the bundles that `nightward view` packs as the project moves. */
+  isServed?: boolean;
   read(): Promise<ArrayBuffer>;
 }
 
@@ -23,6 +25,7 @@ export interface Opened {
   report: Report;
   /** The run's cached fingerprints gave another verdict than its values do. */
   corrected: boolean;
+  worker: Worker;
 }
 
 export type Progress = Opened | { source: Source; problem: Problem };
@@ -40,19 +43,35 @@ export function sourceOf(file: File): Source {
   };
 }
 
-/** None until there is something to say of this very source. */
-export function useInspection(runtime: Runtime, source: Source): Progress | undefined {
+/** None until there is something to say of this source. A served bundle stays until its successor opens. */
+export function useInspection(runtime: Runtime, source: Source | undefined): Progress | undefined {
   const [progress, setProgress] = useState<Progress>();
+  const workers = useRef(new Set<Worker>()).current;
   useEffect(() => {
+    if (!source) return setProgress(undefined);
     const wanted = new AbortController();
-    const show = (next: Progress) => wanted.signal.aborted || setProgress(next);
+    const show = (next: Progress) => {
+      if (wanted.signal.aborted) return;
+      if ("worker" in next) workers.add(next.worker);
+      setProgress(next);
+    };
     inspect(runtime, source, wanted.signal, show).catch((error) => {
       show({ source, problem: problemOf(error) });
-      wanted.abort();
     });
     return () => wanted.abort();
   }, [runtime, source]);
-  return progress?.source === source ? progress : undefined;
+
+  // The set is in the order of showing, so those before the current one are not needed again.
+  useEffect(() => {
+    for (const worker of workers) {
+      if (progress && "worker" in progress && progress.worker === worker) break;
+      worker.terminate();
+      workers.delete(worker);
+    }
+  }, [progress]);
+
+  const stays = progress?.source.isServed && source?.isServed;
+  return progress?.source === source || stays ? progress : undefined;
 }
 
 async function inspect(
@@ -64,22 +83,27 @@ async function inspect(
   const inputs = Promise.all([runtime.modules, source.read()]);
   // Each pass has its own worker, so that the first answers while the second is busy.
   const pass = async (thorough: boolean) => {
-    const worker = new Worker(await runtime.workerUrl);
-    signal.addEventListener("abort", () => worker.terminate());
-    if (signal.aborted) worker.terminate();
-    const crash = new Promise<never>((_, reject) => {
+    const url = await runtime.workerUrl;
+    signal.throwIfAborted();
+    const worker = new Worker(url);
+    const stopped = new Promise<never>((_, reject) => {
+      signal.addEventListener("abort", () => reject(signal.reason));
       worker.onerror = ({ message }) => reject(new Error(message ?? "the engine did not start"));
     });
     const session = wrap<Session>(worker);
     const opening = inputs.then(([modules, bytes]) => session.open(modules, bytes, thorough));
-    return { worker, session, report: await Promise.race([opening, crash]) };
+    try {
+      return { source, worker, session, report: await Promise.race([opening, stopped]) };
+    } catch (error) {
+      worker.terminate();
+      throw error;
+    }
   };
 
   // If the fault is not in the caches, the thorough pass meets it too, and reports it.
   const quick = await pass(false).catch(() => undefined);
-  if (quick) show({ source, session: quick.session, report: quick.report, corrected: false });
-  const { session, report } = await pass(true);
-  const corrected = quick !== undefined && quick.report.verdict.digest !== report.verdict.digest;
-  show({ source, session, report, corrected });
-  quick?.worker.terminate();
+  if (quick) show({ ...quick, corrected: false });
+  const thorough = await pass(true);
+  const { digest } = thorough.report.verdict;
+  show({ ...thorough, corrected: quick !== undefined && quick.report.verdict.digest !== digest });
 }

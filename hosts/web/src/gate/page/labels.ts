@@ -1,7 +1,7 @@
 /** The words and the tone for each of the engine's cases. */
 
-import { visible } from "@nightward/web/visible";
 import type { Boundary, Item, Kind, Report } from "../engine/types.ts";
+import type { Standing } from "./showing.ts";
 
 export type Tone = "good" | "warning" | "bad" | "accent" | "neutral";
 
@@ -12,6 +12,8 @@ export const KINDS: Record<Kind, { label: string; tone: Tone }> = {
   policy: { label: "policy", tone: "warning" },
   "judged-same": { label: "judged same", tone: "good" },
   "not-run": { label: "not run", tone: "neutral" },
+  unchanged: { label: "unchanged", tone: "neutral" },
+  approved: { label: "approved", tone: "neutral" },
 };
 
 export const ABSENCES: Record<NonNullable<Item["absence"]>, string> = {
@@ -30,12 +32,18 @@ const BOUNDARIES: Record<Boundary, { label: string; tone: Tone }> = {
   intact: { label: "Intact", tone: "good" },
 };
 
-/** Caches can be forged, so only the thorough pass may say that all is well. */
-export function headline({ verdict, thorough }: Report): { label: string; tone: Tone } {
-  const isUnproven = !thorough && (verdict.boundary === "intact" || verdict.boundary === "partial");
-  return isUnproven ? { label: "Checking…", tone: "neutral" } : BOUNDARIES[verdict.boundary];
+/** Caches can be forged and projects move on, so only the thorough pass of the latest bundle may say that all is well. */
+export function isUnproven({ verdict, thorough }: Report, standing: Standing): boolean {
+  const isWell = verdict.boundary === "intact" || verdict.boundary === "partial";
+  return isWell && (!thorough || standing === "behind");
+}
+
+export function headline(report: Report, standing: Standing): { label: string; tone: Tone } {
+  if (standing === "gone") return { label: "Disconnected", tone: "neutral" };
+  if (isUnproven(report, standing)) return { label: "Checking…", tone: "neutral" };
+  return BOUNDARIES[report.verdict.boundary];
 }
 
 export function titleOf({ name, kind }: Item): string {
-  return kind === "policy" ? "The policy" : visible(name);
+  return kind === "policy" ? "The policy" : name;
 }

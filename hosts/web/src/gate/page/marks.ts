@@ -1,51 +1,38 @@
-/** Tells `nightward view` which changes were shown. Nothing else is ever sent. */
+/** Which changes are reviewed. The store says so, and the page keeps no marks of its own. */
 
-import { useState } from "preact/hooks";
-import type { Item, Receipt } from "../engine/types.ts";
-
-export interface Server {
-  token: string;
-  /** The store, if it is not the default one. */
-  dir?: string | null;
-}
+import { useMemo, useRef } from "preact/hooks";
+import type { Item, Receipt, Report } from "../engine/types.ts";
+import type { Server } from "./server.ts";
 
 export interface Marks {
+  isMarked(receipt: Receipt): boolean;
   isReviewed(item: Item): boolean;
+  /** This page showed another value of the behavior when it last sent a mark for it. */
+  hasMoved(name: string): boolean;
   /** None unless `nightward view` serves this very bundle. */
-  send?(receipts: Receipt[]): Promise<void>;
+  send?: Server["mark"];
 }
 
-const BATCH = 200;
+const keyOf = ({ name, token }: Receipt) => `${token} ${name}`;
 
-/** None where some other server has the files, as for a published site. */
-export async function findServer(): Promise<Server | undefined> {
-  try {
-    const server = await (await fetch("session.json", { cache: "no-store" })).json();
-    return typeof server.token === "string" ? server : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function useMarks(server: Server | undefined): Marks {
-  // The bundle was packed before these were sent, so only the page knows of them.
-  const [sent, setSent] = useState(new Set<string>());
-  const keyOf = ({ name, token }: Receipt) => `${token} ${name}`;
-  const isReviewed = ({ change }: Item) =>
-    change !== undefined && (change.reviewed || sent.has(keyOf(change)));
-  if (!server) return { isReviewed };
-
-  const send = async (receipts: Receipt[]) => {
-    for (let start = 0; start < receipts.length; start += BATCH) {
-      const batch = receipts.slice(start, start + BATCH);
-      const response = await fetch("mark", {
-        method: "POST",
-        headers: { "Content-Type": "application/json", "X-Nightward-Token": server.token },
-        body: JSON.stringify(batch),
-      });
-      if (!response.ok) throw new Error((await response.text()) || `HTTP ${response.status}`);
-      setSent((before) => new Set([...before, ...batch.map(keyOf)]));
-    }
-  };
-  return { isReviewed, send };
+export function useMarks(report: Report | undefined, server: Server | undefined): Marks {
+  const shown = useRef(new Map<string, string | undefined>()).current;
+  return useMemo(() => {
+    const items = report?.items ?? [];
+    const packed = items.flatMap(({ change }) => (change?.reviewed ? change : []));
+    const marked = new Set((server?.reviewed ?? packed).map(keyOf));
+    const values = new Map(items.map(({ name, valueToken }) => [name, valueToken]));
+    const isMarked = (receipt: Receipt) => marked.has(keyOf(receipt));
+    return {
+      isMarked,
+      isReviewed: ({ change }) => change !== undefined && isMarked(change),
+      hasMoved: (name) => shown.has(name) && shown.get(name) !== values.get(name),
+      send:
+        server &&
+        ((receipts) => {
+          for (const { name } of receipts) shown.set(name, values.get(name));
+          return server.mark(receipts);
+        }),
+    };
+  }, [report, server]);
 }

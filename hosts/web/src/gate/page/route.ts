@@ -3,7 +3,9 @@
 import { useEffect, useState } from "preact/hooks";
 
 const PAGES = ["overview", "changes", "cause", "evidence", "rule"] as const;
-const FIELDS = ["behavior", "cause", "group", "kind", "only", "search", "path"] as const;
+const LIST_FIELDS = ["behavior", "cause", "group", "kind", "only", "search", "view"] as const;
+const RULE_FIELDS = ["action", "abs", "rel", "pattern", "path", "behaviors", "tried"] as const;
+const FIELDS = [...LIST_FIELDS, ...RULE_FIELDS];
 
 export type Route = { page: (typeof PAGES)[number] } & {
   [field in (typeof FIELDS)[number]]?: string;
@@ -12,13 +14,14 @@ export type Route = { page: (typeof PAGES)[number] } & {
 export interface Router {
   route: Route;
   /**
-   * The user asked for this place from inside the page. Another site can set the address, even of
-   * a page that is open, so an address alone never shows that anybody looked.
+   * The user asked for this place from inside the page, while it showed the bundle that it shows now.
+   * Another site can set the address, even of a page that is open, and a run can replace a value with
+   * nobody at the screen. Neither shows that anybody looked.
    */
   byUser: boolean;
   /** Call it only in answer to a click or a key. */
   go(route: Route): void;
-  /** Changes filters, with no new entry in the history. */
+  /** Changes filters or a form, with no new entry in the history. */
   refine(fields: Partial<Route>): void;
 }
 
@@ -34,18 +37,20 @@ function fromAddress(): Route {
   return { ...Object.fromEntries(fields), page: PAGES.find((page) => page === name) ?? "overview" };
 }
 
-export function useRouter(): Router {
-  const [place, setPlace] = useState(() => ({ route: fromAddress(), byUser: false }));
+/** `bundle` stands for what the page shows. */
+export function useRouter(bundle: object | undefined): Router {
+  const [place, setPlace] = useState<{ route: Route; askedOf?: object }>({ route: fromAddress() });
   useEffect(() => {
-    const follow = () => setPlace({ route: fromAddress(), byUser: false });
+    const follow = () => setPlace({ route: fromAddress() });
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);
   return {
-    ...place,
+    route: place.route,
+    byUser: bundle !== undefined && place.askedOf === bundle,
     go(route) {
       if (hashOf(route) !== location.hash) history.pushState(null, "", hashOf(route));
-      setPlace({ route, byUser: true });
+      setPlace({ route, askedOf: bundle });
     },
     refine(fields) {
       const route = { ...place.route, ...fields };

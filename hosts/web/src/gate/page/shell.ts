@@ -1,9 +1,9 @@
 /** Writes commands that are safe to paste, whatever a behavior is called. */
 
-export type Shell = "posix" | "powershell";
+// A terminal may act on these when they are pasted, and a reader cannot see them.
+import { INVISIBLE } from "@nightward/web/visible";
 
-/** A terminal may act on these when they are pasted, and a reader cannot see them. */
-const UNSEEN = /([\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
+export type Shell = "posix" | "powershell";
 
 /** None if a word has a NUL, which no program can be given. */
 export function commandLine(shell: Shell, words: string[]): string | undefined {
@@ -22,7 +22,7 @@ function forPosix(word: string): string {
     // Fish reads a backslash even in single quotes, so that goes outside them too.
     return part && `'${part.replace(/['\\]/g, "'\\$&'")}'`;
   };
-  return word.split(UNSEEN).map(quote).join("") || "''";
+  return word.split(INVISIBLE).map(quote).join("") || "''";
 }
 
 function forPowerShell(word: string): string {
@@ -32,6 +32,6 @@ function forPowerShell(word: string): string {
       ? `[char]::ConvertFromUtf32(${part.codePointAt(0)})`
       : // PowerShell ends a string at a typographic quote too.
         `'${part.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
-  const parts = word.split(UNSEEN).map(quote);
+  const parts = word.split(INVISIBLE).map(quote);
   return parts.length > 1 ? `(${parts.join(" + ")})` : parts.join("");
 }

@@ -1,22 +1,21 @@
 /** The frame: which bundle is open, the header, and the page that the address names. */
 
-import { visible } from "@nightward/web/visible";
-import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ThemeButton } from "../../look/theme.tsx";
-import { useAnswer } from "../page/answer.ts";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { PageContext, type Typing, usePage } from "../page/context.ts";
-import { type Runtime, type Source, sourceOf, useInspection } from "../page/inspection.ts";
-import { useKeys } from "../page/keys.ts";
+import { useFocusFollowing } from "../page/focus.ts";
+import type { Runtime, Source } from "../page/inspection.ts";
 import { headline } from "../page/labels.ts";
-import { findServer, useMarks } from "../page/marks.ts";
-import { type Route, useRouter } from "../page/route.ts";
+import { useMarks } from "../page/marks.ts";
+import { restoreTheme } from "../page/memory.ts";
+import { useRouter } from "../page/route.ts";
+import { type Showing, useShowing } from "../page/showing.ts";
 import { Changes } from "./changes.tsx";
 import { Evidence } from "./evidence.tsx";
-import { Help } from "./help.tsx";
+import { Header } from "./header.tsx";
 import { Overview } from "./overview.tsx";
-import { Link, ProblemNotice } from "./parts.tsx";
+import { ProblemNotice, Time } from "./parts.tsx";
 import { RuleTrials } from "./rule.tsx";
+import { shown } from "./text.tsx";
 
 interface AppProps {
   runtime: Runtime;
@@ -24,128 +23,81 @@ interface AppProps {
   mayBeServed: boolean;
 }
 
-const TABS: [Route["page"], string][] = [
-  ["overview", "Overview"],
-  ["changes", "Changes"],
-  ["evidence", "Evidence"],
-  ["rule", "Try a rule"],
-];
-
 export function App({ runtime, ownBundle, mayBeServed }: AppProps) {
-  const [source, setSource] = useState<Source>({ read: ownBundle });
-  const progress = useInspection(runtime, source);
-  const router = useRouter();
-  const found = useAnswer(async () => (mayBeServed ? findServer() : undefined), []).value;
-  const server = source.fileName === undefined ? found : undefined;
-  const marks = useMarks(server);
+  useLayoutEffect(restoreTheme, []);
+  const showing = useShowing(runtime, ownBundle, mayBeServed);
+  const { opened, standing } = showing;
+  const router = useRouter(opened?.source);
+  const marks = useMarks(opened?.report, showing.server);
   const [typing, setTyping] = useState<Typing>({
     shell: navigator.userAgent.includes("Windows") ? "powershell" : "posix",
     signs: false,
   });
-  const open = (file: File) => {
-    setSource(sourceOf(file));
+  const open = (file?: File) => {
+    showing.open(file);
     router.go({ page: "overview" });
   };
   const isDragging = useDrop(open);
 
-  const opened = progress && "report" in progress ? progress : undefined;
-  const problem = progress && "problem" in progress ? progress.problem : undefined;
-  const state = opened ? headline(opened.report).label : problem ? "No verdict" : "Opening…";
+  const state = stateOf(showing);
   useEffect(() => {
     document.title = `${state} · nightward`;
   }, [state]);
 
-  const dir = server?.dir ?? undefined;
+  const page = opened && { ...opened, ...router, standing, marks, typing, setTyping };
   return (
-    <PageContext.Provider value={opened && { ...opened, ...router, marks, dir, typing, setTyping }}>
-      <Header open={open}>{opened && <Navigation />}</Header>
-      {opened ? (
-        <Main />
-      ) : (
-        <main class="page">
-          <section class="card stack" aria-live="polite">
-            <h1>{state}</h1>
-            {source.fileName && <p>{visible(source.fileName)}</p>}
-            {problem && <ProblemNotice problem={problem} />}
-            {problem && (
-              <p class="faint">
-                Drop a bundle on this page, or open one. <code>nightward bundle -o FILE.zip</code>{" "}
-                makes one.
-              </p>
-            )}
-          </section>
-        </main>
-      )}
+    <PageContext.Provider value={page}>
+      <Header {...showing} open={open} />
+      {opened ? <Main /> : <NoVerdict {...showing} open={open} />}
       {isDragging && <div class="drop">Drop a bundle to open it. It stays in this browser.</div>}
     </PageContext.Provider>
   );
 }
 
-function Header({ open, children }: { open(file: File): void; children: ComponentChildren }) {
-  const chooser = useRef<HTMLInputElement>(null);
-  const choose = (input: HTMLInputElement) => {
-    if (input.files?.[0]) open(input.files[0]);
-    // Otherwise the same file could not be chosen again after it was packed anew.
-    input.value = "";
-  };
-  return (
-    <header class="top">
-      <span class="brand">nightward</span>
-      {children}
-      <div class="row tools">
-        <button type="button" onClick={() => chooser.current?.click()}>
-          Open bundle…
-        </button>
-        <input
-          ref={chooser}
-          type="file"
-          accept=".zip"
-          hidden
-          onChange={(event) => choose(event.currentTarget)}
-        />
-        <ThemeButton />
-        <Help />
-      </div>
-    </header>
-  );
+function stateOf({ opened, standing, problem, lost }: Showing): string {
+  if (opened) return headline(opened.report, standing).label;
+  return problem || lost ? "No verdict" : "Opening…";
 }
 
-function Navigation() {
-  const { report, route, go } = usePage();
-  const { label, tone } = headline(report);
-  const current = route.page === "cause" ? "changes" : route.page;
-  useKeys({
-    "/": () => {
-      go({ ...(current === "changes" ? route : {}), page: "changes", behavior: undefined });
-      // The field may not have been drawn yet.
-      setTimeout(() => document.getElementById("search")?.focus());
-    },
-    ...Object.fromEntries(TABS.map(([page], index) => [index + 1, () => go({ page })])),
-  });
+function NoVerdict(showing: Showing) {
+  const { problem, lost, server, open } = showing;
   return (
-    <>
-      <span class={`badge ${tone}`} role="status" aria-label="Verdict">
-        {label}
-      </span>
-      <nav aria-label="Pages">
-        {TABS.map(([page, title]) => (
-          <Link to={{ page }} aria-current={page === current ? "page" : undefined}>
-            {title}
-          </Link>
-        ))}
-      </nav>
-    </>
+    <main class="page">
+      <section class="card stack" aria-live="polite">
+        <h1>{stateOf(showing)}</h1>
+        {problem && <ProblemNotice problem={problem} />}
+        {problem && !server && (
+          <p class="faint">
+            Drop a bundle on this page, or open one. <code>nightward bundle -o FILE.zip</code> makes
+            one.
+          </p>
+        )}
+        {lost && (
+          <>
+            <p>
+              Before the reload this page showed <strong>{shown(lost.fileName ?? "")}</strong>
+              {lost.at && [", the run of ", <Time at={lost.at} />]}. It kept no copy, so open that
+              bundle again.
+            </p>
+            <button type="button" class="more" onClick={() => open()}>
+              Show this page's own run
+            </button>
+          </>
+        )}
+      </section>
+    </main>
   );
 }
 
 function Main() {
   const { route } = usePage();
+  useFocusFollowing(route);
   useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [route.page, route.behavior]);
   if (route.page === "overview") return <Overview />;
   if (route.page === "evidence") return <Evidence />;
-  if (route.page === "rule") return <RuleTrials key={`${route.path} ${route.behavior}`} />;
+  if (route.page === "rule") return <RuleTrials />;
   return <Changes />;
 }
 

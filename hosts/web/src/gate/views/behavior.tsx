@@ -1,49 +1,60 @@
 /** One behavior: its diff, its values, its history and the commands that decide it. */
 
-import { visible } from "@nightward/web/visible";
 import { useState } from "preact/hooks";
-import { number } from "../../look/words.ts";
 import type { Item } from "../engine/types.ts";
-import { useAnswer } from "../page/answer.ts";
-import { usePage } from "../page/context.ts";
+import { useEngine, usePage } from "../page/context.ts";
 import { ABSENCES, titleOf } from "../page/labels.ts";
 import { BehaviorCommands } from "./commands.tsx";
-import { KindBadge, Lines, Link, Pending } from "./parts.tsx";
+import { Hunks, KindBadge, Lines, Link, Pending } from "./parts.tsx";
 import { ReviewText } from "./review.tsx";
-import { Values } from "./values.tsx";
+import { shown, shownPlain } from "./text.tsx";
+import { ApprovedValue, Values } from "./values.tsx";
 
 export function Behavior({ name }: { name: string }) {
   const { report } = usePage();
-  const item = report.items.find((item) => item.name === name);
+  const isNamed = (item: Item) => item.name === name;
+  const item = report.items.find(isNamed) ?? report.others.find(isNamed);
   return (
     <>
       <header class="stack heading">
         <div class="row">
-          <h2>{item ? titleOf(item) : visible(name)}</h2>
+          <h2>{shown(item ? titleOf(item) : name)}</h2>
           {item && <KindBadge kind={item.kind} />}
           {item?.change?.rejection && <span class="badge bad">rejected</span>}
         </div>
         {item && <Facts item={item} />}
       </header>
-      {!item ? (
-        <Unlisted name={name} />
-      ) : item.absence ? (
-        <p class="notice neutral">
-          Nothing is known of this behavior, because {ABSENCES[item.absence]}.
-        </p>
-      ) : (
-        <>
-          <Differences name={name} />
-          <Values item={item} />
-          <BehaviorCommands item={item} />
-        </>
-      )}
+      {item ? <Account item={item} /> : <p class="notice neutral">No behavior has this name.</p>}
       {report.signatures > 0 && <Signatures name={name} />}
     </>
   );
 }
 
-function Facts({ item: { group, change } }: { item: Item }) {
+function Account({ item }: { item: Item }) {
+  const { name, kind, absence } = item;
+  if (kind === "unchanged" || kind === "approved" || absence) {
+    const words = absence
+      ? `Nothing is known of this behavior now, because ${ABSENCES[absence]}.`
+      : kind === "unchanged"
+        ? "This behavior has not changed from its approved value."
+        : "There is no finished run to compare this behavior with.";
+    return (
+      <>
+        <p class="notice neutral">{words}</p>
+        <ApprovedValue name={name} />
+      </>
+    );
+  }
+  return (
+    <>
+      <Differences name={name} />
+      <Values item={item} />
+      <BehaviorCommands item={item} />
+    </>
+  );
+}
+
+function Facts({ item: { group, change, hunks = [] } }: { item: Item }) {
   const { causes } = usePage().report;
   const own = causes.filter(({ id }) => change?.causes.includes(id));
   return (
@@ -52,7 +63,7 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>Group</dt>
           <dd>
-            <Link to={{ page: "changes", group }}>{visible(group)}</Link>
+            <Link to={{ page: "changes", group }}>{shown(group)}</Link>
           </dd>
         </>
       )}
@@ -60,9 +71,9 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>Test</dt>
           <dd>
-            {visible(change.test)}
+            {shown(change.test)}
             {change.site && (
-              <span class="faint">{` · ${visible(change.site.file)}:${change.site.line}`}</span>
+              <span class="faint">{[" · ", shown(`${change.site.file}:${change.site.line}`)]}</span>
             )}
           </dd>
         </>
@@ -71,9 +82,7 @@ function Facts({ item: { group, change } }: { item: Item }) {
         <>
           <dt>{change.kind === "new" ? "Likely was" : "Likely now"}</dt>
           <dd>
-            <Link to={{ page: "changes", behavior: change.renamed }}>
-              {visible(change.renamed)}
-            </Link>
+            <Link to={{ page: "changes", behavior: change.renamed }}>{shown(change.renamed)}</Link>
           </dd>
         </>
       )}
@@ -82,10 +91,18 @@ function Facts({ item: { group, change } }: { item: Item }) {
           <dt>Causes</dt>
           <dd class="row">
             {own.map(({ id, path, summary }) => (
-              <Link to={{ page: "cause", cause: id }} title={summary}>
-                <code>{visible(path)}</code>
+              <Link to={{ page: "cause", cause: id }} title={shownPlain(summary)}>
+                <code>{shown(path)}</code>
               </Link>
             ))}
+          </dd>
+        </>
+      )}
+      {hunks.length > 0 && (
+        <>
+          <dt>Moved</dt>
+          <dd>
+            <Hunks of={hunks} />
           </dd>
         </>
       )}
@@ -93,18 +110,9 @@ function Facts({ item: { group, change } }: { item: Item }) {
   );
 }
 
-/** The engine's refusal says whether the name is unchanged or unknown. */
-function Unlisted({ name }: { name: string }) {
-  const { session, report } = usePage();
-  const { problem } = useAnswer(() => session.reviewBehavior(name, false), [session, name]);
-  if (!problem || !report.thorough) return <Pending answer={{}} />;
-  return <p class="notice neutral">{problem.message}</p>;
-}
-
 function Differences({ name }: { name: string }) {
-  const { session } = usePage();
   const [unfolded, setUnfolded] = useState(false);
-  const answer = useAnswer(() => session.reviewBehavior(name, unfolded), [session, name, unfolded]);
+  const answer = useEngine((engine) => engine.reviewBehavior(name, unfolded), [name, unfolded]);
   const review = answer.value;
   return (
     <>
@@ -116,25 +124,14 @@ function Differences({ name }: { name: string }) {
       )}
       <section class="stack" aria-labelledby="differences">
         <h3 id="differences">Differences</h3>
-        {review ? (
-          <ReviewText review={review}>
-            {review.wholeLength !== undefined && (
-              <button type="button" onClick={() => setUnfolded(true)}>
-                Unfold all {number(review.wholeLength)} lines
-              </button>
-            )}
-          </ReviewText>
-        ) : (
-          <Pending answer={answer} />
-        )}
+        <ReviewText answer={answer} isUnfolded={unfolded} unfold={() => setUnfolded(true)} />
       </section>
     </>
   );
 }
 
 function Signatures({ name }: { name: string }) {
-  const { session } = usePage();
-  const answer = useAnswer(() => session.history(name), [session, name]);
+  const answer = useEngine((engine) => engine.history(name), [name]);
   return (
     <section class="stack" aria-labelledby="signed">
       <h3 id="signed">Signed decisions</h3>

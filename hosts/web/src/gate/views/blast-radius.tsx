@@ -1,12 +1,12 @@
 /** Groups as tiles: the area is the number of behaviors, and the colour is what moved. */
 
-import { visible } from "@nightward/web/visible";
 import { hierarchy, treemap } from "d3-hierarchy";
 import { counted, number } from "../../look/words.ts";
 import type { Counts, Group } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
 import { KINDS } from "../page/labels.ts";
 import { Link } from "./parts.tsx";
+import { shown, shownPlain } from "./text.tsx";
 
 /** In the order in which they claim a tile's colour, where their counts are equal. */
 const MOVES = [
@@ -36,7 +36,7 @@ const movedIn = (tile: Tile) => sizeOf(tile) - tile.counts.unchanged;
 
 function tilesOf(groups: Group[]): Tile[] {
   const tiles = groups
-    .map(({ label, counts }): Tile => ({ title: visible(label), group: label, counts }))
+    .map(({ label, counts }): Tile => ({ title: label, group: label, counts }))
     .filter((tile) => sizeOf(tile) > 0)
     .sort((one, other) => movedIn(other) - movedIn(one) || sizeOf(other) - sizeOf(one));
   if (tiles.length <= MOST_TILES) return tiles;
@@ -104,10 +104,10 @@ function TileFace({ tile }: { tile: Tile }) {
     .sort((one, other) => other.count - one.count);
   const words = moves.map(({ kind, count }) => `${number(count)} ${KINDS[kind].label}`).join(", ");
   const summary = words ? `${words} of ${number(size)}` : `${number(size)} unchanged`;
-  const title = `${tile.title}: ${summary}`;
+  const title = `${shownPlain(tile.title)}: ${summary}`;
   const face = (
     <>
-      <strong>{tile.title}</strong> <span>{summary.replace(" of ", " of\u00a0")}</span>
+      <strong>{shown(tile.title)}</strong> <span>{summary.replace(" of ", " of\u00a0")}</span>
     </>
   );
   if (!moves[0]) {

@@ -1,41 +1,54 @@
-import { visible } from "@nightward/web/visible";
+/** A cause, with those that move the same behaviors. */
+
+import { useState } from "preact/hooks";
 import { counted } from "../../look/words.ts";
-import type { Cause } from "../engine/types.ts";
-import { useAnswer } from "../page/answer.ts";
-import { usePage } from "../page/context.ts";
+import { hunksOf, type Joined, joinedCauses, membersOf } from "../page/causes.ts";
+import { useEngine, usePage } from "../page/context.ts";
 import { CauseCommands } from "./commands.tsx";
-import { Link, Pending } from "./parts.tsx";
+import { Hunks, Link } from "./parts.tsx";
 import { ReviewText } from "./review.tsx";
+import { shown } from "./text.tsx";
 
 export function CauseDetail({ id }: { id: string }) {
-  const cause = usePage().report.causes.find((cause) => cause.id === id);
-  if (!cause) return <p class="notice neutral">This run has no cause {visible(id)}.</p>;
+  const { report } = usePage();
+  const joined = joinedCauses(report).find(({ ids }) => ids.includes(id));
+  if (!joined) {
+    return <p class="notice neutral">No change that awaits approval has the cause {shown(id)}.</p>;
+  }
+  const { causes } = joined;
+  const differences = causes.reduce((total, cause) => total + cause.differences, 0);
   return (
     <>
       <header class="stack heading">
-        <h2>
-          {visible(cause.path)} <span class="faint">{cause.summary}</span>
-        </h2>
-        <p class="row">
-          <span>
-            {counted(cause.differences, "difference")} in {counted(cause.behaviors, "behavior")}.
-          </span>
-          <Link to={{ page: "rule", path: cause.path }}>Try a rule on this path</Link>
+        {causes.map(({ path, summary }) => (
+          <div class="row spread">
+            <h2>
+              <bdi dir="ltr">{shown(path)}</bdi> <span class="faint">{shown(summary)}</span>
+            </h2>
+            <Link to={{ page: "rule", path }}>Try a rule on this path</Link>
+          </div>
+        ))}
+        <p>
+          {counted(differences, "difference")} in{" "}
+          {counted(membersOf(report, joined).length, "behavior")}.
+          {causes.length > 1 &&
+            " These causes move the same behaviors, so one decision takes them."}
         </p>
+        <Hunks of={hunksOf(joined)} />
       </header>
-      <Members cause={cause} />
-      <CauseCommands cause={cause} />
+      <Members {...joined} />
+      <CauseCommands {...joined} />
     </>
   );
 }
 
-function Members({ cause: { id } }: { cause: Cause }) {
-  const { session } = usePage();
-  const answer = useAnswer(() => session.reviewCause(id), [session, id]);
+function Members({ ids }: Joined) {
+  const [unfolded, setUnfolded] = useState(false);
+  const answer = useEngine((engine) => engine.reviewCauses(ids, unfolded), [ids.join(), unfolded]);
   return (
     <section class="stack" aria-labelledby="differences">
       <h3 id="differences">Everything that differs in these behaviors</h3>
-      {answer.value ? <ReviewText review={answer.value} /> : <Pending answer={answer} />}
+      <ReviewText answer={answer} isUnfolded={unfolded} unfold={() => setUnfolded(true)} />
     </section>
   );
 }

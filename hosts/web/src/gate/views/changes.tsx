@@ -1,10 +1,9 @@
 /** The list of what moved, beside the behavior or the cause that is open. */
 
-import { visible } from "@nightward/web/visible";
 import { counted, number } from "../../look/words.ts";
 import type { Item } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
-import { filterItems, isOutlier, STATES } from "../page/filter.ts";
+import { candidates, filterItems, isOutlier, STATES } from "../page/filter.ts";
 import { useKeys } from "../page/keys.ts";
 import { ABSENCES, KINDS, titleOf } from "../page/labels.ts";
 import type { Route } from "../page/route.ts";
@@ -12,6 +11,7 @@ import { Behavior } from "./behavior.tsx";
 import { CauseDetail } from "./cause.tsx";
 import { BulkCommands } from "./commands.tsx";
 import { KindBadge, Link } from "./parts.tsx";
+import { ListedName, shown, shownPlain } from "./text.tsx";
 import { VirtualList } from "./virtual-list.tsx";
 
 /** A longer menu would be slow to draw. The search and the overview reach the others. */
@@ -19,7 +19,8 @@ const MOST_CHOICES = 300;
 
 export function Changes() {
   const { report, route, marks, go } = usePage();
-  const items = filterItems(report.items, route, marks);
+  const all = candidates(report, route);
+  const items = filterItems(all, route, marks);
   const selected = items.findIndex(({ name }) => name === route.behavior);
   const routeOf = ({ name }: Item): Route => ({ ...route, page: "changes", behavior: name });
   const step = (by: number) => {
@@ -31,35 +32,30 @@ export function Changes() {
   const cause = route.page === "cause" ? route.cause : undefined;
   const isOpen = route.behavior !== undefined || cause !== undefined;
   return (
-    <main class={isOpen ? "split is-open" : "split"}>
+    <main class={isOpen ? "split is-open" : "split"} tabIndex={-1}>
       <section class="list" aria-label="Changes">
         <h1 class="visually-hidden">Changes</h1>
         <Filters />
         <p class="row faint tally-line">
           <span role="status">
-            {items.length < report.items.length && `${number(items.length)} of `}
-            {counted(report.items.length, "entry", "entries")}
+            {items.length < all.length && `${number(items.length)} of `}
+            {counted(all.length, "entry", "entries")}
           </span>
-          {items.length < report.items.length && (
+          {(items.length < all.length || all !== report.items) && (
             <Link to={{ page: "changes" }}>Clear filters</Link>
           )}
         </p>
         {items.length > 0 ? (
           <VirtualList label="Behaviors" rowHeight={52} {...{ items, selected, routeOf }}>
-            {(item) => <Entry item={item} isReviewed={marks.isReviewed(item)} />}
+            {(item, index) => <Entry item={item} beside={[items[index - 1], items[index + 1]]} />}
           </VirtualList>
         ) : (
           <p class="empty">
-            {report.items.length > 0 ? "Nothing matches." : "Nothing is listed."}{" "}
-            {route.search && (
-              <Link to={{ ...route, page: "changes", behavior: route.search }}>
-                Look up this name among all behaviors
-              </Link>
-            )}
+            {all.length > 0 ? "Nothing matches." : "Nothing moved. The search finds any behavior."}
           </p>
         )}
       </section>
-      <section class="detail" aria-label="Detail" key={`${cause} ${route.behavior}`}>
+      <section class="detail" aria-label="Detail" tabIndex={-1} key={`${cause} ${route.behavior}`}>
         <Link to={{ ...route, page: "changes", behavior: undefined }} class="for-phones">
           ← Back to the list
         </Link>
@@ -80,9 +76,10 @@ export function Changes() {
   );
 }
 
-function Entry({ item, isReviewed }: { item: Item; isReviewed: boolean }) {
+function Entry({ item, beside }: { item: Item; beside: (Item | undefined)[] }) {
+  const { marks } = usePage();
   const notes = [
-    item.group && visible(item.group),
+    item.group,
     item.absence && ABSENCES[item.absence],
     item.change?.rejection && "rejected",
     item.change?.renamed !== undefined && "likely a rename",
@@ -90,18 +87,18 @@ function Entry({ item, isReviewed }: { item: Item; isReviewed: boolean }) {
   ];
   return (
     <span class="entry">
-      <span class="name">{titleOf(item)}</span>
+      <ListedName name={titleOf(item)} beside={beside.map((other) => other?.name)} />
       <KindBadge kind={item.kind} />
-      <span class="faint">{notes.filter(Boolean).join(" · ")}</span>
-      {isReviewed && <span class="reviewed">✓ reviewed</span>}
+      <span class="faint">{shown(notes.filter(Boolean).join(" · "))}</span>
+      {marks.isReviewed(item) && <span class="reviewed">✓ reviewed</span>}
     </span>
   );
 }
 
 function Filters() {
   const { report, route, refine } = usePage();
-  const kinds = new Set(report.items.map(({ kind }) => kind));
-  const groups = new Set(report.items.flatMap(({ group }) => group ?? []));
+  const kinds = new Set([...report.items, ...report.others.slice(0, 1)].map(({ kind }) => kind));
+  const groups = new Set(candidates(report, route).flatMap(({ group }) => group ?? []));
   return (
     <search class="filters">
       <input
@@ -120,15 +117,11 @@ function Filters() {
         }}
       />
       <Choice field="kind" label="Kind" of={[...kinds].map((kind) => [kind, KINDS[kind].label])} />
-      <Choice
-        field="group"
-        label="Group"
-        of={[...groups].map((group) => [group, visible(group)])}
-      />
+      <Choice field="group" label="Group" of={[...groups].map((group) => [group, group])} />
       <Choice
         field="cause"
         label="Cause"
-        of={report.causes.map(({ id, path, summary }) => [id, `${visible(path)} ${summary}`])}
+        of={report.causes.map(({ id, path, summary }) => [id, `${path} · ${summary}`])}
       />
       <Choice field="only" label="State" of={[...STATES].map(([key, [label]]) => [key, label])} />
     </search>
@@ -145,7 +138,7 @@ function Choice({ field, label, of }: ChoiceProps) {
   const { route, refine } = usePage();
   const value = route[field] ?? "";
   const choices = new Map(of.filter(([key], index) => index < MOST_CHOICES || key === value));
-  if (value && !choices.has(value)) choices.set(value, visible(value));
+  if (value && !choices.has(value)) choices.set(value, value);
   // Choosing a cause to filter by is not opening it.
   const leave = field === "cause" ? { page: "changes" as const } : {};
   return (
@@ -157,7 +150,7 @@ function Choice({ field, label, of }: ChoiceProps) {
     >
       <option value="">Any {label.toLowerCase()}</option>
       {[...choices].map(([key, text]) => (
-        <option value={key}>{text}</option>
+        <option value={key}>{shownPlain(text)}</option>
       ))}
     </select>
   );

@@ -2,7 +2,8 @@
 
 import { useState } from "preact/hooks";
 import { counted } from "../../look/words.ts";
-import type { Cause, Item } from "../engine/types.ts";
+import type { Change, Item } from "../engine/types.ts";
+import { type Joined, membersOf } from "../page/causes.ts";
 import { usePage } from "../page/context.ts";
 import { commandLine, type Shell } from "../page/shell.ts";
 import { Copyable } from "./parts.tsx";
@@ -35,38 +36,58 @@ export function BehaviorCommands({ item }: { item: Item }) {
   return <Commands commands={commands} />;
 }
 
-export function CauseCommands({ cause: { id } }: { cause: Cause }) {
+/** Only the approvals that would take something. A group that is reviewed exhaustively is taken by name. */
+function approvals(changes: Change[], title: string, options: string[]): Command[] {
+  const open = changes.filter(({ kind, rejection }) => kind !== "removed" && !rejection);
+  const names = open.flatMap(({ name, kind, depth }) =>
+    depth === "exhaustive" && kind !== "policy" ? name : [],
+  );
+  const commands: Command[] = [];
+  if (names.length < open.length) commands.push({ title, verb: "approve", options });
+  if (names.length > 0) commands.push({ title: "Approve by name", verb: "approve", names });
+  return commands;
+}
+
+export function CauseCommands(joined: Joined) {
   const { report, marks } = usePage();
-  const options = option("--cause", id);
-  const members = report.items.flatMap(({ change }) => (change?.causes.includes(id) ? change : []));
-  const mixed = members.filter(({ causes, explained }) => causes.length > 1 || !explained).length;
-  const commands: Command[] = [
-    { title: "Approve", verb: "approve", options },
-    { title: "Reject", verb: "reject", options },
+  const options = joined.ids.flatMap((id) => option("--cause", id));
+  const members = membersOf(report, joined);
+  const whole = members.filter(
+    ({ causes, explained }) => explained && causes.every((id) => joined.ids.includes(id)),
+  );
+  const commands = approvals(whole, "Approve", options);
+  const [mixed, rejected] = [members.length - whole.length, whole.filter((it) => it.rejection)];
+  const notes = [
+    commands.some(({ names }) => names) &&
+      "A group that is reviewed exhaustively is approved by name.",
+    mixed > 0 && `Approving leaves ${counted(mixed, "behavior")} with other differences too.`,
+    rejected.length > 0 && `It leaves ${counted(rejected.length, "rejected change")}.`,
   ];
+  commands.push({ title: "Reject", verb: "reject", options });
   if (!marks.send) commands.unshift({ title: "Review first", verb: "review", options });
-  const note = `${counted(mixed, "behavior has", "behaviors have")} other differences too. Approving takes a behavior only if a --cause names each of them.`;
-  return <Commands commands={commands} note={mixed > 0 ? note : undefined} />;
+  return <Commands commands={commands} note={notes.filter(Boolean).join(" ")} />;
 }
 
 export function BulkCommands() {
   const { report, route } = usePage();
   const { group } = route;
-  if (!report.items.some((item) => item.change && (!group || item.group === group))) return null;
+  const changes = report.items.flatMap((item) =>
+    item.change && (!group || item.group === group) ? item.change : [],
+  );
+  if (changes.length === 0) return null;
   const options = group ? option("--group", group) : [];
   const commands: Command[] = [
     { title: group ? "Review the group" : "Review all", verb: "review", options },
-    group
-      ? { title: "Approve the group", verb: "approve", options }
-      : { title: "Approve all", verb: "approve", options: ["--all"] },
+    ...approvals(changes, group ? "Approve the group" : "Approve all", group ? options : ["--all"]),
   ];
   const note =
-    "Approving needs each change to have been reviewed. It leaves removals, rejected changes and groups that are reviewed exhaustively.";
+    "Approving needs each change to have been reviewed. It leaves removals and rejected changes, and takes a group that is reviewed exhaustively only by name.";
   return <Commands commands={commands} note={note} />;
 }
 
 function Commands({ commands, note }: { commands: Command[]; note?: string }) {
-  const { dir, typing, setTyping } = usePage();
+  const { report, typing, setTyping } = usePage();
+  const { dir } = report.origin;
   const [reason, setReason] = useState("");
   const write = ({ verb, options = [], names = [] }: Command) =>
     commandLine(typing.shell, [
@@ -116,7 +137,7 @@ function Commands({ commands, note }: { commands: Command[]; note?: string }) {
                     No command can hold a NUL. Use <code>nightward review -i</code>.
                   </p>
                 ) : (
-                  <Copyable text={text} label={`the command to ${command.verb}`} />
+                  <Copyable text={text} label={`the command to ${command.title.toLowerCase()}`} />
                 )}
                 {command.verb === "reject" && (
                   <input

@@ -1,16 +1,18 @@
 /** What the verdict rests on, and what it cannot see. */
 
-import { visible } from "@nightward/web/visible";
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { counted, number, visibleLines } from "../../look/words.ts";
+import { counted, number } from "../../look/words.ts";
+import type { Report } from "../engine/types.ts";
 import { usePage } from "../page/context.ts";
 import { ABSENCES } from "../page/labels.ts";
 import { Names } from "./names.tsx";
+import { Card, Time } from "./parts.tsx";
+import { unreachedWords } from "./reach.tsx";
+import { shown, shownLines } from "./text.tsx";
 
 export function Evidence() {
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <h1 class="visually-hidden">Evidence</h1>
       <Run />
       <div class="columns even">
@@ -23,13 +25,14 @@ export function Evidence() {
   );
 }
 
-function Card({ title, children }: { title: string; children: ComponentChildren }) {
-  return (
-    <section class="card stack" aria-label={title}>
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
+function reachWords(status: Report["status"]): string {
+  if (!status.reach) return "It is not known which of them ran";
+  const { base, changed_lines, unknown } = status.reach;
+  const all = changed_lines > 0 ? `${number(changed_lines)}, and each ran in a capture` : "None";
+  const known = `${unreachedWords(status) ?? all}, against ${base}`;
+  if (unknown.length === 0) return known;
+  const rest = `It is not known what ran of ${unknown.join(", ")}`;
+  return changed_lines > 0 && status.unreached ? `${known}. ${rest}` : rest;
 }
 
 function Run() {
@@ -39,9 +42,17 @@ function Run() {
     <Card title="The run">
       <dl class="facts">
         <dt>Finished</dt>
-        <dd>{status.generated_at ? visible(status.generated_at) : "No"}</dd>
+        <dd>{status.generated_at ? <Time at={status.generated_at} /> : "No"}</dd>
         <dt>Tests</dt>
         <dd>{tests.map(([what, count]) => `${number(count)} ${what}`).join(", ") || "None"}</dd>
+        {status.carried > 0 && (
+          <>
+            <dt>Carried over</dt>
+            <dd>{counted(status.carried, "test")} that the edit cannot reach</dd>
+          </>
+        )}
+        <dt>Changed lines</dt>
+        <dd>{shown(reachWords(status))}</dd>
         <dt>Policy</dt>
         <dd>{status.policy.pinned ? "Pinned in the store" : "Not pinned yet"}</dd>
         <dt>Verdict digest</dt>
@@ -88,7 +99,7 @@ function Masked() {
           <tbody>
             {status.scrub_rules.map(({ rule, values }) => (
               <tr>
-                <td class="breaks">{visibleLines(rule)}</td>
+                <td class="breaks">{shownLines(rule)}</td>
                 <td class="numeric">{number(values)}</td>
               </tr>
             ))}
@@ -111,10 +122,10 @@ function Rulings() {
   return (
     <Card title="Judge rulings">
       <p class="faint">
-        {spec ? `${counted(rulings.length, "ruling")} by ${visible(spec)}.` : "No judge is set."}
+        {spec ? shown(`${counted(rulings.length, "ruling")} by ${spec}.`) : "No judge is set."}
         {status.policy.judge_override && " A flag or a variable chose it for this run."}
       </p>
-      {unavailable && <p class="notice warning">{visibleLines(unavailable)}</p>}
+      {unavailable && <p class="notice warning">{shownLines(unavailable)}</p>}
       <Names label="Judged behaviors" of={[...rulings, ...unruled]} />
     </Card>
   );

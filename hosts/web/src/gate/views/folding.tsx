@@ -21,7 +21,8 @@ const FIRST_ROWS = 150;
 const ROWS_PER_UNFOLDING = 200;
 
 function fold(rows: { changed: boolean }[], context: number, unfolded: Fold[]): (number | Fold)[] {
-  const isShown = new Uint8Array(rows.length);
+  // Where nothing changed, there is nothing to stand out from the rest.
+  const isShown = new Uint8Array(rows.length).fill(rows.some(({ changed }) => changed) ? 0 : 1);
   rows.forEach(({ changed }, index) => {
     if (changed) isShown.fill(1, Math.max(0, index - context), index + context + 1);
   });

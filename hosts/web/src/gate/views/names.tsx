@@ -1,4 +1,4 @@
-import { visible } from "@nightward/web/visible";
+import { ListedName, shown } from "./text.tsx";
 import { VirtualList } from "./virtual-list.tsx";
 
 /** Behaviors by name, each with a note. */
@@ -12,10 +12,10 @@ export function Names({ label, of }: { label: string; of: { name: string; note?:
         rowHeight={34}
         routeOf={({ name }) => ({ page: "changes", behavior: name })}
       >
-        {({ name, note }) => (
+        {({ name, note }, index) => (
           <>
-            <span class="name">{visible(name)}</span>
-            {note && <span class="faint">{visible(note)}</span>}
+            <ListedName name={name} beside={[of[index - 1]?.name, of[index + 1]?.name]} />
+            {note && <span class="faint">{shown(note)}</span>}
           </>
         )}
       </VirtualList>

@@ -1,158 +1,148 @@
-/** The first screen: the verdict, where things moved, and why. */
+/** The first screen: the verdict, then what is odd, then what is common, and where things moved. */
 
-import { visible } from "@nightward/web/visible";
-import { counted, number, visibleLines } from "../../look/words.ts";
-import type { Kind, Report } from "../engine/types.ts";
+import { counted, number } from "../../look/words.ts";
+import type { Outlier } from "../engine/types.ts";
+import { hunksOf, type Joined, joinedCauses, membersOf } from "../page/causes.ts";
 import { usePage } from "../page/context.ts";
-import { isOutlier } from "../page/filter.ts";
-import { headline, KINDS } from "../page/labels.ts";
+import { isOutlier, isRejected } from "../page/filter.ts";
 import { BlastRadius } from "./blast-radius.tsx";
-import { Link, useSteps } from "./parts.tsx";
+import { Card, Hunks, Lines, Link, useSteps } from "./parts.tsx";
+import { Comparison, Unreached } from "./reach.tsx";
+import { shown } from "./text.tsx";
+import { Verdict } from "./verdict.tsx";
+
+const MOST_BEHAVIORS = 4;
+const MOST_DIFFERENCES = 3;
 
 export function Overview() {
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <Verdict />
-      <div class="columns">
-        <BlastRadius />
-        <Causes />
+      <div class="columns overview">
+        <div class="stack">
+          <Policy />
+          <Outliers />
+          <Rejections />
+          <Causes />
+          <Comparison />
+        </div>
+        <div class="stack">
+          <Unreached />
+          <BlastRadius />
+        </div>
       </div>
     </main>
   );
 }
 
-function meaning({ verdict, items, thorough }: Report): string {
-  const { boundary } = verdict;
-  const unapproved = items.filter(({ change }) => change).length;
-  if (!thorough && (boundary === "intact" || boundary === "partial")) {
-    return "The run recorded no change. There is no verdict until its values confirm that.";
-  }
-  return {
-    unknown: "No run has finished with a usable capture.",
-    stale: "The last run no longer speaks for the project, because of this:",
-    breached: `${counted(unapproved, "change has", "changes have")} not been approved.`,
-    incomplete: "The capture cannot be trusted to be whole.",
-    partial: "Nothing moved, but not everything was run.",
-    intact: "Every behavior was run, and nothing needs approval.",
-  }[boundary];
-}
-
-function Verdict() {
-  const { report, corrected, source } = usePage();
-  const { verdict, status, thorough } = report;
-  const { label, tone } = headline(report);
-  const reasons = useSteps(
-    [
-      ...verdict.conflicts.map((file) => `Merge conflict in ${file}`),
-      ...(status.unknown_because ? [status.unknown_because] : []),
-      ...verdict.staleBecause,
-      ...verdict.incompleteBecause,
-    ],
-    5,
-  );
+function Policy() {
+  const policy = usePage().report.items.find(({ kind }) => kind === "policy");
+  if (!policy) return null;
   return (
-    <section class={`card verdict ${tone}`} aria-label="The verdict">
-      <div class="stack">
-        <div>
-          <h1>{label}</h1>
-          <p>{meaning(report)}</p>
-        </div>
-        {reasons.some.length > 0 && (
-          <ul class="reasons">
-            {reasons.some.map((reason) => (
-              <li>{visibleLines(reason)}</li>
-            ))}
-          </ul>
-        )}
-        {reasons.more}
-      </div>
-      <Tally />
-      {corrected && (
-        <p class="notice warning" role="alert">
-          The fingerprints that the run cached do not match its values. What is shown now comes from
-          the values.
-        </p>
-      )}
-      <p class="provenance faint">
-        {source.fileName && <strong>{visible(source.fileName)}: </strong>}
-        <span role="status">
-          {thorough
-            ? "Recomputed in this page from every captured value."
-            : "From the run's cached fingerprints; now recomputing from the values…"}
-        </span>{" "}
-        Freshness is as of when {source.fileName ? "the bundle was packed" : "this page was built"}.
-        Later edits are not seen.
-      </p>
-    </section>
+    <p class="notice warning">
+      <Link to={{ page: "changes", behavior: policy.name }}>The policy changed</Link>. It defines
+      what counts as the same, so it needs approval too.
+    </p>
   );
 }
 
-function Tally() {
-  const { counts } = usePage().report.verdict;
-  const moved: [Kind, number][] = [
-    ["changed", counts.changed],
-    ["new", counts.new],
-    ["removed", counts.removed],
-    ["not-run", counts.notRun],
-    ["judged-same", counts.judgedSame],
-  ];
+function Outliers() {
+  const { items, outliers } = usePage().report;
+  const all = items.filter(isOutlier).length;
+  const some = outliers.slice(0, MOST_BEHAVIORS);
+  if (all === 0) return null;
   return (
-    <div class="tally">
-      {moved
-        .filter(([, count]) => count > 0)
-        .map(([kind, count]) => (
-          <Link to={{ page: "changes", kind }} class={KINDS[kind].tone}>
-            <strong>{number(count)}</strong> {KINDS[kind].label}
-          </Link>
+    <Card title="Outliers" note="Differences that no cause explains.">
+      <ul class="findings">
+        {some.map((outlier) => (
+          <OddBehavior {...outlier} />
         ))}
-      <span class="neutral">
-        <strong>{number(counts.unchanged - counts.judgedSame)}</strong> unchanged
-      </span>
-    </div>
+      </ul>
+      {all > some.length && (
+        <Link to={{ page: "changes", only: "outliers" }}>
+          List {counted(all, "behavior")} with an outlier
+        </Link>
+      )}
+    </Card>
   );
 }
 
-function Causes() {
-  const { causes, items } = usePage().report;
-  const { some, more } = useSteps(causes, 6);
-  const outliers = items.filter(isOutlier).length;
-  const policy = items.find(({ kind }) => kind === "policy");
+function OddBehavior({ name, differences }: Outlier) {
+  const item = usePage().report.items.find((item) => item.name === name);
   return (
-    <section class="card stack" aria-labelledby="causes">
-      <div>
-        <h2 id="causes">Causes</h2>
-        <p class="faint">Differences of one shape, across behaviors.</p>
-      </div>
-      <ul class="causes">
-        {policy && (
+    <li>
+      <Link to={{ page: "changes", behavior: name }}>
+        <span class="row spread">
+          <strong>{shown(name)}</strong>
+          {item && isRejected(item) && <span class="badge bad">rejected</span>}
+        </span>
+        <Lines lines={differences.slice(0, MOST_DIFFERENCES).flat()} />
+        {differences.length > MOST_DIFFERENCES && <span class="faint">and more</span>}
+        <Hunks of={item?.hunks ?? []} most={2} />
+      </Link>
+    </li>
+  );
+}
+
+function Rejections() {
+  const rejected = usePage().report.items.filter(isRejected);
+  if (rejected.length === 0) return null;
+  return (
+    <Card title="Rejected" note="The code still gives a value that was called wrong.">
+      <ul class="findings">
+        {rejected.slice(0, MOST_BEHAVIORS).map(({ name, change }) => (
           <li>
-            <Link to={{ page: "changes", behavior: policy.name }} class="stands-out warning">
-              <strong>The policy changed</strong>
-              <span>It defines what counts as the same, so it needs approval too.</span>
-            </Link>
-          </li>
-        )}
-        {outliers > 0 && (
-          <li>
-            <Link to={{ page: "changes", only: "outliers" }} class="stands-out warning">
-              <strong>Outliers</strong>
-              <span class="count">{counted(outliers, "behavior")}</span>
-              <span>Differences that no cause explains.</span>
-            </Link>
-          </li>
-        )}
-        {some.map(({ id, path, summary, behaviors }) => (
-          <li>
-            <Link to={{ page: "cause", cause: id }}>
-              <code>{visible(path)}</code>
-              <span class="count">{counted(behaviors, "behavior")}</span>
-              <span>{summary}</span>
+            <Link to={{ page: "changes", behavior: name }}>
+              <span class="row spread">
+                <strong>{shown(name)}</strong>
+                <span class="faint">by {shown(change?.rejection?.by ?? "")}</span>
+              </span>
+              {shown(change?.rejection?.reason ?? "")}
             </Link>
           </li>
         ))}
       </ul>
+      {rejected.length > MOST_BEHAVIORS && (
+        <Link to={{ page: "changes", only: "rejected" }}>List all {number(rejected.length)}</Link>
+      )}
+    </Card>
+  );
+}
+
+function Causes() {
+  const { some, more } = useSteps(joinedCauses(usePage().report), 6);
+  if (some.length === 0) return null;
+  return (
+    <Card title="Causes" note="Differences of one shape, across behaviors.">
+      <ul class="findings causes">
+        {some.map((joined) => (
+          <JoinedCauses {...joined} />
+        ))}
+      </ul>
       {more}
-      {causes.length === 0 && outliers === 0 && <p class="empty">There is nothing to explain.</p>}
-    </section>
+    </Card>
+  );
+}
+
+function JoinedCauses(joined: Joined) {
+  const members = membersOf(usePage().report, joined);
+  const rejected = members.filter(({ rejection }) => rejection).length;
+  const left = joined.causes.length - MOST_DIFFERENCES;
+  return (
+    <li>
+      <Link to={{ page: "cause", cause: joined.causes[0].id }}>
+        <span class="count faint">
+          {counted(members.length, "behavior")}
+          {rejected > 0 && <span class="badge bad">{number(rejected)} rejected</span>}
+        </span>
+        {joined.causes.slice(0, MOST_DIFFERENCES).map(({ path, summary }) => (
+          <span class="cause">
+            <code>{shown(path)}</code> <span>{shown(summary)}</span>
+          </span>
+        ))}
+        {left > 0 && <span class="faint">and {counted(left, "more cause")} with these</span>}
+        <Hunks of={hunksOf(joined)} most={2} />
+      </Link>
+    </li>
   );
 }

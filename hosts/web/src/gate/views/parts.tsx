@@ -2,12 +2,15 @@
 
 import type { ComponentChildren, CSSProperties } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { number, visibleLines } from "../../look/words.ts";
-import type { Kind, Line, Problem } from "../engine/types.ts";
+import { number } from "../../look/words.ts";
+import type { Hunk, Kind, Line, Problem } from "../engine/types.ts";
 import type { Answer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
 import { KINDS } from "../page/labels.ts";
 import { hashOf, type Route } from "../page/route.ts";
+import { inOrder, shown, shownLines } from "./text.tsx";
+
+export const LONGEST_TEXT = 2000;
 
 interface LinkProps {
   to: Route;
@@ -35,6 +38,69 @@ export function Link({ to, children, ...rest }: LinkProps) {
   );
 }
 
+interface CardProps {
+  title: string;
+  note?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Card({ title, note, children }: CardProps) {
+  return (
+    <section class="card stack" aria-label={title}>
+      <div>
+        <h2>{title}</h2>
+        {note && <p class="faint">{note}</p>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+const TIMES = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+
+/** In the reader's time zone. */
+export function Time({ at }: { at: string }) {
+  const time = Date.parse(at);
+  return <time dateTime={at}>{Number.isNaN(time) ? shown(at) : TIMES.format(time)}</time>;
+}
+
+export function Place({ file, line, function: name }: Hunk) {
+  return (
+    <span class="place">
+      <code>
+        {shown(file)}:{line}
+      </code>
+      {name && <span class="faint"> {shown(name)}</span>}
+    </span>
+  );
+}
+
+/** The edits that can explain a change. */
+export function Hunks({ of, most = of.length }: { of: Hunk[]; most?: number }) {
+  if (of.length === 0) return null;
+  return (
+    <span class="hunks">
+      <span class="faint">{of.length > 1 ? "from any of" : "from"}</span>
+      {of.slice(0, most).map((hunk) => [" ", <Place {...hunk} />])}
+      {of.length > most && <span class="faint"> and {number(of.length - most)} more</span>}
+    </span>
+  );
+}
+
+/** Laying out megabytes on one line would stall the page, so the rest waits to be asked for. */
+export function LongText({ text }: { text: string }) {
+  const [isWhole, setWhole] = useState(false);
+  if (isWhole || text.length <= LONGEST_TEXT) return <>{shown(text)}</>;
+  return (
+    <>
+      {shown(text.slice(0, LONGEST_TEXT))}{" "}
+      <button type="button" onClick={() => setWhole(true)}>
+        Show {number(text.length - LONGEST_TEXT)} more characters
+      </button>
+    </>
+  );
+}
+
 export function KindBadge({ kind }: { kind: Kind }) {
   return <span class={`badge ${KINDS[kind].tone}`}>{KINDS[kind].label}</span>;
 }
@@ -42,8 +108,8 @@ export function KindBadge({ kind }: { kind: Kind }) {
 export function ProblemNotice({ problem }: { problem: Problem }) {
   return (
     <div class="notice bad" role="alert">
-      <p>{visibleLines(problem.message)}</p>
-      {problem.hint && <p class="faint">{visibleLines(problem.hint)}</p>}
+      <p>{shownLines(problem.message)}</p>
+      {problem.hint && <p class="faint">{shownLines(problem.hint)}</p>}
     </div>
   );
 }
@@ -61,7 +127,7 @@ export function Lines({ lines }: { lines: Line[] }) {
       {lines.map((line) => (
         <div>
           {line.map(({ style, text }) => (
-            <span class={`span-${style}`}>{text}</span>
+            <span class={`span-${style}`}>{inOrder(text)}</span>
           ))}
         </div>
       ))}
@@ -104,7 +170,7 @@ export function Copyable({ text, label }: { text: string; label: string }) {
   };
   return (
     <div class="copyable">
-      <pre ref={code}>{text}</pre>
+      <pre ref={code}>{shownLines(text)}</pre>
       <button type="button" aria-label={`Copy ${label}`} onClick={copy}>
         <span aria-live="polite">{outcome ?? "Copy"}</span>
       </button>

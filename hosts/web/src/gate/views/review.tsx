@@ -1,76 +1,108 @@
 /** The engine's account of some changes. Once all of it is on the page, they count as reviewed. */
 
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { counted } from "../../look/words.ts";
+import { counted, number } from "../../look/words.ts";
 import type { Receipt, Review } from "../engine/types.ts";
-import { useAnswer } from "../page/answer.ts";
+import { type Answer, useAnswer } from "../page/answer.ts";
 import { usePage } from "../page/context.ts";
-import { Lines, useSteps } from "./parts.tsx";
+import { Lines, Pending, useSteps } from "./parts.tsx";
+import { shown } from "./text.tsx";
 
 const FIRST_LINES = 400;
+/** So that whoever asked for all of it seldom has to ask again. */
+const LINES_ON_UNFOLDING = 2000;
 
-export function ReviewText({ review, children }: { review: Review; children?: ComponentChildren }) {
-  const { marks } = usePage();
-  const { some, more } = useSteps(review.lines, FIRST_LINES);
+interface Props {
+  answer: Answer<Review> & { isCurrent: boolean };
+  isUnfolded: boolean;
+  unfold(): void;
+}
+
+export function ReviewText({ answer, isUnfolded, unfold }: Props) {
+  const { marks, report } = usePage();
+  const review = answer.value;
+  const extra = isUnfolded ? LINES_ON_UNFOLDING : 0;
+  const { some, more } = useSteps(review?.lines ?? [], FIRST_LINES, extra);
+  // The quick pass takes its tokens from caches, so they need not be those of the values shown.
+  const mayMark = report.thorough && answer.isCurrent && !more;
+  const marking = useMarking(mayMark ? review?.receipts : undefined);
+  if (!review) return <Pending answer={answer} />;
+
+  const { receipts, warnings, wholeLength } = review;
+  const isMarked = marking.outcome.value === true || receipts.every(marks.isMarked);
+  const moved = receipts.filter(({ name }) => marks.hasMoved(name)).length;
   return (
     <>
-      {review.warnings.map((warning) => (
-        <p class="notice warning">{warning}</p>
+      {marking.outcome.value === false ? (
+        <p class="notice warning" role="alert">
+          This value has moved, so it was not marked. The page is catching up.
+        </p>
+      ) : (
+        moved > 0 &&
+        !isMarked && (
+          <p class="notice warning" role="alert">
+            {receipts.length > 1 ? counted(moved, "value has", "values have") : "This value has"}{" "}
+            moved since you opened it. What is shown now is from the latest run.
+          </p>
+        )
+      )}
+      {warnings.map((warning) => (
+        <p class="notice warning">{shown(warning)}</p>
       ))}
       <div class="sheet">
         <Lines lines={some} />
       </div>
       <div class="row">
         {more}
-        {children}
-        {marks.send &&
-          (more ? (
-            <span class="faint">This counts as reviewed once all of it is shown.</span>
-          ) : (
-            <Marking receipts={review.receipts} send={marks.send} />
-          ))}
+        {wholeLength !== undefined && (
+          <button type="button" onClick={unfold}>
+            Unfold all {number(wholeLength)} lines
+          </button>
+        )}
+        {!marks.send || marking.outcome.value === false ? null : isMarked ? (
+          <span class="reviewed" role="status">
+            ✓ {receipts.length > 1 ? `${counted(receipts.length, "change")} marked` : "Marked"} as
+            reviewed
+          </span>
+        ) : more ? (
+          <span class="faint">This counts as reviewed once all of it is shown.</span>
+        ) : (
+          mayMark && <MarkButton {...marking} />
+        )}
       </div>
     </>
   );
 }
 
-interface MarkingProps {
-  receipts: Receipt[];
-  send(receipts: Receipt[]): Promise<void>;
+interface Marking {
+  isDue: boolean;
+  /** False if a value had moved. */
+  outcome: Answer<boolean | undefined>;
+  press(): void;
 }
 
-function Marking({ receipts, send }: MarkingProps) {
-  const { report, byUser } = usePage();
-  const [presses, setPresses] = useState(0);
-  // The quick pass takes its tokens from caches, so they need not be those of the values shown.
-  const isDue = report.thorough && (byUser || presses > 0);
-  const { value: isMarked, problem } = useAnswer(
-    async () => isDue && send(receipts).then(() => true),
-    [receipts, isDue, presses],
-  );
-  const press = (event: MouseEvent) => event.isTrusted && setPresses(presses + 1);
+/** Sends the receipts if the user opened them, or pressed the button while they were shown. */
+function useMarking(receipts: Receipt[] | undefined): Marking {
+  const { marks, byUser } = usePage();
+  const [pressed, setPressed] = useState<{ receipts?: Receipt[] }>({});
+  const due = byUser || pressed.receipts === receipts ? receipts : undefined;
+  const outcome = useAnswer(async () => due && marks.send?.(due), [due, pressed]);
+  return { isDue: due !== undefined, outcome, press: () => setPressed({ receipts }) };
+}
 
-  if (!report.thorough) return null;
-  if (isDue && !problem) {
-    const what = receipts.length > 1 ? `${counted(receipts.length, "change")} marked` : "Marked";
-    return (
-      <span class="reviewed" role="status">
-        {isMarked && `✓ ${what} as reviewed`}
-      </span>
-    );
-  }
+function MarkButton({ isDue, outcome: { problem }, press }: Marking) {
+  if (isDue && !problem) return null;
   return (
     <>
-      <button type="button" onClick={press}>
+      <button type="button" onClick={(event) => event.isTrusted && press()}>
         Mark as reviewed
       </button>
       {problem ? (
         <span class="span-bad" role="alert">
-          Not marked: {problem.message}. Is <code>nightward view</code> still running?
+          Not marked: {shown(problem.message)}. Is <code>nightward view</code> still running?
         </span>
       ) : (
-        <span class="faint">A link alone marks nothing.</span>
+        <span class="faint">Only what you open in this page is marked by itself.</span>
       )}
     </>
   );

@@ -1,49 +1,25 @@
-/** Tries a rule on the changes of this run. Nothing is written anywhere. */
+/** Tries a rule on this run. The form lives in the address, and nothing is written anywhere. */
 
-import { useState } from "preact/hooks";
 import { counted } from "../../look/words.ts";
 import type { RuleTrial } from "../engine/types.ts";
-import { useAnswer } from "../page/answer.ts";
-import { usePage } from "../page/context.ts";
+import { useEngine, usePage } from "../page/context.ts";
+import { ACTIONS, actionOf, ruleOf } from "../page/rule.ts";
 import { Names } from "./names.tsx";
 import { Copyable, Pending } from "./parts.tsx";
-
-const ACTIONS = {
-  tolerance: "Tolerance: let numbers drift a little",
-  mask: "Mask: ignore a value, or part of a text",
-  unordered: "Unordered: ignore the order of a list",
-  number: "Number: replace ids by 1, 2, 3…",
-};
-
-type Action = keyof typeof ACTIONS;
-
-/** The keys of the rule, in TOML. */
-function ruleOf(form: HTMLFormElement): string {
-  const fields = new FormData(form);
-  const set = (keys: string[], write: (text: string) => string) =>
-    keys.flatMap((key) => (fields.get(key) ? `${key} = ${write(String(fields.get(key)))}` : []));
-  const bounds = set(["abs", "rel"], (text) => String(Number(text)));
-  const action = fields.get("action");
-  return [
-    // TOML's basic strings are JSON's.
-    ...set(["behaviors", "group", "path", "pattern"], JSON.stringify),
-    action === "tolerance" ? `tolerance = { ${bounds.join(", ")} }` : `${action} = true`,
-  ].join("\n");
-}
+import { shown } from "./text.tsx";
 
 export function RuleTrials() {
-  const { route } = usePage();
-  const [action, setAction] = useState<Action>("tolerance");
-  const [rule, setRule] = useState<string>();
+  const { route, refine } = usePage();
+  const [action, rule] = [actionOf(route), ruleOf(route)];
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <div class="columns even">
         <form
           class="card stack"
           aria-labelledby="rule"
           onSubmit={(event) => {
             event.preventDefault();
-            setRule(ruleOf(event.currentTarget));
+            refine({ tried: "yes" });
           }}
         >
           <div>
@@ -55,9 +31,8 @@ export function RuleTrials() {
           <label class="field">
             Action
             <select
-              name="action"
               value={action}
-              onChange={(event) => setAction(event.currentTarget.value as Action)}
+              onChange={(event) => refine({ action: event.currentTarget.value, tried: undefined })}
             >
               {Object.entries(ACTIONS).map(([key, words]) => (
                 <option value={key}>{words}</option>
@@ -66,8 +41,8 @@ export function RuleTrials() {
           </label>
           {action === "tolerance" && (
             <div class="pair">
-              <Bound name="abs" label="Absolute" example="0.01" />
-              <Bound name="rel" label="Relative" example="1e-6" />
+              <Field name="abs" label="Absolute" empty="Such as 0.01" isNumber />
+              <Field name="rel" label="Relative" empty="Such as 1e-6" isNumber />
             </div>
           )}
           {action === "mask" && (
@@ -77,14 +52,9 @@ export function RuleTrials() {
               empty="The whole value, or a regular expression"
             />
           )}
-          <Field name="path" label="Path" empty="$, or such as $.rows[*].id" start={route.path} />
+          <Field name="path" label="Path" empty="$, or such as $.rows[*].id" />
           <div class="pair">
-            <Field
-              name="behaviors"
-              label="Behaviors"
-              empty="All, or a glob"
-              start={route.behavior}
-            />
+            <Field name="behaviors" label="Behaviors" empty="All, or a glob" />
             <Field name="group" label="Group" empty="All" />
           </div>
           <button type="submit" class="primary">
@@ -93,8 +63,12 @@ export function RuleTrials() {
         </form>
         <section class="card stack" aria-labelledby="trial">
           <h2 id="trial">What it would hide</h2>
-          {rule === undefined ? (
-            <p class="empty">No rule has been tried.</p>
+          {!route.tried ? (
+            <p class="empty">The rule in the form has not been tried.</p>
+          ) : rule === undefined ? (
+            <p class="notice bad" role="alert">
+              A tolerance needs an absolute or a relative bound.
+            </p>
           ) : (
             <Trial rule={rule} />
           )}
@@ -104,33 +78,36 @@ export function RuleTrials() {
   );
 }
 
-function Field(props: { name: string; label: string; empty: string; start?: string }) {
-  return (
-    <label class="field">
-      {props.label}
-      <input
-        name={props.name}
-        placeholder={props.empty}
-        defaultValue={props.start}
-        autocomplete="off"
-        autocapitalize="off"
-        spellcheck={false}
-      />
-    </label>
-  );
+interface FieldProps {
+  name: "abs" | "rel" | "pattern" | "path" | "behaviors" | "group";
+  label: string;
+  empty: string;
+  isNumber?: boolean;
 }
 
-function Bound({ name, label, example }: { name: string; label: string; example: string }) {
+function Field({ name, label, empty, isNumber }: FieldProps) {
+  const { route, refine } = usePage();
+  const shared = {
+    id: name,
+    placeholder: empty,
+    value: route[name] ?? "",
+    onInput: (event: { currentTarget: HTMLInputElement }) =>
+      refine({ [name]: event.currentTarget.value, tried: undefined }),
+  };
   return (
-    <label class="field">
+    <label class="field" for={name}>
       {label}
-      <input name={name} type="number" min="0" step="any" placeholder={`Such as ${example}`} />
+      {isNumber ? (
+        <input {...shared} type="number" min="0" step="any" />
+      ) : (
+        <input {...shared} autocomplete="off" autocapitalize="off" spellcheck={false} />
+      )}
     </label>
   );
 }
 
 function effect({ hidden, lessened, differences }: RuleTrial): string {
-  if (differences === 0 && hidden.length === 0) return "It would hide nothing in this run.";
+  if (differences === 0 && hidden.length === 0) return "It would hide no difference of this run.";
   const gone = `${counted(hidden.length, "behavior")} would no longer differ`;
   const rest =
     lessened.length > 0 ? `, and ${counted(lessened.length, "other")} would differ less` : "";
@@ -138,10 +115,9 @@ function effect({ hidden, lessened, differences }: RuleTrial): string {
 }
 
 function Trial({ rule }: { rule: string }) {
-  const { session } = usePage();
-  const answer = useAnswer(() => session.tryRule(rule), [session, rule]);
+  const answer = useEngine((engine) => engine.tryRule(rule), [rule]);
   if (!answer.value) return <Pending answer={answer} />;
-  const { hidden, lessened, label, toml } = answer.value;
+  const { hidden, lessened, blinded, label, toml } = answer.value;
   const names = [
     ...hidden.map((name) => ({ name, note: "would no longer differ" })),
     ...lessened.map((name) => ({ name, note: "would still differ" })),
@@ -152,13 +128,20 @@ function Trial({ rule }: { rule: string }) {
         <p>
           <strong>{effect(answer.value)}</strong>
         </p>
-        <p class="faint">{label}</p>
+        <p class="faint">{shown(label)}</p>
       </div>
-      <Names label="Behaviors that the rule touches" of={names} />
+      <Names label="Changes that the rule touches" of={names} />
+      {blinded.length > 0 && (
+        <p class="notice warning">
+          It also reaches {counted(blinded.length, "unchanged behavior")}, where such a change would
+          go unseen from then on.
+        </p>
+      )}
+      <Names label="Unchanged behaviors that it blinds" of={blinded.map((name) => ({ name }))} />
       <Copyable text={toml.trim()} label="the rule" />
       <p class="faint">
         Append this to the project's configuration and run again. A new rule is a change of policy,
-        which needs approval.
+        and has this effect once the policy is approved.
       </p>
     </>
   );

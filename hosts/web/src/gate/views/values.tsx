@@ -1,45 +1,69 @@
 /** The approved and the received value, side by side or as tables. */
 
 import { visible } from "@nightward/web/visible";
-import { diffWordsWithSpace } from "diff";
-import { useState } from "preact/hooks";
-import { number } from "../../look/words.ts";
+import { diffArrays } from "diff";
+import type { ComponentChildren } from "preact";
 import type { LinePair, SideBySide } from "../engine/side-by-side.ts";
-import type { Cell, Table } from "../engine/tables.ts";
+import type { Table } from "../engine/tables.ts";
 import type { Item } from "../engine/types.ts";
-import { useAnswer } from "../page/answer.ts";
-import { usePage } from "../page/context.ts";
+import type { Answer } from "../page/answer.ts";
+import { useEngine, usePage } from "../page/context.ts";
 import { FoldingBody } from "./folding.tsx";
-import { Link, Pending, useSteps } from "./parts.tsx";
+import { Link, LONGEST_TEXT, LongText, Pending } from "./parts.tsx";
+import { Tables } from "./tables.tsx";
+import { inOrder } from "./text.tsx";
 
-const LONGEST_TEXT = 2000;
+type Side = "old" | "new";
+
 const MOST_WORD_EDITS = 40;
+const WORDS = new Intl.Segmenter("en", { granularity: "word" });
 
-export function Values({ item }: { item: Item }) {
-  const { session } = usePage();
-  const [wantsTables, setWantsTables] = useState(false);
-  const answer = useAnswer(() => session.values(item.name), [session, item.name]);
-  const { sideBySide, tables = [], firstPattern } = answer.value ?? {};
+export function Values({ item: { name, kind } }: { item: Item }) {
+  const answer = useEngine((engine) => engine.values(name), [name]);
+  return (
+    <Views title="Values" text="Side by side" answer={answer}>
+      {kind === "changed" && (
+        <Link to={{ page: "rule", behaviors: name, path: answer.value?.firstPattern }}>
+          Try a rule here
+        </Link>
+      )}
+    </Views>
+  );
+}
+
+export function ApprovedValue({ name }: { name: string }) {
+  const answer = useEngine((engine) => engine.approvedValue(name), [name]);
+  return <Views title="Value" text="Text" answer={answer} />;
+}
+
+interface ViewsProps {
+  title: string;
+  /** What the view that is no table is called. */
+  text: string;
+  answer: Answer<{ sideBySide: SideBySide; tables: Table[] }>;
+  children?: ComponentChildren;
+}
+
+function Views({ title, text, answer, children }: ViewsProps) {
+  const { route, refine } = usePage();
+  const { sideBySide, tables = [] } = answer.value ?? {};
+  const isTable = route.view === "table" && tables.length > 0;
   return (
     <section class="stack" aria-labelledby="values">
       <div class="row spread">
-        <h3 id="values">Values</h3>
+        <h3 id="values">{title}</h3>
         <div class="row">
-          {item.kind === "changed" && (
-            <Link to={{ page: "rule", behavior: item.name, path: firstPattern }}>
-              Try a rule here
-            </Link>
-          )}
+          {children}
           {tables.length > 0 && (
             <div class="segments">
+              <button type="button" aria-pressed={!isTable} onClick={() => refine({ view: "" })}>
+                {text}
+              </button>
               <button
                 type="button"
-                aria-pressed={!wantsTables}
-                onClick={() => setWantsTables(false)}
+                aria-pressed={isTable}
+                onClick={() => refine({ view: "table" })}
               >
-                Side by side
-              </button>
-              <button type="button" aria-pressed={wantsTables} onClick={() => setWantsTables(true)}>
                 Table
               </button>
             </div>
@@ -48,22 +72,22 @@ export function Values({ item }: { item: Item }) {
       </div>
       {!sideBySide ? (
         <Pending answer={answer} />
-      ) : wantsTables ? (
+      ) : isTable ? (
         <Tables tables={tables} />
       ) : (
-        <TwoSides {...sideBySide} />
+        <TwoSides {...sideBySide} label={text} />
       )}
     </section>
   );
 }
 
-function TwoSides({ rows, byPosition }: SideBySide) {
+function TwoSides({ rows, byPosition, label }: SideBySide & { label: string }) {
   const sides = (["old", "new"] as const).filter((side) => rows.some((row) => row[side]));
   return (
     <>
       {byPosition && <p class="faint">Too much differs to align, so lines are paired by place.</p>}
       <div class="sheet">
-        <table class="sides" aria-label="Side by side">
+        <table class="sides" aria-label={label}>
           <colgroup>{sides.map(() => [<col class="gutter" />, <col />])}</colgroup>
           <thead>
             <tr>
@@ -81,90 +105,43 @@ function TwoSides({ rows, byPosition }: SideBySide) {
   );
 }
 
-function Pair({ row, sides }: { row: LinePair; sides: ("old" | "new")[] }) {
-  const [old, fresh] = [row.old?.[1], row.new?.[1]];
-  const words =
-    row.changed && old && fresh && Math.max(old.length, fresh.length) <= LONGEST_TEXT
-      ? diffWordsWithSpace(old, fresh, { maxEditLength: MOST_WORD_EDITS })
-      : undefined;
-  const half = (side: "old" | "new") => {
+function Pair({ row, sides }: { row: LinePair; sides: Side[] }) {
+  const words = row.changed ? wordEdits(row.old?.[1], row.new?.[1]) : undefined;
+  const half = (side: Side) => {
     const [line, text] = row[side] ?? [];
-    const [Edit, edit] =
-      side === "old" ? (["del", "removed"] as const) : (["ins", "added"] as const);
+    const edit = side === "old" ? "removed" : "added";
     const look = `${side} ${text === undefined ? "absent" : row.changed ? edit : "same"}`;
-    const parts = words
-      ?.filter((part) => part[edit] || !(part.added || part.removed))
-      .map((part) => (part[edit] ? <Edit>{visible(part.value)}</Edit> : visible(part.value)));
     return (
       <>
         <td class={`gutter ${look}`}>{line}</td>
-        <td class={look}>{parts ?? <Text text={text ?? ""} />}</td>
+        <td class={look}>{words ? highlighted(words, edit) : <LongText text={text ?? ""} />}</td>
       </>
     );
   };
   return <tr>{sides.map(half)}</tr>;
 }
 
-/** Laying out megabytes on one line would stall the page, so the rest waits to be asked for. */
-function Text({ text }: { text: string }) {
-  const [isWhole, setWhole] = useState(false);
-  if (isWhole || text.length <= LONGEST_TEXT) return <>{visible(text)}</>;
-  return (
-    <>
-      {visible(text.slice(0, LONGEST_TEXT))}{" "}
-      <button type="button" onClick={() => setWhole(true)}>
-        Show {number(text.length - LONGEST_TEXT)} more characters
-      </button>
-    </>
-  );
+function wordEdits(old: string | undefined, fresh: string | undefined) {
+  if (!old || !fresh || Math.max(old.length, fresh.length) > LONGEST_TEXT) return undefined;
+  const wordsOf = (text: string) => [...WORDS.segment(visible(text))].map(({ segment }) => segment);
+  return diffArrays(wordsOf(old), wordsOf(fresh), { maxEditLength: MOST_WORD_EDITS });
 }
 
-function Tables({ tables }: { tables: Table[] }) {
-  const { some, more } = useSteps(tables, 5);
-  return (
-    <>
-      {some.map(({ path, columns, rows }) => (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
-        <section class="sheet scrolls" tabIndex={0} aria-label={`Rows of ${visible(path)}`}>
-          <table class="rows">
-            <thead>
-              <tr>
-                <th>{visible(path)}</th>
-                {columns.map((column) => (
-                  <th>{visible(column)}</th>
-                ))}
-              </tr>
-            </thead>
-            <FoldingBody rows={rows} context={2} columns={columns.length + 1} noun="row">
-              {({ index, edit, cells }) => (
-                <tr class={edit}>
-                  <th scope="row">{edit ? `${index} ${edit}` : index}</th>
-                  {cells.map((cell) => (
-                    <TableCell {...cell} />
-                  ))}
-                </tr>
-              )}
-            </FoldingBody>
-          </table>
-        </section>
-      ))}
-      {more}
-    </>
-  );
-}
-
-function TableCell({ text, changed, was }: Cell) {
-  const now = text !== undefined && <Text text={text} />;
-  if (!changed) return <td>{now}</td>;
-  return (
-    <td class="changed">
-      {was !== undefined && (
-        <del>
-          <Text text={was} />
-        </del>
-      )}
-      {was !== undefined && now && " → "}
-      {now && <ins>{now}</ins>}
-    </td>
+/** One side's line. The marks go inside its right-to-left phrases, which so stay whole. */
+function highlighted(words: NonNullable<ReturnType<typeof wordEdits>>, edit: "added" | "removed") {
+  const Edit = edit === "added" ? "ins" : "del";
+  let line = "";
+  const pieces = words
+    .filter((part) => part[edit] || !(part.added || part.removed))
+    .map((part) => {
+      const start = line.length;
+      line += part.value.join("");
+      return { start, end: line.length, isEdit: part[edit] };
+    });
+  return inOrder(line, (from, to) =>
+    pieces.map(({ start, end, isEdit }) => {
+      const text = line.slice(Math.max(start, from), Math.min(end, to));
+      return text && isEdit ? <Edit>{text}</Edit> : text;
+    }),
   );
 }

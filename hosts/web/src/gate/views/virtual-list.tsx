@@ -14,7 +14,7 @@ interface Props<T> {
   /** The place of the item that is open, or -1. */
   selected?: number;
   routeOf(item: T): Route;
-  children(item: T): ComponentChildren;
+  children(item: T, index: number): ComponentChildren;
 }
 
 /** Rows are drawn in steps of this many, with as many to spare, so that most frames draw none. */
@@ -105,7 +105,7 @@ export function VirtualList<T>(props: Props<T>) {
                 box.current?.focus({ preventScroll: true });
               }}
             >
-              {children(item)}
+              {children(item, index)}
             </a>
           );
         })}
