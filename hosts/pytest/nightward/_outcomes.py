@@ -28,6 +28,11 @@ class Outcomes:
     def add(self, node_id: str, outcome: str) -> None:
         self._before_running.append((node_id, outcome))
 
+    def forget(self, items: Iterable[pytest.Item]) -> None:
+        """Give these no outcome at all."""
+        forgotten = set(map(id, items))
+        self._collected = [item for item in self._collected if id(item) not in forgotten]
+
     def by_test(self, label: Callable[[str], str]) -> Iterable[tuple[str, str, int]]:
         """Each test with its outcome and the number of its last attempt."""
         ran = [(node_id, outcome) for (node_id, _), outcome in self._of_last_attempt.items()]

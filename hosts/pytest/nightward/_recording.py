@@ -19,20 +19,29 @@ from . import _context, _installation, _shard
 from ._copies import CopyWatch
 from ._extent import Extent
 from ._outcomes import Outcomes
+from ._running import fixtures
 from ._uncollected import Uncollected
 from ._values import registered_encoders
 from .errors import NightwardError
 
 if TYPE_CHECKING:
     from ._engine import Run
+    from ._tracing.carried import Carried
+    from ._tracing.plugin import Tracing
 
 _PLUGIN_NAME = "nightward-recording"
+_TRACING_NAME = "nightward-tracing"
 _WORKER_KEY = "nightward"
 
 
 def start_early(config: pytest.Config, context: _context.Context) -> None:
-    if not _is_starting_worker():
-        start(config, context)
+    worker = _starting_worker()
+    if worker is None:
+        if config.known_args_namespace.nightward_record:
+            start(config, context)
+    elif orders := worker.get("workerinput", {}).get(_WORKER_KEY):
+        # The rest can wait, but a conftest is about to import the project.
+        _start_tracing(config, os.path.dirname(orders["shard"]), orders["root"])
 
 
 def start(config: pytest.Config, context: _context.Context) -> None:
@@ -45,15 +54,28 @@ def start(config: pytest.Config, context: _context.Context) -> None:
         raise pytest.UsageError(f"nightward: {error}") from None
 
 
-def _is_starting_worker() -> bool:
-    """Whether xdist is starting this pytest, which has no `workerinput` yet.
+def _starting_worker() -> dict[str, Any] | None:
+    """The globals of xdist's script, if that is starting this pytest. It has no `workerinput` yet.
 
     Its environment variables cannot tell, because a pytest that a test starts inherits them.
     """
-    return not _context.is_nested() and any(
-        frame.f_globals.get("__name__") == "__channelexec__"
-        for frame, _ in traceback.walk_stack(sys._getframe())
-    )
+    if not _context.is_nested():
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_globals.get("__name__") == "__channelexec__":
+                return frame.f_globals
+    return None
+
+
+def _start_tracing(config: pytest.Config, folder: str, root: str) -> Tracing | None:
+    """Follow the run's request, if it made one."""
+    tracing: Tracing | None = config.pluginmanager.get_plugin(_TRACING_NAME)
+    path = os.path.join(folder, "request.json")
+    if tracing is None and os.path.exists(path):
+        from ._tracing import plugin, request
+
+        tracing = plugin.Tracing(config, request.load(path), root)
+        config.pluginmanager.register(tracing, _TRACING_NAME)
+    return tracing
 
 
 class Recording:
@@ -90,8 +112,17 @@ class Recording:
         self._uncollected = Uncollected(config)
         for plugin in (self._outcomes, self._extent, self._uncollected):
             config.pluginmanager.register(plugin)
+        config.pluginmanager.register(fixtures.Fixtures(self._capturer), fixtures.PLUGIN_NAME)
         self._copies = CopyWatch(self._capturer.project.root)
         config.add_cleanup(self._copies.stop)
+        self._tracing = _start_tracing(config, self._folder, self._capturer.project.root)
+        self._carried: Carried | None = None
+        request = self._tracing.request if self._tracing else None
+        if request and (request.carried_files or request.carried_tests):
+            from ._tracing import carried
+
+            self._carried = carried.Carried(request, self._capturer, self._outcomes.forget)
+            config.pluginmanager.register(self._carried)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -109,6 +140,7 @@ class Recording:
         node.workerinput[_WORKER_KEY] = {
             "cwd": self._context.cwd,
             "store": self._context.store,
+            "root": self._capturer.project.root,
             "shard": _shard.new_path(self._folder),
             "probe": self._capturer.probe,
         }
@@ -123,6 +155,7 @@ class Recording:
         if self._shard.is_inherited:
             return
         label = self._capturer.labels.test
+        traces, traced = self._tracing.finish(self._capturer) if self._tracing else ({}, {})
         try:
             self._capturer.declare_rules()
             # This process has the outcome of all their tests, the one that crashed included.
@@ -132,6 +165,8 @@ class Recording:
                 reason = f"behavior `{name}` is captured by only some repeats of its test"
                 self._shard.refuse(label(test), reason)
             uncollected = sorted(set(map(label, self._uncollected.ids)))
+            if self._carried:
+                uncollected = [test for test in uncollected if not self._carried.covers(test)]
             has_left_out = bool(uncollected) or self._outcomes.has_left_out
             end = {
                 "whole": list(map(label, self._extent.whole())),
@@ -139,7 +174,7 @@ class Recording:
                 "copies": self._copies.copies(),
                 "encoders": registered_encoders(self._capturer.labels.file),
             }
-            self._shard.close(self._outcomes.by_test(label), uncollected, end)
+            self._shard.close(self._outcomes.by_test(label), uncollected, end | traced, traces)
         except (NightwardError, OSError) as error:
             self._fail(error)
         else:

@@ -56,6 +56,11 @@ class Shard:
             if at_once or self._file.closed or len(self._buffer) > self._limit:
                 self._flush()
 
+    def add_test(self, test: str, outcome: str) -> None:
+        """For what stands as a test, but is none that pytest collects."""
+        uncollected = {"uncollected": True} if outcome == "deselected" else {}
+        self.append(_line(type="test", id=test, outcome=outcome, **uncollected))
+
     def refuse(self, test: str, reason: str) -> None:
         """Record that evidence is missing, in a way that outlasts this process."""
         line = _line(type="test", id=test, outcome="error", refused=reason)
@@ -73,10 +78,12 @@ class Shard:
         outcomes: Iterable[tuple[str, str, int]],
         uncollected: Iterable[str],
         end: Mapping[str, object],
+        traces: Mapping[str, str],
     ) -> None:
+        """`traces` has more keys for some tests' records, as JSON text that starts with a comma."""
         tests = "".join(
             f'{{"type": "test", "id": {quote(test)}, "outcome": "{outcome}", '
-            f'"attempt": {attempt}}}\n'
+            f'"attempt": {attempt}{traces.get(test, "")}}}\n'
             for test, outcome, attempt in outcomes
         )
         with self._lock, closing(self._file):

@@ -41,7 +41,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
         options.nightward_record, options.nightward_dir = True, os.environ["NIGHTWARD_STORE"]
         args += ["--nightward-record", f"--nightward-dir={options.nightward_dir}"]
     context = _context_of(early_config, options.nightward_dir)
-    if options.nightward_record:
+    if options.nightward_record or "PYTEST_XDIST_WORKER" in os.environ:
         from ._recording import start_early
 
         start_early(early_config, context)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from nightward._compare.functions import outline_functions
 from nightward._compare.outline import outline
 
 
@@ -146,3 +147,50 @@ def test_the_command_answers_each_path(tmp_path):
     assert invalid == {"error": "line 3: invalid syntax"}
     assert "null bytes" in binary["error"]
     assert absent == {"error": "No such file or directory"}
+
+
+FUNCTIONS = '''
+RATE = 1
+class Cart:
+    @property
+    def total(self, extra=0):
+        """Doc."""
+        def inner():
+            yield 1
+        return 1
+    @total.setter
+    def total(self, value): pass
+if RATE:
+    def fee(): return 2
+'''
+
+
+def test_functions_have_unique_names_and_start_at_their_decorators():
+    found = outline_functions(FUNCTIONS.encode())["functions"]
+    assert [(it["name"], it["first"], it["last"]) for it in found] == [
+        ("Cart.total", 4, 9),
+        ("Cart.total#2", 10, 11),
+        ("fee", 13, 13),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moved"),
+    [
+        ("return 1", "# Why.\n        return (1)", []),
+        ("return 1", "return 1.0", ["Cart.total"]),
+        ("yield 1", "return 1", ["Cart.total"]),
+        ("return 2", "yield 2", ["top", "fee"]),
+        ("Doc.", "Text.", ["top", "Cart.total"]),
+        ("extra=0", "extra: int=0", ["top", "Cart.total"]),
+        ("@property", "@staticmethod", ["top", "Cart.total"]),
+        ("RATE = 1", "RATE = True", ["top"]),
+    ],
+)
+def test_an_edit_moves_the_digests_of_what_can_show_it(old, new, moved):
+    def digests(source):
+        found = outline_functions(source.encode())
+        return {"top": found["top"]} | {it["name"]: it["digest"] for it in found["functions"]}
+
+    before, now = digests(FUNCTIONS), digests(FUNCTIONS.replace(old, new))
+    assert [name for name in before if before[name] != now[name]] == moved

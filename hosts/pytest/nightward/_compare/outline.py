@@ -1,6 +1,7 @@
 """Describe each statement of some files, so that the engine can tell what an edit changed.
 
-Run as a module, it reads a JSON list of paths and prints one line for each.
+Run as a module, it reads a JSON list of paths and prints one line for each. With `--functions`
+that line describes whole functions.
 """
 
 from __future__ import annotations
@@ -12,8 +13,9 @@ from collections.abc import Iterator
 from hashlib import blake2b
 
 from .definitions import defines
+from .functions import outline_functions
 from .scalars import Node, scalar
-from .statements import Context, Function, own_fields, parse, walk
+from .statements import Context, Function, own_fields, parse, token, walk
 
 _MOST_CONSTANTS = 10_000
 _MOST_CHARACTERS = 300
@@ -40,7 +42,7 @@ def _describe(node: ast.stmt, context: Context) -> dict[str, object]:
         if not context.in_function:
             names = (*names, node.name)
     parts = list(_parts(node, context))
-    digest = blake2b(ascii((context.blocks, [*map(_token, parts)])).encode(), digest_size=8)
+    digest = blake2b(ascii((context.blocks, [*map(token, parts)])).encode(), digest_size=8)
     return {
         "unit": ".".join(names),
         "place": place,
@@ -94,15 +96,6 @@ def _is_plain(decorator: ast.expr) -> bool:
     return isinstance(decorator, ast.Name) and decorator.id in _PLAIN_DECORATORS
 
 
-def _token(part: object) -> object:
-    if isinstance(part, ast.Constant):
-        # `repr` refuses a very long int.
-        return (hex(part.value), "int") if type(part.value) is int else (part.value,)
-    if isinstance(part, ast.AST):
-        return [type(part).__name__]
-    return [len(part)] if isinstance(part, list) else part
-
-
 def _reads(parts: list[object]) -> list[str]:
     names = set()
     for part in parts:
@@ -137,10 +130,13 @@ def _constants(parts: list[object]) -> list[Node]:
     return [node for _, _, node in found[:_MOST_CONSTANTS]]
 
 
-def _answer(path: str) -> dict[str, object]:
+def _answer(path: str, *, by_function: bool) -> dict[str, object]:
     try:
         with open(path, "rb") as file:
-            return {"statements": outline(file.read(), path)}
+            source = file.read()
+        if by_function:
+            return outline_functions(source, path)
+        return {"statements": outline(source, path)}
     except SyntaxError as error:
         return {"error": f"line {error.lineno}: {error.msg}" if error.lineno else error.msg}
     except OSError as error:
@@ -152,8 +148,9 @@ def _answer(path: str) -> dict[str, object]:
 
 
 def main() -> None:
+    by_function = "--functions" in sys.argv[1:]
     for path in json.loads(sys.stdin.buffer.read()):
-        print(json.dumps(_answer(path), separators=(",", ":")))
+        print(json.dumps(_answer(path, by_function=by_function), separators=(",", ":")))
 
 
 if __name__ == "__main__":

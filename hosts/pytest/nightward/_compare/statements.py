@@ -64,6 +64,22 @@ def own_fields(node: ast.AST) -> Iterator[tuple[str, object]]:
             yield name, value
 
 
+def first_line(node: ast.stmt) -> int:
+    """That of its first decorator, if it has one."""
+    decorators = getattr(node, "decorator_list", None)
+    return int(decorators[0].lineno) if decorators else node.lineno
+
+
+def token(part: object) -> object:
+    """What stands for a node, a list or a value in a digest, without what it holds."""
+    if isinstance(part, ast.Constant):
+        # `repr` refuses a very long int.
+        return (hex(part.value), "int") if type(part.value) is int else (part.value,)
+    if isinstance(part, ast.AST):
+        return [type(part).__name__]
+    return [len(part)] if isinstance(part, list) else part
+
+
 def _inside(node: ast.stmt, kind: str, context: Context) -> Context:
     if isinstance(node, Function | ast.ClassDef):
         is_class = isinstance(node, ast.ClassDef)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from typing import Any
 
-from ..statements import Function, blocks
+from ..statements import Function, blocks, first_line
 from .conditions import PATHS_OF_A_PROBE, Conditions, report
 from .reports import BUILTINS, HIT, PATH
 
 Probe = tuple[int, int, int, bool]
+_LOCATED = (ast.expr, ast.stmt, ast.ExceptHandler)
 _Wanted = dict[tuple[int, int], list[tuple[int, bool]]]
 
 
 def inject(tree: ast.Module, probes: Iterable[Probe]) -> None:
+    """Each probe is a statement's line and column, its number, and whether it guides."""
     wanted: _Wanted = {}
     for line, column, number, guides in probes:
         wanted.setdefault((line, column), []).append((number, guides))
@@ -23,6 +26,22 @@ def inject(tree: ast.Module, probes: Iterable[Probe]) -> None:
         pending += [(node, inner) for node in block for _, inner in blocks(node)]
         _inject_block(owner, block, wanted)
     _locate(tree)
+
+
+def report_entries(tree: ast.Module, path: str, entered: str, loaded: str) -> None:
+    """Each function calls `entered` with its file and first line. The module calls `loaded`."""
+    pending = list(tree.body)
+    while pending:
+        node = pending.pop()
+        pending += [child for _, block in blocks(node) for child in block]
+        if isinstance(node, Function):
+            function: Any = (path, first_line(node))
+            call = ast.Call(ast.Name(entered, ast.Load()), [ast.Constant(function)], [])
+            start = _preamble(node, node.body)
+            first = node.body[min(start, len(node.body) - 1)]
+            node.body.insert(start, ast.fix_missing_locations(_at(_where_defined(call), first)))
+    last = ast.Expr(ast.Call(ast.Name(loaded, ast.Load()), [], []))
+    tree.body.append(ast.fix_missing_locations(_at(last, tree.body[-1]) if tree.body else last))
 
 
 def _inject_block(owner: ast.AST, block: list[ast.stmt], wanted: _Wanted) -> None:
@@ -61,7 +80,13 @@ def _reports(node: ast.stmt, wanted: _Wanted) -> list[ast.stmt]:
     guiding = [number for number, guides in probes if guides]
     if guiding:
         calls.append(report(PATH, min(guiding) * PATHS_OF_A_PROBE))
-    return [ast.Expr(call) for call in calls]
+    return [_where_defined(call) for call in calls]
+
+
+def _where_defined(call: ast.expr) -> ast.stmt:
+    """cloudpickle can send a function to a process that has no probes."""
+    ignore = ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])
+    return ast.Try([ast.Expr(call)], [ignore], [], [])
 
 
 def _guide(node: ast.stmt, wanted: _Wanted) -> None:
@@ -89,5 +114,5 @@ def _locate(tree: ast.Module) -> None:
     # As `ast.fix_missing_locations`, which runs out of stack on a long chain of `elif`.
     for parent in ast.walk(tree):
         for child in ast.iter_child_nodes(parent):
-            if isinstance(child, ast.expr) and not hasattr(child, "lineno"):
+            if isinstance(child, _LOCATED) and not hasattr(child, "lineno"):
                 ast.copy_location(child, parent)

@@ -6,6 +6,7 @@ import builtins
 import os
 import runpy
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any, Generic, TypeVar
@@ -16,13 +17,14 @@ from .injection import Probe, inject
 from .reports import BUILTINS, hits
 
 _Value = TypeVar("_Value")
+_CodeOf = Callable[[str, SourceFileLoader | None], CodeType | None]
 
 
-class _Files(Generic[_Value]):
+class Files(Generic[_Value]):
     """A value for each of some files, by whatever path they are reached."""
 
-    def __init__(self, job: Job, values: dict[str, _Value]) -> None:
-        self._values = {_real(job.path(path)): value for path, value in values.items()}
+    def __init__(self, folder: str, values: dict[str, _Value]) -> None:
+        self._values = {_real(os.path.join(folder, path)): value for path, value in values.items()}
         given = map(os.path.normcase, values)
         self._names = {os.path.basename(path) for path in [*self._values, *given]}
 
@@ -37,25 +39,33 @@ def install(job: Job) -> None:
     """Probe the job's files from now on. Modules that are loaded already stay as they are."""
     vars(builtins).update(BUILTINS)
     if job.probes:
-        sources = _Files(job, job.probes)
-        _probe_imports(sources)
-        _probe_scripts(sources)
+        sources = Files(job.top, job.probes)
+
+        def probed(path: str, _: object) -> CodeType | None:
+            probes = sources.get(path)
+            return _compile(path, probes) if probes else None
+
+        replace_code(probed)
     if job.data:
-        _watch(_Files(job, job.data))
+        watch(Files(job.top, job.data))
 
 
-def _probe_imports(sources: _Files[list[Probe]]) -> None:
+def replace_code(code_of: _CodeOf) -> None:
+    """Ask `code_of` first, with a file's path and its loader if any. No bytecode is written."""
+    _probe_imports(code_of)
+    _probe_scripts(code_of)
+
+
+def _probe_imports(code_of: _CodeOf) -> None:
     original = SourceFileLoader.get_code
 
     def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
-        path = os.fspath(self.path)
-        probes = sources.get(path)
-        return _compile(path, probes) if probes else original(self, fullname)
+        return code_of(os.fspath(self.path), self) or original(self, fullname)
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
 
 
-def _probe_scripts(sources: _Files[list[Probe]]) -> None:
+def _probe_scripts(code_of: _CodeOf) -> None:
     # `runpy.run_path` reads its file without a loader.
     original = vars(runpy)["_get_code_from_file"]
 
@@ -63,10 +73,7 @@ def _probe_scripts(sources: _Files[list[Probe]]) -> None:
         found = original(*arguments)
         # Older versions give the file's name too.
         code = found[0] if isinstance(found, tuple) else found
-        probes = sources.get(code.co_filename)
-        if not probes:
-            return found
-        code = _compile(code.co_filename, probes)
+        code = code_of(code.co_filename, None) or code
         return (code, *found[1:]) if isinstance(found, tuple) else code
 
     vars(runpy)["_get_code_from_file"] = get_code_from_file
@@ -79,7 +86,9 @@ def _compile(path: str, probes: list[Probe]) -> CodeType:
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-def _watch(data: _Files[int]) -> None:
+def watch(data: Files[int]) -> None:
+    """Report each file's number as a hit when it is opened."""
+
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "sqlite3.connect"):
             return
