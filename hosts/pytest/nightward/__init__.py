@@ -8,7 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Protocol, TypeVar, overload
 
-__all__ = ["Behavior", "__version__", "capture", "encoder", "example"]
+__all__ = ["Behavior", "__version__", "behavior", "capture", "encoder", "example"]
 __version__ = "0.4.0"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -30,6 +30,18 @@ class Behavior(Protocol):
         scrub: bool = True,
     ) -> None:
         """Capture `value` as it is now. A difference from the approved value fails no test."""
+
+
+def _behavior(*arguments: Any, **keywords: Any) -> None:
+    # Python's own check of the arguments would leave no trace of the lost capture.
+    __tracebackhide__ = True
+    from ._running.capturing import capture
+
+    capture(sys._getframe().f_back or sys._getframe(), arguments, keywords)
+
+
+behavior: Behavior = _behavior
+"""The fixture as a function: for a `unittest.TestCase`, a fixture of wider scope and Hypothesis."""
 
 
 @overload

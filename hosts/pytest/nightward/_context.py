@@ -51,6 +51,10 @@ def current() -> Context:
     return _stack[-1]
 
 
+def is_in_pytest() -> bool:
+    return len(_stack) > 1
+
+
 def is_nested() -> bool:
     return len(_stack) > 2
 

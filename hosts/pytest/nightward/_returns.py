@@ -30,7 +30,7 @@ def check_capturable(item: pytest.Item) -> None:
     if unittest and item.cls and issubclass(item.cls, unittest.TestCase):
         raise pytest.UsageError(
             f"{item.nodeid}: `@capture` cannot see what a unittest.TestCase method returns: "
-            "make it a plain test function"
+            "call `nightward.behavior(name, value)` in it"
         )
     if inspect.isasyncgenfunction(item.function):
         raise pytest.UsageError(
