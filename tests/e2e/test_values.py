@@ -20,6 +20,10 @@ class Cart:
 
 nightward.encoder(Cart)(lambda cart: cart.text)
 
+class Node:
+    def __init__(self, weight, next=None):
+        self._weight, self.next = weight, next or self
+
 def caused_by(text):
     error = ValueError("no")
     error.__cause__ = KeyError(text)
@@ -66,6 +70,9 @@ PAIRS = {
     "end of text": ("'ok\\n\\n'", "'ok'"),
     "line-end spaces": ("'p \\n\\nq'", "'p\\n\\nq'"),
     "line ends": ("'x\\ny'", "'x\\r\\ny'"),
+    "plain": ("Node(1)", "Node(2)"),
+    "shared": ("[Node(1)] * 2", "[Node(1), Node(1)]"),
+    "shared in a set": ("{Node(n, Node(0)) for n in range(5)}", "{Node(n) for n in range(5)}"),
     "hook": ("Cart('Cart\\n')", "Cart('Cart')"),
     "spelled tag": ("{'!set': [2, 1]}", "{'!set': [1, 2]}"),
     "spelled refusal": ("{'!unsupported': 'a'}", "{'!unsupported': 'b'}"),
@@ -134,8 +141,8 @@ def test_a_bad_value_fails_its_test_with_its_path(project, flags):
     project.write(
         "test_app.py",
         """
-        import pytest
-        class Socket: pass
+        import pytest, threading
+        class Socket(threading.local): pass
         loop = []
         loop.append(loop)
         VALUES = [{"a": [1, Socket()]}, {"loop": loop}, ["\\ud800"], {"rows": (n for n in [1])}]
@@ -156,6 +163,19 @@ def test_a_bad_value_fails_its_test_with_its_path(project, flags):
     ]:
         assert message in output
     assert project.store.exists() == bool(flags)
+
+
+def test_no_file_of_the_store_holds_a_secret_of_an_object(project):
+    project.captures(
+        "options = argparse.Namespace(password=os.environ['WORD'], url=os.environ['SHOP_TOKEN'])",
+        "behavior('options', options)",
+        imports="import argparse, os",
+    )
+    project.env |= {"WORD": "hunter2-word", "SHOP_TOKEN": "hunter2-token"}
+    project.approve_all()
+    files = [file for file in project.store.rglob("*") if file.is_file()]
+    assert [file for file in files if b"hunter2" in file.read_bytes()] == []
+    assert project.run(env={"WORD": "another", "SHOP_TOKEN": "a-new-one"})["boundary"] == "intact"
 
 
 def test_a_baseline_converted_to_crlf_is_intact_and_is_not_rewritten(project):

@@ -7,6 +7,7 @@ import ipaddress
 import json
 import subprocess
 import sys
+import threading
 import types
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
@@ -159,11 +160,11 @@ def test_repeated_keys_of_a_text_subclass_keep_the_order_of_their_values():
     ("value", "why"),
     [
         (object(), "a value of type object cannot be captured"),
-        (len, "builtin_function_or_method cannot be captured"),
+        (threading.Lock(), "lock cannot be captured"),
         ("\ud83d\ude00", "surrogate"),
         (iter([1]), "would use it up"),
     ],
-    ids=["object", "function", "surrogates", "iterator"],
+    ids=["object", "lock", "surrogates", "iterator"],
 )
 def test_what_cannot_be_encoded_is_marked_in_place(value, why):
     before, marked = encoded([1, value])
@@ -246,12 +247,16 @@ def test_plain_data_cannot_have_a_hook(cls):
     ("imports", "value", "loaded"),
     [
         ("import decimal", "[{1}, decimal.Decimal(1), object(), KeyError(), {(1,): 2}]", []),
+        ("import re", "[re.compile(''), type('Plain', (), {})(), len]", []),
+        ("import msgspec", "msgspec.defstruct('S', [])()", ["msgspec"]),
         ("import numpy", "numpy.arange(2)", ["numpy"]),
         ("import pydantic", "pydantic.create_model('M', a=(int, 1))()", ["pydantic"]),
     ],
 )
 def test_no_library_is_imported_unless_the_value_comes_from_it(imports, value, loaded):
     libraries = {"attr", "docx", "numpy", "openpyxl", "pandas", "polars", "pydantic", "pypdf"}
+    libraries |= {"django", "flask", "httpx", "lxml", "msgspec", "pyarrow", "requests", "scipy"}
+    libraries |= {"sqlalchemy", "sqlite3", "starlette", "werkzeug", "xarray"}
     program = (
         f"{imports}; import sys, nightward.adapters, nightward.pytest_plugin, nightward.scrub\n"
         f"nightward._values.encode({value}); print(*sorted(sys.modules.keys() & {libraries}))"

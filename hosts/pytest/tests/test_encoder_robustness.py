@@ -60,6 +60,7 @@ def test_nothing_is_imported_or_opened_while_encoding():
         pd.Timestamp(0),
         pd.Series(["a"], dtype=object),
         pl.Series([1]),
+        subprocess.CompletedProcess(["tool", "--password=a"], 0, b"out", lambda: 1),
     ]
     expected = encode(values)
     with (

@@ -18,6 +18,9 @@ from . import (
 from .classes import lineage
 from .hooks import hook_for
 from .nodes import Converter, Form, unknown_type
+from .objects.forms import known_form
+from .objects.instances import whole_for
+from .objects.nodes import Whole
 from .state import StateReader
 
 # In this order, and before any library: nightward 0.3.4 stored their subclasses as the base value.
@@ -35,31 +38,49 @@ _STANDARD_FORMS = standard.FORMS | {
     "builtins.set": containers.SET,
     "collections.deque": containers.DEQUE,
 }
+_ITERATOR = Form(standard.refuse_iterator)
 _PROTOCOLS = {
     abc.Mapping: mappings.MAPPING,
     abc.Set: containers.SET,
     abc.ValuesView: containers.ITEMS,
-    abc.Iterator: Form(standard.refuse_iterator),
+    abc.Iterator: _ITERATOR,
 }
 
 
-class Converters(dict[type, Converter]):
+class Converters:
     """The converters for one value. Between values, classes may be patched and hooks added."""
 
-    def __missing__(self, cls: type) -> Converter:
-        converter = self[cls] = hook_for(cls) or _whole_converter(cls)
+    def __init__(self) -> None:
+        self._by_class: dict[type, Converter | Whole] = {}
+
+    def of(self, value: object) -> Converter | Whole:
+        cls: type = type(value)
+        converter = self._by_class.get(cls)
+        if converter is None:
+            converter = self._by_class[cls] = hook_for(cls) or _converter_for(cls)
+        if type(converter) is Whole and converter.keeps_old_form:
+            form = _form_for(cls)
+            if form and converter.keeps_old_form(value):
+                return _with_state(form, cls)
         return converter
 
 
-def _whole_converter(cls: type) -> Converter:
-    form = _form_for(cls)
+def _converter_for(cls: type) -> Converter | Whole:
+    form, whole = _form_for(cls), known_form(cls)
+    # What release 0.4.0 had a form for keeps it, such as a model that is a dataclass too.
+    if whole and (form in (None, _ITERATOR) or whole.keeps_old_form):
+        return whole
     if form is None:
-        return unknown_type
+        return whole_for(cls) or unknown_type
+    return _with_state(form, cls)
+
+
+def _with_state(form: Form, cls: type) -> Converter:
     reader = StateReader(cls)
-    return form.convert if reader.finds_nothing() else partial(_convert_whole, form, reader)
+    return form.convert if reader.finds_nothing() else partial(_convert_with_state, form, reader)
 
 
-def _convert_whole(form: Form, reader: StateReader, value: object) -> object:
+def _convert_with_state(form: Form, reader: StateReader, value: object) -> object:
     # First, because converting may fill a cache of the value's own.
     state = reader.read(value)
     content = form.convert(value)

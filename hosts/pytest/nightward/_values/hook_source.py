@@ -32,13 +32,17 @@ def module_source(module: Mapping[str, Any]) -> Source | None:
 
 
 def function_text(function: FunctionType) -> str:
+    return function_source(function) or _outline(function.__code__)
+
+
+def function_source(function: FunctionType) -> str | None:
     code = function.__code__
     # Cached bytecode keeps the old `co_filename` after a project is moved.
     file = str(function.__globals__.get("__file__"))
     source = _parse(file if basename(file) == basename(code.co_filename) else code.co_filename)
     nodes = [] if source is None else _definitions(source.tree, code)
     if source is None or not nodes:
-        return _outline(code)
+        return None
     if len(nodes) > 1:
         nodes = _compiling_to(code, source.text) or nodes
     return "\n".join(node_text(source, node) for node in nodes)

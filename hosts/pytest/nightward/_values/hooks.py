@@ -37,7 +37,7 @@ def hook_for(cls: type) -> Converter | None:
     for base in cls.__mro__ if _encoders else ():
         for hook in reversed(_encoders):
             if hook.cls is base:
-                return partial(_apply, hook.function)
+                return partial(_apply, hook.function, {})
     return None
 
 
@@ -59,8 +59,11 @@ def registered_encoders(label_file: Callable[[str], str]) -> list[dict[str, str]
     return items
 
 
-def _apply(function: Converter, value: object) -> object:
-    result = function(value)
+def _apply(function: Converter, results: dict[int, tuple[object, Any]], value: object) -> object:
+    # A value with objects is read a second time, and the function may have used up a stream.
+    if id(value) not in results:
+        results[id(value)] = (value, function(value))
+    result = results[id(value)][1]
     # A lone "value" field is nested too, or returning `{"value": 1}` would equal returning `1`.
     fields = result if type(result) is dict and list(result) != ["value"] else {"value": result}
     return instance(class_name(type(value)), fields)

@@ -38,7 +38,7 @@ def _convert_record(value: object) -> object:
     content = instance(class_name(cls), attributes(value, declared_fields(cls)))
     if computed := getattr(getattr(cls, "__pydantic_decorators__", None), "computed_fields", ()):
         return _adding(
-            content, _read(value, computed), "the computed fields of a pydantic dataclass"
+            content, read_fields(value, computed), "the computed fields of a pydantic dataclass"
         )
     return content
 
@@ -53,7 +53,7 @@ def _convert_model(model: Any) -> object:
         fields = {name: value for name, value in fields.items() if name in kept}
         fields |= attributes(model, getattr(cls, "model_computed_fields", ()))
     # SQLAlchemy empties a row at each commit, and loads its fields again when they are read.
-    expired = _read(model, [name for name in declared or () if name not in fields])
+    expired = read_fields(model, [name for name in declared or () if name not in fields])
     content = _adding(instance(class_name(cls), fields), expired, "the fields of an expired row")
     # An extra may have the name of a field that has an alias, and then takes its place above.
     extras = getattr(model, "__pydantic_extra__", None) or {}
@@ -66,7 +66,7 @@ def _convert_model(model: Any) -> object:
     return _adding(content, private, f"the private attributes of {class_name(cls)}")
 
 
-def _read(value: object, names: Iterable[str]) -> State:
+def read_fields(value: object, names: Iterable[str]) -> State:
     """The attributes that are set, among `names`. One that cannot be read is refused in place."""
     found: State = {}
     for name in names:

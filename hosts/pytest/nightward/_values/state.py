@@ -42,7 +42,8 @@ class StateReader:
     def finds_nothing(self) -> bool:
         return not (self._dict or self._slots or self._constants or self._getters)
 
-    def read(self, value: object) -> State:
+    def read_class(self, value: object) -> State:
+        """What the class holds for `value`: its attributes, and properties with state."""
         state = dict(self._constants)
         for name, getter in self._getters.items():
             try:
@@ -52,6 +53,10 @@ class StateReader:
                 continue
             if _is_data(found, self._cls):
                 state[name] = found
+        return state
+
+    def read(self, value: object) -> State:
+        state = self.read_class(value)
         for name, slot in self._slots.items():
             try:
                 state[name] = slot.__get__(value)
@@ -88,6 +93,35 @@ class StateReader:
 
 def own_state(value: object) -> State:
     return StateReader(type(value)).read(value)
+
+
+def instance_state(value: object) -> State:
+    """Every slot and attribute of `value` itself, whichever class declares it, but for caches."""
+    cls: type = type(value)
+    attributes, _, caches = _layout(cls)
+    state: State = {}
+    for name, slot in _every_slot(cls).items():
+        try:
+            state[name] = slot.__get__(value)
+        except AttributeError:
+            continue
+    if attributes:
+        state.update(dict.items(attributes.__get__(value)))
+    return {
+        name: found
+        for name, found in state.items()
+        if name not in caches and name != "__orig_class__"
+    }
+
+
+@lru_cache(maxsize=4096)
+def _every_slot(cls: type) -> dict[str, Any]:
+    slots: dict[str, Any] = {}
+    for base in cls.__mro__:
+        for name, found in vars(base).items() if "__slots__" in vars(base) else ():
+            if isinstance(found, MemberDescriptorType) and found.__objclass__ is base:
+                slots[f"{base.__name__}.{name}" if name in slots else name] = found
+    return slots
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """The general path: writes any value, with a stack of its own in place of recursion."""
 
-import math
 from collections.abc import Iterator
 from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii as quote
@@ -9,17 +8,10 @@ from typing import Any
 
 from ..errors import NightwardError
 from .dispatch import Converters
-from .nodes import (
-    Bulk,
-    Location,
-    Members,
-    NewlyKept,
-    digits,
-    has_surrogate,
-    invalid_text,
-    scalar,
-    unsupported,
-)
+from .leaves import cycle, leaf_text, path_text, too_deep
+from .nodes import Bulk, Location, Members, NewlyKept, scalar
+from .objects.nodes import Whole
+from .objects.writing import encode_objects
 from .plain import MAX_DEPTH, encode_plain
 
 _MAX_SIZE = 128 * 2**20
@@ -71,15 +63,16 @@ def encode_any(value: object, root: PurePath | None = None) -> tuple[str, list[s
             if id(child) in earlier.spans:
                 write(earlier.again(child))
                 continue
-            node = _cycle() if id(child) in open_ids else child
-            if isinstance(written := _resolve(node, root, converters, notes), str):
+            node = cycle() if id(child) in open_ids else child
+            written = _resolve(node, root, converters, notes)
+            if written is None:
+                # Nothing of an object can be written before all references to it are known.
+                return encode_objects(value, converters, root)
+            if isinstance(written, str):
                 write(written)
                 continue
             if len(stack) == MAX_DEPTH:
-                raise NightwardError(
-                    f"the value is nested more than {MAX_DEPTH} levels deep: "
-                    "flatten it, or capture a part of it"
-                )
+                raise too_deep()
             commas = chain([""], repeat(","))
             open_ids.add(id(node))
             if isinstance(written, Members):
@@ -104,24 +97,19 @@ def encode_any(value: object, root: PurePath | None = None) -> tuple[str, list[s
 
 def _resolve(
     node: Any, root: PurePath | None, converters: Converters, notes: set[str]
-) -> str | Members | list[object]:
-    """Convert `node` until it is finished JSON text or a container to descend into."""
+) -> str | Members | list[object] | None:
+    """Convert `node` until it is finished JSON text or a container to descend into.
+
+    None stands for a value of the package `objects`.
+    """
     while True:
         cls: type = type(node)
-        if cls is str:
-            return invalid_text() if has_surrogate(node) else quote(node)
-        if cls is int:
-            return digits(node)
-        if cls is float:
-            return repr(node) if math.isfinite(node) else scalar("!float", repr(node))
         if cls is Members or cls is list:
             return node  # type: ignore[no-any-return]
-        if node is None:
-            return "null"
-        if cls is bool:
-            return "true" if node else "false"
+        if (text := leaf_text(node)) is not None:
+            return text
         if cls is Location:
-            return scalar("!path", _path_text(node.path, root))
+            return scalar("!path", path_text(node.path, root))
         if cls is Bulk:
             if text := encode_plain(node.content):
                 return text
@@ -129,21 +117,7 @@ def _resolve(
         elif cls is NewlyKept:
             notes.add(node.note)
             node = node.content
+        elif isinstance(converter := converters.of(node), Whole):
+            return None
         else:
-            node = converters[cls](node)
-
-
-def _path_text(path: PurePath, root: PurePath | None) -> str:
-    if root is not None and path.is_absolute():
-        depth = len(root.parts)
-        # By its parts too, because a fake file system's path is never relative to a real one.
-        if path.parts[:depth] == root.parts or path.is_relative_to(root):
-            # pathlib drops a leading "./", so no path that was relative already starts with one.
-            return "./" + "/".join(path.parts[depth:])
-    return path.as_posix()
-
-
-def _cycle() -> Members:
-    return unsupported(
-        "the value contains itself: leave out the reference that leads back, or mask it with a rule"
-    )
+            node = converter(node)
