@@ -50,7 +50,7 @@ class Shower:
     def _text(self, value: Any) -> str:
         cls = type(value)
         if cls in _PLAIN:
-            return _int_text(value) if cls is int else repr(value)
+            return int_text(value) if cls is int else repr(value)
         self._values += 1
         identity = id(value)
         if identity in self._open or len(self._open) > _DEEPEST or self._values > _MOST_VALUES:
@@ -163,7 +163,7 @@ class Shower:
         # Attributes first, since reading the items may use them up.
         is_brief = bool(texts) and self._objects > _MOST_IN_FULL
         attributes = {} if is_brief else self._attributes(value, shape)
-        contents = [_base_text(value, shape.base)] if shape.base else []
+        contents = [base_text(value, shape.base)] if shape.base else []
         if shape.items:
             contents.append(self._items(value, shape, attributes))
         contents += self._named(attributes, shape)
@@ -265,14 +265,14 @@ def _own_texts(value: object, shape: Shape) -> dict[object, str]:
     return texts
 
 
-def _base_text(value: Any, base: Any) -> str:
+def base_text(value: Any, base: Any) -> str:
     if base is int:
-        return _int_text(int.__index__(value))
+        return int_text(int.__index__(value))
     # The reprs of the others would name the subclass.
     return str(base.__repr__(value) if base.__module__ == "builtins" else base.__str__(value))
 
 
-def _int_text(value: int) -> str:
+def int_text(value: int) -> str:
     # Python refuses to write very long numbers in decimal, and is slow at it.
     if value.bit_length() <= _LARGEST_INT_BITS:
         return repr(value)
