@@ -7,6 +7,7 @@ import { runInNewContext, runInThisContext } from "node:vm";
 import { transformSync } from "esbuild";
 import { encode } from "../src/capture/encode.ts";
 import { emptyFolder, writeFiles } from "./projects.js";
+import { generator, ROUNDS } from "./random.js";
 
 const isRefused = (json) => json.includes('"!unsupported"');
 const build = (body, run = runInThisContext) => run(`(() => { ${body} })()`);
@@ -75,14 +76,6 @@ const ODDITIES = [
   "#helper() {} static #count = 0;",
 ];
 
-function generator(seed) {
-  let state = seed;
-  return (list) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return list[Math.floor((state / 2 ** 32) * list.length)];
-  };
-}
-
 /** The source of a value of a class two below `base`, before and after one change. */
 function randomPair(pick, bases) {
   const base = pick(Object.keys(bases));
@@ -115,10 +108,9 @@ function randomPair(pick, bases) {
 }
 
 test("one change to the state of a random class changes its form, or it is refused", () => {
-  const pick = generator(Number(process.env.SEED ?? 16));
-  const rounds = Number(process.env.ROUNDS ?? 300);
+  const pick = generator(16);
   let stored = 0;
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     const isApart = round % 20 === 0;
     const run = isApart ? runInNewContext : runInThisContext;
     const sources = randomPair(pick, isApart ? BASES : { ...BASES, ...NODE_BASES });
@@ -127,7 +119,7 @@ test("one change to the state of a random class changes its form, or it is refus
     assert.ok(isRefused(after) || after !== before, `${sources.join("\n")}\n${after}`);
     stored += isRefused(after) ? 0 : 1;
   }
-  assert.ok(stored > rounds / 4, `only ${stored} were stored`);
+  assert.ok(stored > ROUNDS / 4, `only ${stored} were stored`);
 });
 
 const DATE = '{"!datetime":"1970-01-01T00:00:00+00:00"}';

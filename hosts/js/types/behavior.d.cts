@@ -14,3 +14,15 @@ export interface BehaviorOptions {
  * `nightward run` does that.
  */
 export function behavior(name: string, value: unknown, options?: BehaviorOptions): void;
+
+/** What `withBody` needs of a `Response`, so that these types need neither the DOM's nor Node's. */
+export interface FetchResponse {
+  readonly bodyUsed: boolean;
+  clone(): { arrayBuffer(): Promise<ArrayBuffer> };
+}
+
+/**
+ * Reads a copy of the body, so that `behavior` can store the response, and gives the same response
+ * back. The test can still read it.
+ */
+export function withBody<R extends FetchResponse>(response: R | PromiseLike<R>): Promise<R>;

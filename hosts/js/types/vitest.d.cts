@@ -1,4 +1,9 @@
-export { type BehaviorOptions, behavior } from "./behavior.cjs";
+export { type BehaviorOptions, behavior, withBody } from "./behavior.cjs";
+
+export interface PluginOptions {
+  /** Under `nightward run`, snapshot assertions capture behaviors. Default: `false`. */
+  snapshots?: boolean;
+}
 
 /** The Vitest plugin that `behavior` needs: `plugins: [nightward()]`. */
-export function nightward(): { name: string };
+export function nightward(options?: PluginOptions): { name: string };

@@ -11,6 +11,8 @@ export interface Call {
   options?: BehaviorOptions;
   /** From the caller outward. */
   stack: string;
+  /** As the test sees it. Jest gives each file a copy. */
+  environment?: Record<string, string | undefined>;
 }
 
 const RECEIVER = Symbol.for("nightward.receiver");
@@ -56,7 +58,8 @@ export function behaviorFor(setUp: string) {
         reportAlone(refusalText(Object.assign(error, { hint: setUp })));
         throw error;
       }
-      receive({ name, value, options, stack: String(caller.stack) });
+      const environment = globalThis.process?.env;
+      receive({ name, value, options, stack: String(caller.stack), environment });
     } catch (cause) {
       // A refusal is about the test's value, so the runner should point at the test.
       const error = new Error(refusalText(cause));

@@ -48,7 +48,8 @@ export class Capturer {
     }
   }
 
-  #record({ name, value, options = {}, stack }: Call, attempt: Attempt): void {
+  #record(call: Call, attempt: Attempt): void {
+    const { name, options = {}, stack } = call;
     checkText("a behavior's name", name);
     checkOptions(options);
     const { group, semantic = false, scrub = true } = options;
@@ -61,7 +62,7 @@ export class Capturer {
       group,
       semantic,
       scrub,
-      value: encodeFor(name, value, kept),
+      value: encodeFor(call, kept),
       site: siteOf(stack),
     });
     const note = kept.size > 0 ? `"newly_kept":${JSON.stringify([...kept].sort())},` : "";
@@ -92,9 +93,9 @@ function refusal(message: string, hint: string): Error {
   return Object.assign(new Error(message), { hint });
 }
 
-function encodeFor(name: string, value: unknown, kept: NewlyKept): string {
+function encodeFor({ name, value, environment }: Call, kept: NewlyKept): string {
   try {
-    return encode(value, kept);
+    return encode(value, kept, environment);
   } catch (error) {
     throw new Error(`behavior \`${name}\`: ${(error as Error).message}`);
   }

@@ -6,7 +6,6 @@
  */
 
 import { types } from "node:util";
-import { bytesText } from "./bytes.ts";
 import { type Class, classesOf, isCode, isNative, libraryOf } from "./classes.ts";
 import {
   bareView,
@@ -18,7 +17,7 @@ import {
 } from "./fields.ts";
 import { hiddenFields } from "./hidden.ts";
 import { Inspector } from "./inspector.ts";
-import { instance, type Member, Members, tagged, unsupported } from "./members.ts";
+import { Bytes, instance, type Member, Members, tagged, unsupported } from "./members.ts";
 import { notInItems, notInJson } from "./summaries.ts";
 
 /** What a built-in type holds. */
@@ -261,5 +260,5 @@ function dateText(date: Date): string {
 }
 
 function bytes(view: ArrayBufferView): Members {
-  return tagged("!bytes", bytesText(Buffer.from(view.buffer, view.byteOffset, view.byteLength)));
+  return new Bytes(Buffer.from(view.buffer, view.byteOffset, view.byteLength));
 }

@@ -1,7 +1,12 @@
 /** Writes any value as the ASCII-escaped JSON that the engine takes. */
 
 import { convertObject, type NewlyKept } from "./convert.ts";
-import { instance, Members, tagged, unsupported } from "./members.ts";
+import { Bytes, instance, isRefusal, Members, tagged, unsupported, Verbatim } from "./members.ts";
+import type { Environment } from "./secrets/credentials.ts";
+import { Masked, maskLeaf, maskParts } from "./secrets/masking.ts";
+import { Secrets } from "./secrets/search.ts";
+import { webForm } from "./web/forms.ts";
+import { functionForm, isReactElement, oldElementForm, reactForm, reactKind } from "./web/react.ts";
 
 /** Just past the engine's limits, which then refuses the value in its own words. */
 const DEPTH = 1001;
@@ -9,24 +14,47 @@ const CHARACTERS = 129 << 20;
 
 const NOT_UNICODE = "text that holds a lone surrogate is not valid Unicode: was it cut in half?";
 
+/** Never written: it only tells that a React element needs its new form. */
+const REFUSED_BEFORE = unsupported("0.4.0 refused it");
+
 // Taken now, because tests replace it.
 const { stringify } = JSON;
 
-export function encode(value: unknown, kept: NewlyKept = new Set()): string {
-  return new Writer(kept).write(value, 0);
+/** `environment` is the test's, which under Jest is not this module's. */
+export function encode(
+  value: unknown,
+  kept: NewlyKept = new Set(),
+  environment: Environment = process.env,
+): string {
+  let known: Secrets | undefined;
+  const secrets = () => (known ??= new Secrets(environment));
+  const text = new Writer(kept, secrets).write(value, 0);
+  return known?.hasNoted ? new Writer(kept, secrets).write(value, 0) : text;
 }
 
 class Writer {
   readonly #open = new Set<object>();
-  readonly #kept: NewlyKept;
+  readonly #secrets: () => Secrets;
+  #kept: NewlyKept;
   #written = 0;
+  #refusals = 0;
+  /** Within a React element, the form in which it is being written. */
+  #react?: "old" | "new";
 
-  constructor(kept: NewlyKept) {
+  constructor(kept: NewlyKept, secrets: () => Secrets) {
     this.#kept = kept;
+    this.#secrets = secrets;
   }
 
-  write(value: unknown, depth: number): string {
-    const json = toward(value);
+  write(given: unknown, depth: number): string {
+    const masked = given instanceof Masked ? given : undefined;
+    const leaf = masked && maskLeaf(masked, this.#secrets());
+    if (leaf !== undefined) {
+      return this.write(leaf, depth);
+    }
+    const value = masked ? masked.value : given;
+    const isNamed = typeof value === "function" && this.#react === "new";
+    const json = isNamed ? functionForm(value) : toward(value);
     if (typeof json === "string") {
       return this.#counted(json);
     }
@@ -36,7 +64,11 @@ class Writer {
     if (this.#open.has(json)) {
       return this.write(unsupported("it contains itself, and a cycle cannot be captured"), depth);
     }
-    const members = open(json, this.#kept);
+    if (this.#react === undefined && isReactElement(json)) {
+      return this.#element(json, depth, masked !== undefined);
+    }
+    const members = this.#partsOf(json, masked);
+    this.#refusals += members instanceof Members && isRefusal(members) ? 1 : 0;
     this.#open.add(json);
     // Plain loops keep the stack to one frame for each level.
     let text = "";
@@ -53,6 +85,59 @@ class Writer {
     this.#open.delete(json);
     this.#counted("[]");
     return members instanceof Members ? `{${text}}` : `[${text}]`;
+  }
+
+  /** One that 0.4.0 could store keeps those bytes. */
+  #element(element: object, depth: number, isMasked: boolean): string {
+    const [kept, written, refusals] = [this.#kept, this.#written, this.#refusals];
+    try {
+      if (!isMasked) {
+        [this.#react, this.#kept] = ["old", new Set()];
+        const text = this.write(element, depth);
+        if (this.#refusals === refusals) {
+          for (const note of this.#kept) {
+            kept.add(note);
+          }
+          return text;
+        }
+      }
+      [this.#react, this.#kept, this.#written, this.#refusals] = ["new", kept, written, refusals];
+      return this.write(new Masked(element), depth);
+    } finally {
+      [this.#react, this.#kept] = [undefined, kept];
+    }
+  }
+
+  #partsOf(value: object, masked?: Masked): Members | unknown[] {
+    try {
+      const form = value instanceof Members ? undefined : this.#newForm(value);
+      const members = form ?? (value instanceof Members ? value : this.#oldForm(value));
+      if (members instanceof Members && members.list.some(([key]) => !key.isWellFormed())) {
+        return unsupported(NOT_UNICODE);
+      }
+      if (masked && members instanceof Bytes) {
+        const { name, isInherited } = masked;
+        return maskLeaf(new Masked(members, name, isInherited), this.#secrets()) ?? members;
+      }
+      const outer = form ? new Masked(value) : masked;
+      return outer ? maskParts(members, outer, this.#secrets()) : members;
+    } catch (error) {
+      return unsupported(`reading it threw ${error}`);
+    }
+  }
+
+  #newForm(value: object): Members | undefined {
+    const kind = this.#react === "new" ? reactKind(value) : undefined;
+    const form = kind ? reactForm(value, kind) : webForm(value, this.#kept);
+    return form && this.#react === "old" ? REFUSED_BEFORE : form;
+  }
+
+  #oldForm(value: object): Members | unknown[] {
+    const kind = this.#react === "old" ? reactKind(value) : undefined;
+    if (kind === undefined) {
+      return convertObject(value, this.#kept);
+    }
+    return kind === "element" ? oldElementForm(value) : REFUSED_BEFORE;
   }
 
   /** A small graph that shares its parts can spell out to more text than memory holds. */
@@ -82,18 +167,7 @@ function toward(value: unknown): string | object {
     case "function":
       return unsupported("a function cannot be captured: leave it out, or mask it with a rule");
     default:
-      return value ?? "null";
-  }
-}
-
-function open(value: object, kept: NewlyKept): Members | unknown[] {
-  try {
-    const members = value instanceof Members ? value : convertObject(value, kept);
-    const isBroken =
-      members instanceof Members && members.list.some(([key]) => !key.isWellFormed());
-    return isBroken ? unsupported(NOT_UNICODE) : members;
-  } catch (error) {
-    return unsupported(`reading it threw ${error}`);
+      return value instanceof Verbatim ? value.json : (value ?? "null");
   }
 }
 

@@ -71,13 +71,16 @@ export function isOrdinary({ key, kind }: Field): boolean {
   return kind === "enumerable" && typeof key === "string";
 }
 
+/** A key of data must not spell a tag. */
+export function escapedKey(key: string): string {
+  return TAG.test(key) ? `!${key}` : key;
+}
+
 /** Ordinary fields keep their keys. Any other is labelled, and numbered if its label is taken. */
 export function membersOf(fields: Field[]): Member[] {
   const members = fields
     .filter(isOrdinary)
-    .map(
-      ({ key, value }): Member => [TAG.test(String(key)) ? `!${String(key)}` : String(key), value],
-    );
+    .map(({ key, value }): Member => [escapedKey(String(key)), value]);
   for (const { key, kind, value } of fields.filter((field) => !isOrdinary(field))) {
     const label = kind === "enumerable" ? String(key) : `${String(key)} (${kind})`;
     let free = label;

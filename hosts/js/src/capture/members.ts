@@ -1,5 +1,7 @@
 /** The typed forms of `docs/shards.md`. */
 
+import { bytesText } from "./bytes.ts";
+
 export type Member = [key: string, value: unknown];
 
 /** A JSON object whose keys are final. Its values are converted in their turn. */
@@ -9,6 +11,29 @@ export class Members {
   constructor(...lists: Member[][]) {
     this.list = lists.length === 1 ? (lists[0] as Member[]) : lists.flat();
   }
+}
+
+/** Keeps the bytes themselves, in which secrets can be looked for. */
+export class Bytes extends Members {
+  readonly bytes: Buffer;
+
+  constructor(bytes: Buffer) {
+    super([["!bytes", bytesText(bytes)]]);
+    this.bytes = bytes;
+  }
+}
+
+/** A number as JSON spells it, since `1.0` is a float there. */
+export class Verbatim {
+  readonly json: string;
+
+  constructor(json: string) {
+    this.json = json;
+  }
+}
+
+export function isRefusal(members: Members): boolean {
+  return members.list[0]?.[0] === "!unsupported";
 }
 
 export function tagged(tag: string, value: unknown): Members {

@@ -12,7 +12,7 @@ export type Outcome =
 export type Positions = Record<string, Position[]>;
 
 export interface Ending {
-  outcomes: [id: string, outcome: Outcome, ran?: Positions][];
+  outcomes: [id: string, outcome: Outcome, ran?: Positions, snapshots?: object[]][];
   /** The files that were collected. */
   whole: string[];
   narrowed: boolean;
@@ -72,7 +72,9 @@ export class Shard {
       return;
     }
     if (!this.#hasLostLines) {
-      const tests = outcomes.map(([id, outcome, ran]) => line({ type: "test", id, outcome, ran }));
+      const tests = outcomes.map(([id, outcome, ran, snapshots]) =>
+        line({ type: "test", id, outcome, ran, facts: snapshots && { snapshots } }),
+      );
       // No encoder can be registered from JavaScript.
       const end = { type: "end", ...ending, copies: takeCopies(), encoders: [] };
       this.append(tests.join("") + line(end));

@@ -10,27 +10,39 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { JestEnvironment } from "@jest/environment";
 import type { Circus, Config } from "@jest/types";
-import { receiveCalls } from "../capture/behavior.ts";
+import { type Call, receiveCalls } from "../capture/behavior.ts";
 import { Capturer, owner } from "../capture/capturer.ts";
 import { Ids } from "../capture/ids.ts";
+import { FOLDER } from "../capture/output.ts";
 import { fileLabel } from "../capture/project.ts";
 import { type Ending, type Outcome, Shard } from "../capture/shard.ts";
 import { unlessFailing } from "../engine/wasm/layout.ts";
+import { JestSnapshots } from "../snapshots/jest.ts";
 
 type Test = Circus.TestEntry;
 type Node = Test | Circus.DescribeBlock;
 
 const origin = new AsyncLocalStorage<Test>();
 
-export default async function runFile(
-  globalConfig: Config.GlobalConfig,
+export default runnerFor({ snapshots: false });
+
+export function runnerFor({ snapshots }: { snapshots: boolean }) {
+  return runFile.bind(undefined, snapshots && FOLDER !== undefined);
+}
+
+async function runFile(
+  takesSnapshots: boolean,
+  givenConfig: Config.GlobalConfig,
   config: Config.ProjectConfig,
   environment: JestEnvironment,
   runtime: unknown,
   path: string,
   ...rest: unknown[]
 ): Promise<unknown> {
-  const file = new TestFile(fileLabel(path), environment);
+  const globalConfig: Config.GlobalConfig = takesSnapshots
+    ? { ...givenConfig, updateSnapshot: "none" }
+    : givenConfig;
+  const file = new TestFile(fileLabel(path), environment, takesSnapshots);
   let hasFailed = true;
   try {
     const result = await circus(config)(globalConfig, config, environment, runtime, path, ...rest);
@@ -46,9 +58,10 @@ class TestFile {
   readonly #shard = new Shard("jest");
   readonly #running = new Set<Test>();
   readonly #ids: Ids<Node>;
+  readonly #snapshots?: JestSnapshots;
   #state?: Circus.State;
 
-  constructor(file: string, environment: JestEnvironment) {
+  constructor(file: string, environment: JestEnvironment, takesSnapshots: boolean) {
     this.#file = file;
     this.#ids = new Ids<Node>({
       parent: (node) => node.parent,
@@ -57,15 +70,20 @@ class TestFile {
       file: () => file,
     });
     const capturer = new Capturer(this.#shard);
-    receiveCalls(environment.global, (call) =>
+    const capture = (call: Call) =>
       capturer.capture(call, file, () => {
         const test = owner(origin.getStore(), this.#running);
         return { test: this.#ids.of(test), file, attempt: Math.max(test.invocations - 1, 0) };
-      }),
-    );
+      });
+    receiveCalls(environment.global, capture);
+    if (takesSnapshots) {
+      const test = () => unlessFailing(() => owner(origin.getStore(), this.#running));
+      this.#snapshots = new JestSnapshots({ label: file, ids: this.#ids, test, capture });
+    }
     const own = environment.handleTestEvent?.bind(environment) as Circus.EventHandler | undefined;
     environment.handleTestEvent = ((event: Circus.AsyncEvent, state: Circus.State) => {
       this.#follow(event, state);
+      this.#snapshots?.follow(event);
       return own?.(event, state);
     }) as Circus.EventHandler;
   }
@@ -74,7 +92,12 @@ class TestFile {
     this.#running.clear();
     const state = this.#state;
     const outcomes: Ending["outcomes"] = state
-      ? this.#tests(state).map((test) => [this.#ids.of(test), this.#outcome(test, state)])
+      ? this.#tests(state).map((test) => [
+          this.#ids.of(test),
+          this.#outcome(test, state),
+          undefined,
+          this.#snapshots?.factsOf(test),
+        ])
       : [];
     this.#shard.close({
       outcomes: hasFailed ? [...outcomes, [this.#file, "error"]] : outcomes,

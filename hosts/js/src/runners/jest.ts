@@ -2,6 +2,8 @@
 
 import { behaviorFor } from "../capture/behavior.ts";
 
+export { withBody } from "../capture/web/with-body.ts";
+
 export const behavior = behaviorFor(
   'add `testRunner: "nightward-gate/jest-runner"` to the Jest configuration',
 );

@@ -48,6 +48,8 @@ const ids = new Ids<Test>({
   file: (test) => fileLabel(ENTRY ?? test.loc?.file ?? "."),
 });
 
+export { withBody } from "../capture/web/with-body.ts";
+
 export const behavior = behaviorFor("import nightward-gate/node-test");
 
 // The ES module and the CommonJS one may both be loaded.

@@ -5,6 +5,7 @@ import type { Reporter, TestModule, TestSpecification, Vitest } from "vitest/nod
 import { type Ending, type Outcome, Shard } from "../capture/shard.ts";
 import type { Request } from "../reach/request.ts";
 import { Reach } from "../reach/vitest-report.ts";
+import { factsOf } from "../snapshots/vitest.ts";
 import { ids } from "./vitest-ids.ts";
 
 export { Tracer } from "../reach/vitest-tracer.ts";
@@ -47,7 +48,8 @@ export default class NightwardReporter implements Reporter {
         const outcome = task.type === "test" ? this.#outcome(task, isFocused) : suiteOutcome(task);
         if (outcome) {
           const hasRun = task.type === "test" && task.result?.startTime !== undefined;
-          ending.outcomes.push([ids.of(task), outcome, hasRun ? reach?.ran(task) : undefined]);
+          const ran = hasRun ? reach?.ran(task) : undefined;
+          ending.outcomes.push([ids.of(task), outcome, ran, factsOf(task)]);
         }
       }
     }

@@ -8,6 +8,7 @@
 import { afterAll, aroundAll, aroundEach, expect, inject, TestRunner } from "vitest";
 import { receiveCalls } from "../capture/behavior.ts";
 import { KEY } from "../reach/protocol.ts";
+import { KEY as SNAPSHOTS } from "../snapshots/vitest-key.ts";
 import type * as Bundle from "./vitest-reporter.ts";
 
 if (aroundEach === undefined) {
@@ -22,6 +23,10 @@ const file = new VitestFile(expect.getState().testPath ?? ".");
 receiveCalls(globalThis, (call) => file.capture(call));
 aroundEach((runTest, { task }) => file.run(task, runTest));
 afterAll(() => file.close());
+
+if (inject(SNAPSHOTS as never)) {
+  file.takeSnapshots(TestRunner.prototype as never);
+}
 
 const requested: string[] | undefined = inject(KEY as never);
 if (requested !== undefined) {

@@ -6,6 +6,8 @@ import type { Call } from "../capture/behavior.ts";
 import { Capturer, owner } from "../capture/capturer.ts";
 import { fileLabel } from "../capture/project.ts";
 import { Shard } from "../capture/shard.ts";
+import { unlessFailing } from "../engine/wasm/layout.ts";
+import { type TestRunner, VitestSnapshots } from "../snapshots/vitest.ts";
 import { ids } from "./vitest-ids.ts";
 
 export class VitestFile {
@@ -16,6 +18,7 @@ export class VitestFile {
   readonly #origin = new AsyncLocalStorage<RunnerTestCase>();
   readonly #running = new Set<RunnerTestCase>();
   readonly #attempts = new WeakMap<RunnerTestCase, number>();
+  #snapshots?: VitestSnapshots;
 
   constructor(path: string) {
     this.#file = fileLabel(path);
@@ -32,6 +35,13 @@ export class VitestFile {
     });
   }
 
+  takeSnapshots(runner: TestRunner): void {
+    this.#snapshots = new VitestSnapshots(runner, {
+      test: () => unlessFailing(() => owner(this.#origin.getStore(), this.#running)),
+      capture: (call) => this.capture(call),
+    });
+  }
+
   async run(task: RunnerTestCase, runTest: () => Promise<void>): Promise<void> {
     this.#attempts.set(task, (this.#attempts.get(task) ?? -1) + 1);
     this.#running.add(task);
@@ -39,6 +49,7 @@ export class VitestFile {
       await this.#origin.run(task, runTest);
     } finally {
       this.#running.delete(task);
+      this.#snapshots?.finish(task);
     }
   }
 

@@ -5,6 +5,7 @@ import type { VitestPluginContext } from "vitest/node";
 import { behaviorFor } from "../capture/behavior.ts";
 import { type Request, readRequest } from "../reach/request.ts";
 import { follow, transform } from "../reach/vitest-transform.ts";
+import { KEY as SNAPSHOTS } from "../snapshots/vitest-key.ts";
 
 // With `/`, as Vitest spells a resolved path. On Windows it would otherwise get each file twice.
 const beside = (file: string) => join(import.meta.dirname, file).replaceAll(sep, "/");
@@ -12,12 +13,14 @@ const beside = (file: string) => join(import.meta.dirname, file).replaceAll(sep,
 const SETUP_FILE = beside("vitest-setup.mts");
 const REPORTER = beside("vitest-reporter.js");
 
+export { withBody } from "../capture/web/with-body.ts";
+
 export const behavior = behaviorFor(
   "add `plugins: [nightward()]`, from nightward-gate/vitest, to the Vitest configuration",
 );
 
 /** Workers write what they capture, and a reporter writes how each test ended. */
-export function nightward() {
+export function nightward({ snapshots = false } = {}) {
   const request = readRequest();
   return {
     name: "nightward",
@@ -30,6 +33,9 @@ export function nightward() {
       // It comes first, before a setup file that fakes the disk or the environment.
       project.config.setupFiles = [...new Set([SETUP_FILE, ...project.config.setupFiles])];
       const { requests } = addReporter(vitest.config.reporters);
+      if (snapshots && process.env.NIGHTWARD_SHARD_DIR) {
+        project.provide(SNAPSHOTS as never, true as never);
+      }
       if (request !== undefined) {
         follow(request, context);
         requests.push(request);
