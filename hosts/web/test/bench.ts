@@ -1,7 +1,7 @@
-/** Prints the time to the first screen, and frame times while the list scrolls. */
+/** Prints the time to the first screen, frame times while the list scrolls, and how soon an edit shows. */
 
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import path from "node:path";
 import type { Page } from "playwright-core";
 import { Desk, goTo, Project } from "./support/view.ts";
@@ -50,6 +50,19 @@ function scroll(page: Page): Promise<number[]> {
   });
 }
 
+/** The time from writing a source file until the page says stale. */
+async function followEdit(page: Page, project: Project): Promise<number> {
+  const says = (verdict: string) =>
+    page.waitForFunction((verdict) => document.title.startsWith(verdict), verdict);
+  const start = performance.now();
+  project.write("more.py", "");
+  await says("Stale");
+  const time = performance.now() - start;
+  rmSync(path.join(project.root, "more.py"));
+  await says("Breached");
+  return time;
+}
+
 function print(title: string, values: number[], shares: Record<string, number>): void {
   const sorted = values.toSorted((one, other) => one - other);
   const at = (share: number) => sorted[Math.round(share * (sorted.length - 1))]?.toFixed(1);
@@ -72,6 +85,7 @@ try {
 
   const loads: Times[] = [];
   let frames: number[] = [];
+  const follows: number[] = [];
   while (loads.length < LOADS) {
     const { page } = await desk.visit("about:blank");
     await page.addInitScript(watchLoading);
@@ -80,6 +94,7 @@ try {
     if (loads.length === LOADS) {
       await goTo(page, "Changes");
       frames = await scroll(page);
+      while (follows.length < LOADS) follows.push(await followEdit(page, project));
     }
     await desk.closePages();
   }
@@ -88,6 +103,7 @@ try {
   const of = (key: keyof Times) => loads.map((times) => times[key]);
   print(`first screen (target: ${TARGET_MS} ms)`, of("firstScreen"), spread);
   print("recomputed from the values", of("recomputed"), spread);
+  print("an edit shows as stale", follows, spread);
   print(`frames while scrolling (${frames.length})`, frames, { median: 0.5, p99: 0.99, worst: 1 });
 } finally {
   await desk.close();

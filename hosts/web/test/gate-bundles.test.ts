@@ -34,7 +34,7 @@ function changed(name: string, value: string): Project {
 }
 
 before(async () => {
-  intact = approvedTiny(path.join(desk.folder, "intact"));
+  intact = approvedTiny(path.join(desk.folder, "sound"));
   breached = changed("breached", '"</script><script>window.hacked = 1</script>"');
   address = await desk.serve(intact);
 });
@@ -133,7 +133,9 @@ async function namesItselfOnEveryPage(page: Page, file: string, project: Project
   for (const title of ["Changes", "Evidence", "Try a rule", "Overview"]) {
     await goTo(page, title);
     const which = region(page, "Which run");
-    await which.getByText(`Snapshot · ${file} · ${path.basename(project.root)} · run of`).waitFor();
+    await which
+      .getByText(`Snapshot · ${file} · ${path.basename(project.root)} · verdict of`)
+      .waitFor();
     assert.equal(await which.locator("time").getAttribute("datetime"), generated_at);
   }
 }
@@ -145,7 +147,7 @@ test("a dropped bundle names itself, and a reload does not put another run in it
   await namesItselfOnEveryPage(page, "theirs.zip", breached);
   for (const _ of ["once", "twice"]) {
     await page.reload();
-    await page.getByText("Before the reload this page showed theirs.zip, the run of").waitFor();
+    await page.getByText("Before the reload this page showed theirs.zip, the verdict of").waitFor();
     await says(page, "No verdict");
   }
   await page.getByRole("button", { name: "Show this page's own run" }).click();
@@ -186,7 +188,7 @@ test("a bundle of 0.4.0, which does not say where it is from, still opens", asyn
   const { page } = await desk.open(address);
   await drop(page, "old.zip", readFileSync(old));
   await says(page, "Breached");
-  await page.getByText("Snapshot · old.zip · run of").waitFor();
+  await page.getByText("Snapshot · old.zip · verdict of").waitFor();
 });
 
 test("a file past the limit is refused unread", async () => {

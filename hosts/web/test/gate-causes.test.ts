@@ -100,7 +100,8 @@ test("a mask names the unchanged behaviors that it blinds, and does what the pag
   assert.deepEqual(await blinded.allTextContents(), Object.keys(jobs(0)).slice(5));
   await picture(page, "blinded");
 
-  project.write("nightward.toml", await page.locator(".copyable pre").innerText());
+  await page.getByText("Append this to pyproject.toml").waitFor();
+  project.write("pyproject.toml", await page.locator(".copyable pre").innerText());
   project.nightward("run");
   await goTo(page, "Overview");
   await page.getByRole("link", { name: "The policy changed" }).click();
@@ -132,13 +133,24 @@ test("the rule to copy is always the one in the form, which Back brings back", a
   await toml.waitFor({ state: "detached" });
 });
 
-test("a rule is offered for a difference inside JSON text, and hides it", async () => {
-  const reply = (took: number) => ({ reply: { body: JSON.stringify({ took, ok: true }) } });
-  const { page } = await review("inside", reply(12), reply(15));
-  await openBehavior(page, "reply");
+test("the path of a difference inside JSON text gives a mask of that field alone", async () => {
+  const reply = (took: number, ok: boolean) => ({ body: JSON.stringify({ "took.ms": took, ok }) });
+  const before = { slow: reply(12, true), wrong: reply(12, true) };
+  const { page } = await review("inside", before, {
+    slow: reply(15, true),
+    wrong: reply(9, false),
+  });
+  await openBehavior(page, "slow");
   await page.locator("table.sides").waitFor();
   await page.getByRole("link", { name: "Try a rule here" }).click();
-  await page.getByLabel("Action").selectOption("mask");
+  await page.getByLabel("Behaviors", { exact: true }).fill("");
+  await page.keyboard.press("Enter");
+  await page
+    .getByText("1 behavior would no longer differ, and 1 other would differ less")
+    .waitFor();
+  await picture(page, "inside-json");
+
+  await page.getByLabel("Action").selectOption("unordered");
   await page.getByRole("button", { name: "Try it" }).click();
-  await page.getByText("1 behavior would no longer differ.").waitFor();
+  await page.getByRole("alert").getByText("only a mask can act").waitFor();
 });

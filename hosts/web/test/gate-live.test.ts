@@ -171,7 +171,7 @@ test("a site that another server hosts is a snapshot, and marks nothing", async 
   const { page } = await watch("published", "22");
   await page.route("**/state.json", (route) => route.fulfill({ status: 404 }));
   await page.reload();
-  await page.getByText("Snapshot · published · run of").waitFor();
+  await page.getByText("Snapshot · published · verdict of").waitFor();
   await openBehavior(page, "value");
   await page.getByText("nightward review value").waitFor();
 });

@@ -28,7 +28,7 @@ test("the first screen gives the CLI's verdict, the blast radius and the causes"
   const { page, errors, requests } = await desk.open(address);
   const verdict = await region(page, "The verdict").innerText();
   assert.match(verdict, new RegExp(`Breached\\s+${status.unapproved} changes have not been`));
-  assert.match(await region(page, "Which run").innerText(), /^Live · shop · run of /);
+  assert.match(await region(page, "Which run").innerText(), /^Live · shop · verdict of /);
 
   const area = async (title: string) => {
     const box = await region(page, "Blast radius").getByTitle(title).boundingBox();
@@ -186,8 +186,8 @@ test("the keyboard alone finds, opens and steps through changes", async () => {
   await page.keyboard.type("invoice");
   await page.keyboard.press("Enter");
   await page.keyboard.press("End");
-  await opens("Enter", "invoice[23]");
-  await opens("k", "invoice[22]");
+  await opens("Enter", "invoice[35]");
+  await opens("k", "invoice[34]");
   await page.keyboard.press("Home");
   await page.keyboard.press("ArrowDown");
   await opens("Enter", "invoice[01]");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { PHONE, picture } from "./support/browser.ts";
-import { assertLeftToRight, leftEdges } from "./support/drawn.ts";
+import { assertLeftToRight, leftEdgesIn } from "./support/drawn.ts";
 import { moving, numbered } from "./support/edits.ts";
 import { Desk, goTo, openBehavior, type Project, region, runOffered } from "./support/view.ts";
 
@@ -65,7 +65,7 @@ test("a right-to-left sentence keeps its own order around a changed word", async
   await openBehavior(page, "sentence");
   const line = page.locator("td.new.added").last();
   assert.equal(await line.locator("ins").innerText(), "קפה");
-  const edges = (await leftEdges(line, ["אני", "אוהב", "קפה", "חם"])).map(Number);
+  const edges = (await line.evaluate(leftEdgesIn, ["אני", "אוהב", "קפה", "חם"])).map(Number);
   assert.deepEqual(
     edges,
     edges.toSorted((one, other) => other - one),
@@ -79,7 +79,7 @@ for (const [screen, options] of Object.entries({ desktop: {}, phone: PHONE })) {
     await goTo(page, "Changes");
     await page.getByRole("searchbox").fill("invoice");
     for (const part of [...ENDINGS, ...MIDDLES.map((middle) => `_${middle}_`)]) {
-      const [edge] = await leftEdges(page.getByRole("option").getByTitle(part), [part]);
+      const [edge] = await page.getByRole("option").getByTitle(part).evaluate(leftEdgesIn, [part]);
       assert.notEqual(edge, null, `${part} is cut off`);
     }
     await picture(page, `long-names-${screen}`);

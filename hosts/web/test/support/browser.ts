@@ -66,8 +66,13 @@ export async function assertFitsWidth(page: Page): Promise<void> {
   assert.ok(needed <= (page.viewportSize()?.width ?? 0), `the page is ${needed} pixels wide`);
 }
 
+/** A page of either driver. */
+interface AnyPage {
+  screenshot(options: { path: string }): Promise<unknown>;
+}
+
 /** Saves a picture in the folder that `NIGHTWARD_SCREENSHOTS` names, if it is set. */
-export async function picture(page: Page, name: string): Promise<void> {
+export async function picture(page: AnyPage, name: string): Promise<void> {
   const folder = process.env.NIGHTWARD_SCREENSHOTS;
   if (folder) await page.screenshot({ path: path.join(folder, `${name}.png`) });
 }

@@ -19,12 +19,7 @@ const env = { ...ENVIRONMENT, NIGHTWARD_WEB: path.join(import.meta.dirname, "../
 export class Desk {
   readonly folder = realpathSync(mkdtempSync(path.join(tmpdir(), "nightward-view-")));
   readonly #servers: ChildProcess[] = [];
-  readonly #launch: () => Promise<Browser>;
   #browser: Promise<Browser> | undefined;
-
-  constructor(launch = launchChromium) {
-    this.#launch = launch;
-  }
 
   /** Gives the address that the server prints. */
   serve(project: Project, ...flags: string[]): Promise<string> {
@@ -61,7 +56,7 @@ export class Desk {
   }
 
   async visit(url: string, options?: BrowserContextOptions): Promise<Visit> {
-    this.#browser ??= this.#launch();
+    this.#browser ??= launchChromium();
     return visit(await this.#browser, url, options);
   }
 

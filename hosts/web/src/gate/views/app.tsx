@@ -76,8 +76,8 @@ function NoVerdict(showing: Showing) {
           <>
             <p>
               Before the reload this page showed <strong>{shown(lost.fileName ?? "")}</strong>
-              {lost.at && [", the run of ", <Time at={lost.at} />]}. It kept no copy, so open that
-              bundle again.
+              {lost.at && [", the verdict of ", <Time at={lost.at} />]}. It kept no copy, so open
+              that bundle again.
             </p>
             <button type="button" class="more" onClick={() => open()}>
               Show this page's own run

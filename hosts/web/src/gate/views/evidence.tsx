@@ -41,8 +41,8 @@ function Run() {
   return (
     <Card title="The run">
       <dl class="facts">
-        <dt>Finished</dt>
-        <dd>{status.generated_at ? <Time at={status.generated_at} /> : "No"}</dd>
+        <dt>Verdict given</dt>
+        <dd>{status.generated_at ? <Time at={status.generated_at} /> : "Not yet"}</dd>
         <dt>Tests</dt>
         <dd>{tests.map(([what, count]) => `${number(count)} ${what}`).join(", ") || "None"}</dd>
         {status.carried > 0 && (

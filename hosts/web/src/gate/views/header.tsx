@@ -102,7 +102,7 @@ function WhichRun({ opened, standing, fileName, replaced, open }: Showing) {
           {{ live: "Live", behind: "Live", gone: "Not live", snapshot: "Snapshot" }[standing]}
         </strong>
         {names.map((name) => [" · ", shown(name)])}
-        {status?.generated_at && [" · run of ", <Time at={status.generated_at} />]}
+        {status?.generated_at && [" · verdict of ", <Time at={status.generated_at} />]}
         {standing === "behind" && " · updating…"}
       </p>
       {standing === "gone" && (
@@ -113,7 +113,7 @@ function WhichRun({ opened, standing, fileName, replaced, open }: Showing) {
       {replaced && (
         <p role="alert">
           This is not what the page showed before the reload
-          {replaced.at && [": that was the run of ", <Time at={replaced.at} />]}.
+          {replaced.at && [": that was the verdict of ", <Time at={replaced.at} />]}.
         </p>
       )}
       {fileName !== undefined && (

@@ -41,7 +41,8 @@ function Policy() {
   return (
     <p class="notice warning">
       <Link to={{ page: "changes", behavior: policy.name }}>The policy changed</Link>. It defines
-      what counts as the same, so it needs approval too.
+      what counts as the same, so it needs approval too. That also takes the behaviors which only
+      its new rules have moved.
     </p>
   );
 }

@@ -102,7 +102,7 @@ function MarkButton({ isDue, outcome: { problem }, press }: Marking) {
           Not marked: {shown(problem.message)}. Is <code>nightward view</code> still running?
         </span>
       ) : (
-        <span class="faint">Only what you open in this page is marked by itself.</span>
+        <span class="faint">A link or a new run marks nothing by itself.</span>
       )}
     </>
   );

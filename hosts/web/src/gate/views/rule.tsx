@@ -3,14 +3,14 @@
 import { counted } from "../../look/words.ts";
 import type { RuleTrial } from "../engine/types.ts";
 import { useEngine, usePage } from "../page/context.ts";
-import { ACTIONS, actionOf, ruleOf } from "../page/rule.ts";
+import { ACTIONS, actionOf, draftOf } from "../page/rule.ts";
 import { Names } from "./names.tsx";
 import { Copyable, Pending } from "./parts.tsx";
 import { shown } from "./text.tsx";
 
 export function RuleTrials() {
   const { route, refine } = usePage();
-  const [action, rule] = [actionOf(route), ruleOf(route)];
+  const [action, draft] = [actionOf(route), draftOf(route)];
   return (
     <main class="page" tabIndex={-1}>
       <div class="columns even">
@@ -65,12 +65,12 @@ export function RuleTrials() {
           <h2 id="trial">What it would hide</h2>
           {!route.tried ? (
             <p class="empty">The rule in the form has not been tried.</p>
-          ) : rule === undefined ? (
+          ) : "refusal" in draft ? (
             <p class="notice bad" role="alert">
-              A tolerance needs an absolute or a relative bound.
+              {draft.refusal}
             </p>
           ) : (
-            <Trial rule={rule} />
+            <Trial {...draft} />
           )}
         </section>
       </div>
@@ -114,10 +114,11 @@ function effect({ hidden, lessened, differences }: RuleTrial): string {
   return `It would hide ${counted(differences, "difference")}: ${gone}${rest}.`;
 }
 
-function Trial({ rule }: { rule: string }) {
+function Trial({ rule, note }: { rule: string; note?: string }) {
   const answer = useEngine((engine) => engine.tryRule(rule), [rule]);
   if (!answer.value) return <Pending answer={answer} />;
   const { hidden, lessened, blinded, label, toml } = answer.value;
+  const file = toml.startsWith("[[rule]]") ? "nightward.toml" : "pyproject.toml";
   const names = [
     ...hidden.map((name) => ({ name, note: "would no longer differ" })),
     ...lessened.map((name) => ({ name, note: "would still differ" })),
@@ -128,7 +129,7 @@ function Trial({ rule }: { rule: string }) {
         <p>
           <strong>{effect(answer.value)}</strong>
         </p>
-        <p class="faint">{shown(label)}</p>
+        <p class="faint">{shown(note ?? label)}</p>
       </div>
       <Names label="Changes that the rule touches" of={names} />
       {blinded.length > 0 && (
@@ -140,8 +141,8 @@ function Trial({ rule }: { rule: string }) {
       <Names label="Unchanged behaviors that it blinds" of={blinded.map((name) => ({ name }))} />
       <Copyable text={toml.trim()} label="the rule" />
       <p class="faint">
-        Append this to the project's configuration and run again. A new rule is a change of policy,
-        and has this effect once the policy is approved.
+        Append this to <code>{file}</code> and run again. A new rule is a change of policy, and has
+        this effect once the policy is approved.
       </p>
     </>
   );

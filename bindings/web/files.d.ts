@@ -1,0 +1,3 @@
+export const GENERATED: string;
+export function moduleNames(): string[];
+export function modules(name: string): WebAssembly.Module;
