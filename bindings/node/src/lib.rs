@@ -90,6 +90,16 @@ pub struct Recorder(runtime::Recorder);
 #[napi]
 impl Recorder {
     #[napi]
+    pub fn needs_clock(&self) -> bool {
+        self.0.needs_clock()
+    }
+
+    #[napi]
+    pub fn set_clock(&mut self, seconds: f64, utc_offset: i32) {
+        self.0.set_clock(seconds, utc_offset);
+    }
+
+    #[napi]
     pub fn capture(&mut self, env: &Env, behavior: shapes::Behavior) -> napi::Result<String> {
         self.0.capture(&behavior.into()).map_err(|error| throw(env, error))
     }
@@ -171,6 +181,11 @@ impl Inspection {
     #[napi]
     pub fn lists_signers(&self) -> Promise<bool> {
         self.ask(runtime::Inspection::lists_signers)
+    }
+
+    #[napi]
+    pub fn pictures(&self, name: String) -> Promise<Vec<shapes::PictureChange>> {
+        self.ask(move |inspection| Ok(inspection.pictures(&name)?.into_iter().map(Into::into).collect()))
     }
 
     #[napi]

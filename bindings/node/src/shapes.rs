@@ -1,10 +1,11 @@
 //! The types of `wit/`, in the shapes that jco gives them, so that callers can use either.
 
+use napi::bindgen_prelude::Uint8Array;
 use napi_derive::napi;
 use nightward_runtime::inspect::{Cause, Change, Counts, Display, NotRun, Sides, Verdict};
 use nightward_runtime::json::case;
 pub use nightward_runtime::json::{decision, lines};
-use nightward_runtime::{capture, types};
+use nightward_runtime::{capture, inspect, types};
 use serde_json::{Value, json};
 
 #[napi(object)]
@@ -28,6 +29,29 @@ pub struct Receipt {
 impl From<Receipt> for types::Receipt {
     fn from(Receipt { name, token }: Receipt) -> Self {
         Self { name, token }
+    }
+}
+
+#[napi(object)]
+pub struct Picture {
+    pub media_type: String,
+    pub bytes: Uint8Array,
+}
+
+#[napi(object)]
+pub struct PictureChange {
+    pub path: String,
+    pub approved: Option<Picture>,
+    pub received: Option<Picture>,
+    pub difference: Option<Picture>,
+    pub summary: String,
+}
+
+impl From<inspect::PictureChange> for PictureChange {
+    fn from(inspect::PictureChange { path, approved, received, difference, summary }: inspect::PictureChange) -> Self {
+        let [approved, received, difference] = [approved, received, difference]
+            .map(|picture| picture.map(|it| Picture { media_type: it.media_type, bytes: it.bytes.into() }));
+        Self { path, approved, received, difference, summary }
     }
 }
 

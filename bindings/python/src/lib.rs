@@ -154,6 +154,43 @@ impl Recorder {
         locked(&self.0).capture(&behavior).map(String::into_bytes).map_err(raise)
     }
 
+    #[allow(clippy::too_many_arguments, reason = "as for `capture`")]
+    #[pyo3(signature = (name, alternatives, group, semantic, scrub, value, test, file, attempt, site=None, lines=None))]
+    fn capture_call(
+        &self,
+        name: String,
+        alternatives: Vec<String>,
+        group: Option<String>,
+        semantic: bool,
+        scrub: bool,
+        value: String,
+        test: String,
+        file: String,
+        attempt: u32,
+        site: Option<(String, u32)>,
+        lines: Option<Vec<u32>>,
+    ) -> PyResult<Vec<u8>> {
+        let site = site.map(|(file, line)| runtime::types::Site { file, line });
+        let behavior = Behavior { name, alternatives, group, semantic, scrub, value, test, file, attempt, site };
+        locked(&self.0).capture_call(&behavior, lines.as_deref()).map(String::into_bytes).map_err(raise)
+    }
+
+    fn recorded_functions(&self) -> PyResult<Vec<String>> {
+        locked(&self.0).recorded_functions().map_err(raise)
+    }
+
+    fn takes_snapshots(&self) -> PyResult<bool> {
+        locked(&self.0).takes_snapshots().map_err(raise)
+    }
+
+    fn needs_clock(&self) -> bool {
+        locked(&self.0).needs_clock()
+    }
+
+    fn set_clock(&self, seconds: f64, utc_offset: i32) {
+        locked(&self.0).set_clock(seconds, utc_offset);
+    }
+
     fn normalize(&self, value: &str, scrub: bool, file: Option<&str>) -> PyResult<(String, String)> {
         locked(&self.0)
             .normalize(value, scrub, file)

@@ -192,6 +192,22 @@ pub fn base_commit(folder: &Path, reference: Option<&str>) -> Result<String> {
     })
 }
 
+/// Those of `paths`, which are from `root`, that HEAD has with the same content. Line ends do not count.
+pub fn committed_as_they_are(root: &Path, mut paths: Vec<String>) -> Vec<String> {
+    paths.retain(|path| !path.contains(['\n', '\r']));
+    let blobs = read_blobs(root, paths.iter().map(|path| format!("HEAD:./{path}"))).unwrap_or_default();
+    let is_unedited = |(path, blob): &(String, Option<Vec<u8>>)| {
+        blob.as_ref().zip(std::fs::read(root.join(path)).ok()).is_some_and(|(blob, now)| have_same_lines(blob, &now))
+    };
+    paths.into_iter().zip(blobs).filter(is_unedited).map(|(path, _)| path).collect()
+}
+
+/// A checkout may have changed the line ends.
+pub(crate) fn have_same_lines(committed: &[u8], now: &[u8]) -> bool {
+    let is_content = |byte: &&u8| **byte != b'\r';
+    committed.iter().filter(is_content).eq(now.iter().filter(is_content))
+}
+
 /// Files of a checkout, from its top.
 pub struct WorkingFiles {
     /// All that git does not ignore.

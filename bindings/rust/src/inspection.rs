@@ -1,12 +1,13 @@
 //! The engine's inspection of the last run.
 
 use std::marker::PhantomData;
+use std::path::PathBuf;
 
 use wasmtime::component::ResourceAny;
 
 use crate::inspect::{
-    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, NotRun, Reason,
-    ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
+    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, NotRun, PictureChange,
+    Reason, ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page, Receipt};
@@ -99,6 +100,36 @@ impl<Access> Inspection<Access> {
 
     pub fn explained_summary(&mut self) -> Result<Vec<Line>> {
         Ok(ask!(self.call_explained_summary()))
+    }
+
+    pub fn pictures(&mut self, name: &str) -> Result<Vec<PictureChange>> {
+        ask!(self.call_pictures(name))
+    }
+
+    pub fn with_images(&mut self, names: &[String]) -> Result<Vec<String>> {
+        ask!(self.call_with_images(names))
+    }
+
+    /// Writes the picture sheets of these behaviors, in place of any earlier ones.
+    pub fn write_picture_sheets(&mut self, names: &[String]) -> Result<Vec<(String, PathBuf)>> {
+        self.instance.disk().remove_folder("run/pictures")?;
+        let mut written = Vec::new();
+        for name in names {
+            let Some(png) = ask!(self.call_picture_sheet(name))? else { continue };
+            let slug: String = name.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+            let path = format!("run/pictures/{}-{slug}.png", written.len() + 1);
+            self.instance.disk().write(&path, png)?;
+            written.push((name.clone(), self.instance.disk().resolve(&path)?));
+        }
+        Ok(written)
+    }
+
+    pub fn snapshot_files(&mut self) -> Result<Vec<String>> {
+        ask!(self.call_snapshot_files())
+    }
+
+    pub fn review_snapshots(&mut self, unedited: &[String]) -> Result<Display> {
+        ask!(self.call_review_snapshots(unedited))
     }
 
     pub fn differences(&mut self, name: &str, page: Page) -> Result<Vec<Difference>> {

@@ -79,6 +79,11 @@ impl Project {
         Ok(Self { root, store, config_path, use_cache: true })
     }
 
+    /// The same project, with a configuration file that has come or gone since it was located.
+    pub fn with_config_afresh(&self) -> Result<Self> {
+        Ok(Self { config_path: Self::locate(&self.root, Some(&self.store))?.config_path, ..self.clone() })
+    }
+
     /// A path as the engine takes it: from the root, with `/`.
     pub fn relative(&self, path: &Path) -> String {
         slashed(&pathdiff::diff_paths(path, &self.root).unwrap_or_else(|| path.to_owned()))

@@ -12,6 +12,9 @@ pub struct Recorder {
     probe: bool,
     /// Kept to set up a new instance after a trap.
     rules: Vec<CodeRule>,
+    needs_clock: bool,
+    /// The test's own clock, for the next capture.
+    clock: Option<(f64, i32)>,
     instance: Instance,
     handle: ResourceAny,
 }
@@ -24,7 +27,10 @@ impl Project {
             self.config()?.as_ref(),
             probe,
         )??;
-        Ok(Recorder { project: self.clone(), probe, rules: Vec::new(), instance, handle })
+        let api = instance.api.nightward_engine_capture().recorder();
+        api.call_set_root(&mut instance.store, handle, &self.root.to_string_lossy())?;
+        let needs_clock = api.call_needs_clock(&mut instance.store, handle)?;
+        Ok(Recorder { project: self.clone(), probe, rules: Vec::new(), needs_clock, clock: None, instance, handle })
     }
 }
 
@@ -36,7 +42,38 @@ impl Recorder {
     }
 
     pub fn capture(&mut self, behavior: &Behavior) -> Result<String> {
+        self.tell_the_time()?;
         self.call(|api, store, handle| api.call_capture(store, handle, behavior))
+    }
+
+    pub fn capture_call(&mut self, behavior: &Behavior, lines: Option<&[u32]>) -> Result<String> {
+        self.tell_the_time()?;
+        self.call(|api, store, handle| api.call_capture_call(store, handle, behavior, lines))
+    }
+
+    pub fn recorded_functions(&mut self) -> Result<Vec<String>> {
+        self.call(|api, store, handle| api.call_recorded_functions(store, handle).map(Ok))
+    }
+
+    pub fn takes_snapshots(&mut self) -> Result<bool> {
+        self.call(|api, store, handle| api.call_takes_snapshots(store, handle).map(Ok))
+    }
+
+    pub fn needs_clock(&self) -> bool {
+        self.needs_clock
+    }
+
+    /// For the next capture, in place of the system's clock in UTC. A test may have frozen its own.
+    pub fn set_clock(&mut self, seconds: f64, utc_offset: i32) {
+        self.clock = Some((seconds, utc_offset));
+    }
+
+    fn tell_the_time(&mut self) -> Result<()> {
+        if !self.needs_clock {
+            return Ok(());
+        }
+        let (seconds, utc_offset) = self.clock.take().unwrap_or((jiff::Timestamp::now().as_second() as f64, 0));
+        self.call(|api, store, handle| api.call_set_clock(store, handle, seconds, utc_offset).map(Ok))
     }
 
     pub fn normalize(&mut self, value: &str, scrub: bool, file: Option<&str>) -> Result<Normalized> {

@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use wasmtime::component::ResourceAny;
 
-use crate::capture::{JudgeUsage, RunEnd, RunStart, SuiteRun};
+use crate::capture::{JudgeUsage, Repeat, RunEnd, RunStart, SuiteRun};
 use crate::carrying::CarryOver;
-use crate::inspect::{Answer, Diagnosis, Selection, Wanted};
+use crate::inspect::{Answer, Wanted};
 use crate::instance::Instance;
 use crate::{
     Context, EditOptions, Inspection, Lock, Outliner, Project, Result, bytecode, git, now, random_id, sources, tracing,
@@ -78,26 +78,6 @@ impl Project {
         instance.api.nightward_engine_capture().call_take_answers(&mut instance.store, answers, usage)?
     }
 
-    /// Has `capture` fill a shard folder twice, and compares the two. The verdict is left alone.
-    pub fn probe_twice(
-        &self,
-        selection: &Selection,
-        mut capture: impl FnMut(usize, &Path) -> Result<()>,
-    ) -> Result<Diagnosis> {
-        let (_lock, mut instance) = (self.lock()?, self.instance()?);
-        self.survey_afresh(&mut instance)?;
-        instance.disk().remove_folder("run/probes")?;
-        let folders = [0, 1].map(|round| format!("run/probes/{}{round}", random_id()));
-        for (round, folder) in folders.iter().enumerate() {
-            capture(round, &instance.disk().create_folder(folder)?)?;
-        }
-        let api = instance.api.nightward_engine_inspect();
-        let diagnosis =
-            api.call_diagnose_noise(&mut instance.store, self.config()?.as_ref(), &folders[0], &folders[1], selection)?;
-        instance.disk().remove_folder("run/probes")?;
-        diagnosis
-    }
-
     /// Identifies the code as it is now. None for a project with no store.
     pub fn code_digest(&self) -> Result<Option<String>> {
         if !self.store.is_dir() {
@@ -114,7 +94,7 @@ impl Project {
         Ok(self.instance()?.disk().write("run/compare.json", text)?)
     }
 
-    fn survey_afresh(&self, instance: &mut Instance) -> Result<ResourceAny> {
+    pub(crate) fn survey_afresh(&self, instance: &mut Instance) -> Result<ResourceAny> {
         let (survey, watched) = self.survey(instance)?;
         bytecode::drop_doubtful(&self.root, watched.iter().map(|file| file.path.as_str()));
         Ok(survey)
@@ -184,6 +164,18 @@ impl Run {
 
     pub fn shard_folder(&self) -> &Path {
         &self.shard_folder
+    }
+
+    pub fn tests_to_repeat(&mut self) -> Result<Vec<Repeat>> {
+        self.instance.api.nightward_engine_capture().call_tests_to_repeat(&mut self.instance.store)?
+    }
+
+    /// Takes in the shards that repeated tests wrote to `folder`.
+    pub fn add_repeat(&mut self, folder: &Path) -> Result<()> {
+        let take =
+            |shard: &PathBuf| copy(&folder.join(shard), &self.shard_folder.join(shard.with_extension("repeat.jsonl")));
+        let shards = files_in(folder, |name| name.ends_with(".jsonl"));
+        shards.and_then(|shards| shards.iter().try_for_each(take)).could_not("keep the shards of the repeated tests")
     }
 
     /// Notes how a configured suite ended.

@@ -96,9 +96,8 @@ fn edited_files(project: &Project, commit: &str) -> Result<BTreeMap<String, Opti
     let blobs = git::read_blobs(top, suspects.iter().map(|path| format!("{commit}:{path}")))?;
     let differs = |(path, before): &(&String, Option<Vec<u8>>)| {
         let Some(before) = before else { return true };
-        let content = |bytes: Vec<u8>| bytes.into_iter().filter(|&byte| byte != b'\r');
         let now = fs::read_link(top.join(path)).map(|target| slashed(&target).into_bytes());
-        now.or_else(|_| fs::read(top.join(path))).map_or(true, |now| !content(now).eq(content(before.clone())))
+        now.or_else(|_| fs::read(top.join(path))).map_or(true, |now| !git::have_same_lines(before, &now))
     };
     let edited = suspects.iter().zip(blobs).filter(differs);
     Ok(edited.map(|(path, before)| (project.relative(&top.join(path)), before)).collect())

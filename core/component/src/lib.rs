@@ -64,6 +64,10 @@ impl capture::Guest for Component {
         engine::finish(&files(), end, &sources.get::<Survey>().0.borrow())
     }
 
+    fn tests_to_repeat() -> Result<Vec<capture::Repeat>> {
+        engine::tests_to_repeat(&files())
+    }
+
     fn abandon(reason: String) -> Result<()> {
         engine::abandon(&files(), reason)
     }
@@ -79,7 +83,7 @@ impl capture::Guest for Component {
 
 impl capture::GuestRecorder for Recorder {
     fn open(config: Option<ConfigFile>, probe: bool) -> Result<capture::Recorder> {
-        Ok(capture::Recorder::new(Self(engine::Recorder::open(config.as_ref(), probe)?.into())))
+        Ok(capture::Recorder::new(Self(engine::Recorder::open(config.as_ref(), probe)?.with_store(files()).into())))
     }
 
     fn add_rule(&self, rule: capture::CodeRule) -> Result<String> {
@@ -88,6 +92,30 @@ impl capture::GuestRecorder for Recorder {
 
     fn capture(&self, behavior: capture::Behavior) -> Result<String> {
         self.0.borrow_mut().capture(&behavior)
+    }
+
+    fn capture_call(&self, behavior: capture::Behavior, lines: Option<Vec<u32>>) -> Result<String> {
+        self.0.borrow().capture_call(&behavior, lines.as_deref())
+    }
+
+    fn recorded_functions(&self) -> Vec<String> {
+        self.0.borrow().recorded_functions()
+    }
+
+    fn takes_snapshots(&self) -> bool {
+        self.0.borrow().takes_snapshots()
+    }
+
+    fn set_root(&self, path: String) {
+        self.0.borrow_mut().set_root(path);
+    }
+
+    fn needs_clock(&self) -> bool {
+        self.0.borrow().needs_clock()
+    }
+
+    fn set_clock(&self, seconds: f64, utc_offset: i32) {
+        self.0.borrow_mut().set_clock(seconds, utc_offset);
     }
 
     fn normalize(&self, value: String, scrub: bool, file: Option<String>) -> Result<capture::Normalized> {
@@ -138,6 +166,14 @@ impl inspect::Guest for Component {
         selection: inspect::Selection,
     ) -> Result<inspect::Diagnosis> {
         engine::diagnose_noise(&files(), config.as_ref(), [&first, &second], &selection)
+    }
+
+    fn diagnose_rounds(
+        config: Option<ConfigFile>,
+        rounds: inspect::Rounds,
+        selection: inspect::Selection,
+    ) -> Result<inspect::NoiseDiagnosis> {
+        engine::diagnose_rounds(&files(), config.as_ref(), &rounds, &selection)
     }
 
     fn try_judge(
@@ -256,6 +292,26 @@ impl inspect::GuestInspection for Inspection {
 
     fn explained_summary(&self) -> Vec<Line> {
         self.0.explained_summary()
+    }
+
+    fn pictures(&self, name: String) -> Result<Vec<inspect::PictureChange>> {
+        self.0.pictures(&name)
+    }
+
+    fn picture_sheet(&self, name: String) -> Result<Option<Vec<u8>>> {
+        self.0.picture_sheet(&name)
+    }
+
+    fn snapshot_files(&self) -> Result<Vec<String>> {
+        self.0.snapshot_files()
+    }
+
+    fn review_snapshots(&self, unedited: Vec<String>) -> Result<inspect::Display> {
+        self.0.review_snapshots(&unedited)
+    }
+
+    fn with_images(&self, names: Vec<String>) -> Result<Vec<String>> {
+        self.0.with_images(&names)
     }
 
     fn blinded_by(&self, rule: String) -> Result<Vec<String>> {

@@ -15,7 +15,7 @@ use crate::settings::config::toml_problem;
 use crate::values::equality::ComparisonRules;
 use crate::values::json;
 use crate::values::normalize::Recipe;
-use crate::values::rule::{Rule, RuleSpec};
+use crate::values::rule::{MaskAs, Rule, RuleSpec};
 
 pub fn try_rule(run: &CheckedRun, analysis: &Analysis, text: &str) -> Result<RuleTrial> {
     let spec = parse(text)?;
@@ -41,6 +41,7 @@ pub fn try_rule(run: &CheckedRun, analysis: &Analysis, text: &str) -> Result<Rul
         let before = count(analysis.differences_of(&change.name));
         let is_hidden = old.identity().same_flags(&new.identity())
             && ComparisonRules::new(&rules, &new.name, new.group.as_deref(), &old.payload)
+                .with_contents(&old.contents, &new.contents)
                 .equal(&old.payload, &new.payload);
         let gone = if is_hidden { before } else { before.saturating_sub(count(&between_records(&old, &new, &rules))) };
         trial.differences += gone;
@@ -73,8 +74,15 @@ pub fn blinded_by(run: &CheckedRun, text: &str) -> Result<Vec<String>> {
 
 /// A value as it would have been captured under these further rules.
 pub fn under_rules(record: Record, rules: &[&Rule]) -> Result<Record> {
-    let rules = rules.iter().copied().filter(|rule| rule.reaches(&record.name, record.group.as_deref())).collect();
-    let recipe = Recipe { scrub: !record.unscrubbed, without_defaults: true, rules, code: Vec::new() };
+    // When and where a value was captured is not kept with it.
+    let can_apply = |rule: &&Rule| !matches!(rule.spec.mask_as, Some(MaskAs::Time | MaskAs::Checkout));
+    let rules = rules
+        .iter()
+        .copied()
+        .filter(can_apply)
+        .filter(|rule| rule.reaches(&record.name, record.group.as_deref()))
+        .collect();
+    let recipe = Recipe { scrub: !record.unscrubbed, without_defaults: true, rules, ..Recipe::default() };
     let (payload, _) = recipe.apply(&json::canonical(&record.payload))?;
     Ok(Record { payload, ..record })
 }

@@ -14,7 +14,7 @@ use crate::base::hash::Digest;
 use crate::base::store::{Files, discard, overwrite};
 use crate::comparison::changes::Comparison;
 use crate::comparison::judge::{Replies, Unavailable};
-use crate::comparison::{carried, merge, reach};
+use crate::comparison::{carried, merge, reach, repeating};
 use crate::evidence::committed::Committed;
 use crate::evidence::run::edit::EditRecord;
 use crate::evidence::run::manifest::{self, Usage};
@@ -143,6 +143,7 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
     }
     update_failing(&mut run.failing, &inputs.evidence, &mut finished);
     let mut changes = take_traces(files, &run, &inputs.evidence, &mut finished)?;
+    changes.extend(repeating::remember(&run, &inputs.evidence, &settled));
     changes.push(settled.write(FOLDER));
     run.finished = Some(finished);
     bind(files, run, inputs, changes, &Replies::default())
@@ -177,7 +178,7 @@ pub fn renew(files: &Files, tests: u32, at: String) -> Result<()> {
     finished.at = at;
     finished.asked.usage = None;
     let seal = Seal::read(files)?.ok_or_else(|| no_run("the last run has no seal"))?;
-    if seal.moved(&Committed::load(files, Some(&seal.baseline))?).is_empty() {
+    if seal.moved(&Committed::load(files, Some(seal.as_known()))?).is_empty() {
         run.finished = Some(finished);
         return files.commit(&[run.update()]);
     }
@@ -236,10 +237,10 @@ impl Inputs {
         let shards = finished.listing(files)?;
         let shards = shards.ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
         let seal = if run.carried > 0 { Seal::read(files)? } else { None };
-        let mut committed = Committed::load(files, seal.as_ref().map(|seal| &seal.baseline))?;
+        let mut committed = Committed::load(files, seal.as_ref().map(Seal::as_known))?;
         if !committed.repairs.is_empty() {
             files.commit(&committed.repairs)?;
-            committed = Committed::load(files, Some(&committed.baseline))?;
+            committed = Committed::load(files, Some(committed.as_known()))?;
         }
         let rules = Rule::compile_all(&run.policy.rules)?;
         let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;

@@ -7,5 +7,6 @@ pub mod judge;
 pub mod lifecycle;
 mod merge;
 mod reach;
+pub mod repeating;
 pub mod sides;
 pub mod verdict;

@@ -23,7 +23,7 @@ pub fn measure(edit: &mut EditRecord, traces: &Traces, evidence: &Evidence, list
         if !lines.is_empty() {
             hunks_by_test.insert(id.clone(), lines.iter().map(|&line| edit.lines[line].hunk).collect());
         }
-        if capturing.contains(id.as_str()) {
+        if capturing.contains(id.as_str()) || evidence.calling_tests.contains(id) {
             reached.extend(lines);
         }
     }

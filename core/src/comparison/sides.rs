@@ -58,5 +58,6 @@ pub fn is_within_tolerance(rules: &[Rule], reference: &Record, received: &Record
 
 pub fn is_value_within_tolerance(rules: &[Rule], reference: &Record, received: &Record) -> bool {
     ComparisonRules::new(rules, &received.name, received.group.as_deref(), &reference.payload)
+        .with_contents(&reference.contents, &received.contents)
         .equal(&reference.payload, &received.payload)
 }

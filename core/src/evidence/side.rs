@@ -6,10 +6,11 @@ use crate::base::api::store::{Extent, Request};
 use crate::base::api::types::Site;
 use crate::base::error::{Error, Result};
 use crate::base::store::{Files, unchanged};
-use crate::evidence::committed::{Approved, Identity, NEWLY_KEPT, Record, file};
+use crate::evidence::committed::{Approved, Identity, NEWLY_KEPT, Record, read_baseline};
 use crate::evidence::run::shard::Line;
 use crate::evidence::run::{Captured, Evidence, Sample};
 use crate::values::json::{self, Value};
+use crate::values::normalize::times::Clock;
 use crate::values::rule::Rule;
 
 pub trait Side {
@@ -51,7 +52,7 @@ impl Side for StoreSide<'_> {
 
     fn load(&self, approved: &Approved) -> Result<Record> {
         let bytes = self.files.fetch(&[unchanged(&approved.path, &approved.file_digest)])?.concat();
-        let (ours, _) = file::parse_sides(&approved.path, &bytes, Record::from_value)?;
+        let (ours, _) = read_baseline(self.files, &approved.path, &bytes, None)?;
         Ok(ours)
     }
 }
@@ -86,6 +87,16 @@ impl Side for RunSide<'_> {
     }
 }
 
+/// What a capture's record says beside its value, for `doctor`.
+#[derive(Default)]
+pub struct Probe {
+    /// The payload with the default masks off, which only a probing recorder keeps.
+    pub unmasked: Option<Value>,
+    pub clock: Option<Clock>,
+    /// Given at least where the value holds it.
+    pub root: Option<String>,
+}
+
 pub struct Received {
     pub record: Record,
     /// The path patterns at which it was masked.
@@ -103,10 +114,10 @@ impl RunSide<'_> {
         Ok(Line::parse(&bytes).ok().and_then(|line| Some(Site { file: line.file?, line: line.line.max(1) })))
     }
 
-    /// The payload with the default masks off, which only a probing recorder keeps.
-    pub fn unmasked(&self, sample: &Sample) -> Result<Option<Value>> {
+    pub fn probe(&self, sample: &Sample) -> Result<Probe> {
         let bytes = self.line(sample)?;
-        Ok(Line::parse(&bytes).ok().and_then(|line| json::parse(line.unmasked?.get()).ok()))
+        let Ok(Line { unmasked, clock, root, .. }) = Line::parse(&bytes) else { return Ok(Probe::default()) };
+        Ok(Probe { unmasked: unmasked.and_then(|value| json::parse(value.get()).ok()), clock, root })
     }
 
     fn line(&self, sample: &Sample) -> Result<Vec<u8>> {
@@ -131,7 +142,8 @@ impl RunSide<'_> {
             semantic: line.semantic,
             unscrubbed: line.scrub == Some(false),
             payload,
-            source: captured.test.clone(),
+            contents: tally.contents,
+            source: captured.source().map(str::to_owned),
             env: shard.env.clone(),
             ..Record::default()
         };

@@ -91,6 +91,16 @@ impl Sources {
         Digest::of(json::compact(&digests)).to_string()
     }
 
+    /// The folders beside and above the project that hold a watched file, such as `../web`.
+    pub fn outer_folders(&self) -> BTreeSet<String> {
+        let outer = self.files.keys().filter(|path| path.starts_with("../"));
+        let folder = |path: &String| {
+            let inside = path.trim_start_matches("../");
+            Some(path[..path.len() - inside.len() + inside.find('/')?].to_owned())
+        };
+        outer.filter_map(folder).collect()
+    }
+
     /// Finds paths that are asked for in order, with no search.
     pub fn cursor<'a>(&'a self) -> impl FnMut(&str) -> Option<&'a Source> {
         let mut rest = self.files.iter().peekable();

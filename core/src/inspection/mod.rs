@@ -13,19 +13,21 @@ use crate::analysis::trial;
 use crate::base::api::edit::Trial;
 use crate::base::api::inspect::{
     AnnotatedDisplay, Cause, Change, Difference, Display, Docket, Document, GateAnswer, GateOptions, Group,
-    LocatedDifference, NamedBehavior, NotRun, Outlier, PackingList, Reason, ReportOptions, ReviewOptions, RuleTrial,
-    Selection, ShapedCause, Sides, TestEvidence, Verdict, Waivers,
+    LocatedDifference, NamedBehavior, NotRun, Outlier, PackingList, PictureChange, Reason, ReportOptions,
+    ReviewOptions, RuleTrial, Selection, ShapedCause, Sides, TestEvidence, Verdict, Waivers,
 };
 use crate::base::api::types::{ConfigFile, Line, Page, Receipt};
 use crate::base::error::Result;
 use crate::base::store::Files;
 use crate::comparison::verdict::{CheckedRun, Freshness};
 use crate::evidence::committed::SIGNERS;
+use crate::evidence::run::FOLDER;
+use crate::evidence::sources::Sources;
 use crate::evidence::survey::Survey;
 use crate::rendering::report::{self, summary};
 use crate::rendering::review::domain::DomainMaps;
 use crate::rendering::review::{self, Review};
-use crate::rendering::{doctor, queries, reasons};
+use crate::rendering::{doctor, pictures, queries, reasons, snapshots};
 
 pub struct Inspection {
     pub(crate) run: CheckedRun,
@@ -155,6 +157,26 @@ impl Inspection {
         queries::still_hold(&self.run, receipts)
     }
 
+    pub fn pictures(&self, name: &str) -> Result<Vec<PictureChange>> {
+        Ok(pictures::changes(queries::records(&self.run, name)?.each_ref().map(Option::as_ref)))
+    }
+
+    pub fn picture_sheet(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(pictures::sheet(queries::records(&self.run, name)?.each_ref().map(Option::as_ref)))
+    }
+
+    pub fn snapshot_files(&self) -> Result<Vec<String>> {
+        snapshots::files(&self.run)
+    }
+
+    pub fn review_snapshots(&self, unedited: &[String]) -> Result<Display> {
+        snapshots::review(&self.run, unedited)
+    }
+
+    pub fn with_images(&self, names: &[String]) -> Result<Vec<String>> {
+        pictures::with_images(&self.run, self.analysis()?, names)
+    }
+
     pub fn blinded_by(&self, rule: &str) -> Result<Vec<String>> {
         trial::blinded_by(&self.run, rule)
     }
@@ -164,7 +186,8 @@ impl Inspection {
     }
 
     pub fn watched_roots(&self) -> Vec<String> {
-        self.run.manifest.watch.walk().roots
+        let sources = Sources::read(&self.run.files, FOLDER).unwrap_or_default();
+        sources.outer_folders().into_iter().chain(self.run.manifest.watch.walk().roots).collect()
     }
 
     pub fn lists_signers(&self) -> bool {

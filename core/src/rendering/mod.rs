@@ -2,9 +2,11 @@
 
 pub mod compare;
 pub mod doctor;
+pub mod pictures;
 pub mod queries;
 pub mod reach;
 pub mod reasons;
 pub mod report;
 pub mod review;
+pub mod snapshots;
 pub mod words;

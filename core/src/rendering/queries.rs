@@ -13,6 +13,7 @@ use crate::base::error::Result;
 use crate::base::text::visible;
 use crate::comparison::changes::{Change, Comparison};
 use crate::comparison::verdict::CheckedRun;
+use crate::evidence::committed::Record;
 use crate::evidence::run::facts;
 use crate::evidence::run::shard::Outcome;
 use crate::evidence::side::Side;
@@ -190,6 +191,7 @@ pub fn shaped_causes(analysis: &Analysis, page: Page) -> Vec<api::ShapedCause> {
             Shape::Became(value) => api::CauseShape::Became(json::canonical(value)),
             Shape::KeyAdded(type_name) => api::CauseShape::KeyAdded(type_name.into()),
             Shape::KeyDropped => api::CauseShape::KeyDropped,
+            Shape::Recoloured(_) | Shape::Repainted(_) | Shape::Resized(_) => api::CauseShape::Picture,
         };
         api::ShapedCause { cause, shape }
     };
@@ -257,10 +259,16 @@ pub fn sides(run: &CheckedRun, analysis: &Analysis, name: &str) -> Result<api::S
     Ok(api::Sides { approved, received, notes: notes.iter().map(|note| visible(note)).collect() })
 }
 
-/// None if there is no behavior of that name.
-fn sides_of_unchanged(run: &CheckedRun, name: &str) -> Result<Option<api::Sides>> {
+/// The approved record of a behavior, and the received one.
+pub fn records(run: &CheckedRun, name: &str) -> Result<[Option<Record>; 2]> {
     let approved = run.committed.approved(name).map(|approved| run.approved().load(approved)).transpose()?;
     let received = run.evidence.captured(name).map(|captured| run.captured().load(captured)).transpose()?;
+    Ok([approved, received])
+}
+
+/// None if there is no behavior of that name.
+fn sides_of_unchanged(run: &CheckedRun, name: &str) -> Result<Option<api::Sides>> {
+    let [approved, received] = records(run, name)?;
     if approved.is_none() && received.is_none() {
         return Ok(None);
     }

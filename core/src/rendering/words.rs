@@ -9,6 +9,8 @@ use crate::base::text::span;
 use crate::comparison::codes::kind_name;
 use crate::comparison::judge::Unavailable;
 use crate::evidence::committed::Rejected;
+use crate::rendering::pictures::{area_words, change_words, colour_words};
+use crate::values::image::PixelChange;
 use crate::values::json::preview;
 
 const SHAPE_CHARS: usize = 40;
@@ -42,6 +44,11 @@ pub fn shape_words(shape: &Shape) -> String {
         Shape::Became(value) => format!("became {}", preview(value, SHAPE_CHARS)),
         Shape::KeyAdded(type_name) => format!("key added, with various values of type {type_name}"),
         Shape::KeyDropped => "key dropped".into(),
+        Shape::Recoloured([old, new]) => {
+            format!("in the image, mostly {} → {}", colour_words(*old), colour_words(*new))
+        }
+        Shape::Repainted(area) => format!("the image changed {}", area_words(*area)),
+        Shape::Resized([old, new]) => change_words(&PixelChange::Resized { old: *old, new: *new }),
     }
 }
 

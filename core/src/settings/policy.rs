@@ -24,6 +24,12 @@ pub struct Policy {
     pub code_rules: BTreeMap<String, Vec<CodeRule>>,
     pub watch: Vec<String>,
     pub unwatch: Vec<String>,
+    /// The functions whose calls are behaviors.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub record: Vec<String>,
+    /// Snapshot assertions capture behaviors.
+    #[serde(skip_serializing_if = "is_false")]
+    pub snapshots: bool,
     /// A capturing test must have run every changed line.
     #[serde(skip_serializing_if = "is_false")]
     pub require_reach: bool,
@@ -144,6 +150,10 @@ impl Policy {
         let reach = if self.require_reach { Some("a capturing test must run every changed line".into()) } else { None };
         judge
             .chain(reach)
+            .chain(
+                self.record.iter().map(|function| format!("each call of {function} that a test makes is a behavior")),
+            )
+            .chain(if self.snapshots { Some("each snapshot assertion is a behavior".into()) } else { None })
             .chain(self.rules.iter().map(RuleSpec::label))
             .chain(code_rules)
             .chain(self.encoders.iter().flatten().map(|Encoder { type_name, file, code }| {

@@ -2,6 +2,8 @@
 //!
 //! Invariant: a tolerance is measured from the approved value, so drift cannot add up.
 
+use crate::values::file::{self, Contents};
+use crate::values::image::PixelChange;
 use crate::values::json::{Value, tag};
 use crate::values::rule::{Rule, Selected, Tolerance};
 
@@ -12,6 +14,8 @@ const PAIRING_STEPS: usize = 1_000_000;
 #[derive(Default)]
 pub struct ComparisonRules<'r> {
     pub selected: Selected<'r>,
+    /// The files of the approved value and of the received one.
+    contents: [Contents; 2],
 }
 
 /// The rules that set the tolerance at a node: the nearest ones on the way down to it.
@@ -26,7 +30,18 @@ impl<'r> ComparisonRules<'r> {
         let compares = |rule: &&Rule| rule.spec.tolerance.is_some() || rule.spec.key.is_some() || rule.spec.unordered;
         Self {
             selected: Selected::new(rules.iter().filter(compares).filter(|rule| rule.reaches(name, group)), approved),
+            contents: Default::default(),
         }
+    }
+
+    /// Without them, images are the same only if their pixels are.
+    pub fn with_contents(self, approved: &Contents, received: &Contents) -> Self {
+        Self { contents: [approved.clone(), received.clone()], ..self }
+    }
+
+    /// None unless both are images.
+    pub fn pixel_change(&self, old: &Value, new: &Value) -> Option<PixelChange> {
+        Some(file::image(old, &self.contents[0])?.change_to(&file::image(new, &self.contents[1])?))
     }
 
     pub fn in_force<'a>(&'a self, node: &Value, inherited: InForce<'a, 'r>) -> InForce<'a, 'r> {
@@ -43,6 +58,11 @@ impl<'r> ComparisonRules<'r> {
         let rules = self.in_force(old, inherited);
         match (old, new) {
             _ if is_tolerated(old, new, rules) => true,
+            _ if tag::is_opaque(old) && tag::file(old).is_some() => {
+                let may_be_tolerated = rules.iter().filter_map(|rule| rule.spec.tolerance).any(bounds_images);
+                let change = || self.pixel_change(old, new);
+                old == new || (may_be_tolerated && change().is_some_and(|it| is_tolerated_image(old, new, &it, rules)))
+            }
             (Value::Object(old), Value::Object(new)) => {
                 old.len() == new.len()
                     && old.iter().zip(new).all(|((key, old), (other, new))| {
@@ -89,5 +109,25 @@ pub fn is_tolerated(old: &Value, new: &Value, rules: InForce) -> bool {
     };
     let Some((base, distance)) = measured else { return false };
     // With no bound a path is exact, so 7 and 7.0 differ although no distance lies between them.
-    tolerances.all(|Tolerance { abs, rel }| (abs > 0.0 || rel > 0.0) && distance <= abs.max(rel * base.abs()))
+    tolerances.all(|Tolerance { abs, rel, .. }| (abs > 0.0 || rel > 0.0) && distance <= abs.max(rel * base.abs()))
+}
+
+fn bounds_images(tolerance: Tolerance) -> bool {
+    tolerance.color.is_some() || tolerance.pixels.is_some()
+}
+
+/// Whether two image files of one type are within every tolerance in force.
+pub fn is_tolerated_image(old: &Value, new: &Value, change: &PixelChange, rules: InForce) -> bool {
+    let PixelChange::Repainted(repaint) = change else { return false };
+    let mut tolerances = rules.iter().filter_map(|rule| rule.spec.tolerance).peekable();
+    let is_within = |tolerance: Tolerance| {
+        bounds_images(tolerance)
+            && tolerance.color.is_none_or(|most| repaint.distance <= most)
+            && tolerance.pixels.is_none_or(|most| repaint.count <= most.into())
+    };
+    let extension = tag::file_extension(old);
+    extension.is_some()
+        && extension == tag::file_extension(new)
+        && tolerances.peek().is_some()
+        && tolerances.all(is_within)
 }

@@ -30,7 +30,14 @@ pub struct RuleSpec {
     /// Replaces what is selected by `<MASKED>`, or by this text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mask: Option<Mask>,
-    /// Narrows `mask` to the parts of text that match. A regular expression in Python's syntax.
+    /// Masks only what varies: a time becomes its distance from now, a token its length and alphabet, any value its type,
+    /// and the path of the checkout `<ROOT>`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask_as: Option<MaskAs>,
+    /// Times that `mask_as = "time"` leaves as they are.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<String>,
+    /// Narrows `mask` or `mask_as` to the parts of text that match. A regular expression in Python's syntax.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
     /// Replaces each distinct id by `<ID 1>`, `<ID 2>` and so on.
@@ -78,7 +85,29 @@ pub enum Mask {
     Text(String),
 }
 
-/// A number within either bound of the approved one is the same. With no bound, it must be equal.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum MaskAs {
+    Time,
+    Token,
+    Type,
+    Checkout,
+}
+
+impl MaskAs {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Time => "time",
+            Self::Token => "token",
+            Self::Type => "type",
+            Self::Checkout => "checkout",
+        }
+    }
+}
+
+/// A number within `abs` or `rel` of the approved one is the same, and so is an image within both `color` and `pixels`.
+/// With no bound, it must be equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
 #[serde(default, deny_unknown_fields)]
@@ -89,6 +118,29 @@ pub struct Tolerance {
     /// A share of the approved value.
     #[cfg_attr(test, schemars(range(min = 0)))]
     pub rel: f64,
+    /// By how much a pixel may differ in red, green, blue or opacity, of 255.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<u8>,
+    /// How many pixels of an image may differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<u32>,
+}
+
+impl Tolerance {
+    pub fn of_numbers(abs: f64, rel: f64) -> Self {
+        Self { abs, rel, ..Self::default() }
+    }
+
+    fn words(self) -> String {
+        let numbers = format!("abs {} or rel {}", json::float_text(self.abs), json::float_text(self.rel));
+        if self.color.is_none() && self.pixels.is_none() {
+            return format!("tolerate {numbers}");
+        }
+        let pixels = self.pixels.map_or("any number of".into(), |pixels| format!("up to {pixels}"));
+        let color = self.color.map_or("any amount".into(), |color| format!("up to {color} of 255"));
+        let also = if self.abs > 0.0 || self.rel > 0.0 { format!(", and {numbers}") } else { String::new() };
+        format!("tolerate {pixels} pixels that differ by {color}{also}")
+    }
 }
 
 impl RuleSpec {
@@ -101,14 +153,14 @@ impl RuleSpec {
 
     /// The rule in words. It also identifies the rule in shards and reports.
     pub fn label(&self) -> String {
-        let mask = self.mask_text().map(|text| {
-            let part = self.pattern.as_ref().map(|pattern| format!(" /{pattern}/")).unwrap_or_default();
-            if text == MASKED { format!("mask{part}") } else { format!("mask{part} as {text:?}") }
-        });
-        let tolerance = self.tolerance.map(|Tolerance { abs, rel }| {
-            format!("tolerate abs {} or rel {}", json::float_text(abs), json::float_text(rel))
-        });
+        let part = self.pattern.as_ref().map(|pattern| format!(" /{pattern}/")).unwrap_or_default();
+        let mask = self
+            .mask_text()
+            .map(|text| if text == MASKED { format!("mask{part}") } else { format!("mask{part} as {text:?}") });
+        let tolerance = self.tolerance.map(Tolerance::words);
         let mut actions = Vec::from_iter(mask);
+        let except = if self.except.is_empty() { String::new() } else { format!(" except {}", self.except.join(", ")) };
+        actions.extend(self.mask_as.map(|kind| format!("mask{part} as a {}{except}", kind.name())));
         for (is_on, words) in
             [(self.number, "number ids"), (self.keep, "keep from the default masks"), (self.unordered, "ignore order")]
         {
@@ -136,6 +188,7 @@ impl Rule {
     pub fn compile(spec: &RuleSpec) -> Result<Self> {
         let refuse = |problem: String| Error::new(ErrorKind::BadConfig, problem);
         let acts = spec.mask_text().is_some()
+            || spec.mask_as.is_some()
             || spec.number
             || spec.keep
             || spec.unordered
@@ -143,11 +196,20 @@ impl Rule {
             || spec.tolerance.is_some();
         if !acts {
             return Err(refuse("it does nothing".into())
-                .hint("give it `mask`, `number`, `keep`, `unordered`, `key` or `tolerance`"));
+                .hint("give it `mask`, `mask_as`, `number`, `keep`, `unordered`, `key` or `tolerance`"));
         }
-        if spec.tolerance.is_some_and(|Tolerance { abs, rel }| !(abs >= 0.0 && rel >= 0.0 && (abs + rel).is_finite())) {
+        if spec
+            .tolerance
+            .is_some_and(|Tolerance { abs, rel, .. }| !(abs >= 0.0 && rel >= 0.0 && (abs + rel).is_finite()))
+        {
             return Err(refuse("a tolerance must be finite and not negative".into())
                 .hint("for example: tolerance = { rel = 1e-9 }"));
+        }
+        if spec.mask_as.is_some() && spec.mask_text().is_some() {
+            return Err(refuse("it has both `mask` and `mask_as`".into()).hint("keep one of them"));
+        }
+        if !spec.except.is_empty() && spec.mask_as != Some(MaskAs::Time) {
+            return Err(refuse("`except` only lists times".into()).hint("add mask_as = \"time\""));
         }
         let path = spec.path.as_deref().unwrap_or("$").trim();
         let path = JsonPath::parse(path).map_err(|error| {
@@ -155,6 +217,7 @@ impl Rule {
         })?;
         let substitution = match (&spec.pattern, spec.mask_text()) {
             (Some(pattern), Some(text)) => Some(Substitution::compile(pattern, text)?),
+            (Some(pattern), None) if spec.mask_as.is_some() => Some(Substitution::compile(pattern, "")?),
             (Some(_), None) => return Err(refuse("`pattern` only narrows `mask`".into()).hint("add mask = true")),
             (None, _) => None,
         };

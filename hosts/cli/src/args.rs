@@ -23,8 +23,10 @@ pub struct Cli {
 pub enum Command {
     /// Find an input on which the edit changes behavior. Exits 0 if none was found, 1 if one was, 2 if it could not tell
     Compare(Compare),
-    /// Create the store in this folder, and have git ignore its per-run files
-    Init,
+    /// Create the store in this folder, find the test suites, and say what they still need
+    Init(Init),
+    /// Take the values that equal their committed syrupy, Jest or Vitest snapshots as reviewed, and show the rest
+    Import,
     /// Run the tests and list what moved. Exits 0 even if breached, 1 if incomplete, 2 if aborted
     Run(Run),
     /// Give one verdict for the runs that `run --shard-out` exported
@@ -73,6 +75,13 @@ pub enum Command {
 }
 
 #[derive(Args)]
+pub struct Init {
+    /// Make a first gate of the calls that the pytest tests already make, with no test to write
+    #[arg(long)]
+    pub record: bool,
+}
+
+#[derive(Args, Default)]
 pub struct JudgeChoice {
     /// The judge of semantic behaviors, in place of the configured one
     #[arg(long, value_name = "SPEC", env = "NIGHTWARD_JUDGE")]
@@ -86,7 +95,7 @@ impl JudgeChoice {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Judging {
     #[command(flatten)]
     judge: JudgeChoice,
@@ -225,6 +234,9 @@ pub struct Capture {
     /// Take standard input as text, not as JSON
     #[arg(long, conflicts_with = "command")]
     pub text: bool,
+    /// Capture this file, which is committed as a file of its type. An image is compared by its pixels
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["text", "command"])]
+    pub file: Option<PathBuf>,
     /// Let the judge accept rewordings
     #[arg(long)]
     pub semantic: bool,
@@ -446,12 +458,15 @@ pub struct Doctor {
     /// Only behaviors of this group
     #[arg(long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// Capture twice from the same code, and show what really varies
+    /// Capture from the same code until nothing more varies, once on another day, and show what does
     #[arg(long)]
     pub twice: bool,
     /// Add the rules for what varied to the configuration. They still need approval
     #[arg(long, requires = "twice")]
     pub write: bool,
+    /// The most captures to make
+    #[arg(long, value_name = "N", default_value_t = 20, requires = "twice", value_parser = clap::value_parser!(u32).range(2..=100))]
+    pub rounds: u32,
     /// The tests for --twice
     #[arg(long, value_name = "PATH", requires = "twice")]
     pub path: Option<OsString>,

@@ -5,6 +5,8 @@ mod args;
 mod child;
 mod commands;
 mod compare;
+mod config_file;
+mod discovery;
 mod judging;
 mod outlines;
 mod output;
@@ -59,7 +61,7 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         agents::hook(&cwd, dir.as_deref());
         return Ok(Exit::Fine);
     }
-    let dir = if dir.is_none() && matches!(command, Command::Init) { Some(".nightward".into()) } else { dir };
+    let dir = if dir.is_none() && matches!(command, Command::Init(_)) { Some(".nightward".into()) } else { dir };
     // A suite's script may have changed its folder, but it still captures for the run that started it.
     let of_suite =
         |variable| std::env::var_os(variable).filter(|_| matches!(command, Command::Capture(_))).map(PathBuf::from);
@@ -67,7 +69,8 @@ fn execute(Cli { dir, command }: Cli) -> Result<Exit> {
         Project::locate(&of_suite("NIGHTWARD_ROOT").unwrap_or(cwd), of_suite("NIGHTWARD_STORE").or(dir).as_deref())?;
     match command {
         Command::Compare(args) => compare::compare(&project, &args),
-        Command::Init => commands::init(&project),
+        Command::Init(args) => commands::init(&project, &args),
+        Command::Import => commands::import(&project),
         Command::Run(args) => commands::run(&project, &args),
         Command::Merge(args) => commands::merge(&project, &args),
         Command::Status(args) => commands::status(&Project { use_cache: !args.source.no_cache, ..project }, &args),

@@ -56,10 +56,21 @@ pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
     Ok(command)
 }
 
+/// Runs the configured tests with the plugin loaded, and records nothing.
+pub fn plain_command(project: &Project) -> Result<Command> {
+    let mut command = Command::new(python(project));
+    command.args(["-B", "-m", "pytest", "-q"]).arg(Selection::parse(project, &[])?.path.unwrap_or(".".into()));
+    command.args(plugin_arguments());
+    Ok(command)
+}
+
+fn plugin_arguments() -> &'static [&'static str] {
+    if env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some() { &["-p", "nightward"] } else { &[] }
+}
+
 /// Without pytest, Python exits with 1. Without the plugin, pytest refuses our options with 4.
 pub fn require_plugin(project: &Project, exit_code: i32, shard_folder: &Path) -> Result<()> {
-    let mut written = std::fs::read_dir(shard_folder).into_iter().flatten().flatten();
-    if !matches!(exit_code, 1 | 4) || written.any(|file| file.path().extension().is_some_and(|it| it == "jsonl")) {
+    if !matches!(exit_code, 1 | 4) || crate::suites::has_shards(shard_folder) {
         return Ok(());
     }
     let python = python(project);
@@ -76,9 +87,7 @@ pub fn recording_arguments(store: &Path) -> Vec<OsString> {
     let mut option = OsString::from("--nightward-dir=");
     option.push(store);
     let mut arguments = vec!["--nightward-record".into(), option];
-    if env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some() {
-        arguments.extend(["-p".into(), "nightward".into()]);
-    }
+    arguments.extend(plugin_arguments().iter().map(Into::into));
     arguments
 }
 

@@ -15,8 +15,17 @@ use nightward_runtime::{Error, ErrorKind, Project, Result, now, suite_folder};
 use crate::{child, output, pytest};
 
 /// What an outer run or launcher may have left in the environment.
-pub const OWN_VARIABLES: [&str; 5] =
-    ["NIGHTWARD_PROBE", "NIGHTWARD_PYTHON", "NIGHTWARD_SUITE", "NIGHTWARD_STORE", "NIGHTWARD_ROOT"];
+pub const OWN_VARIABLES: [&str; 9] = [
+    "NIGHTWARD_CLOCK_SHIFT",
+    "NIGHTWARD_IMPORT",
+    "NIGHTWARD_PROPOSE",
+    "NIGHTWARD_REPEAT",
+    "NIGHTWARD_PROBE",
+    "NIGHTWARD_PYTHON",
+    "NIGHTWARD_SUITE",
+    "NIGHTWARD_STORE",
+    "NIGHTWARD_ROOT",
+];
 
 pub struct Tests<'a> {
     /// None means all.
@@ -110,6 +119,16 @@ impl Tests<'_> {
         }
         Ok(suites)
     }
+}
+
+pub fn has_shards(folder: &Path) -> bool {
+    let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    files.any(|file| file.path().extension().is_some_and(|ending| ending == "jsonl"))
+}
+
+/// A value for `PYTHONHASHSEED`, under which sets have another order.
+pub fn new_hash_seed() -> String {
+    getrandom::u32().unwrap_or(1).max(1).to_string()
 }
 
 pub fn search_path(project: &Project) -> OsString {

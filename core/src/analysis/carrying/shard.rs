@@ -10,6 +10,7 @@ use super::moves::Moves;
 use crate::base::api::store::{Change, Entry};
 use crate::base::error::Result;
 use crate::base::store::{Files, overwrite};
+use crate::evidence::run::calls::REPEAT_SUFFIX;
 use crate::evidence::run::manifest::Listing;
 use crate::evidence::run::request::{self, Carried};
 use crate::evidence::run::shard::{self, Kind, Line, Outcome};
@@ -52,7 +53,14 @@ pub fn write(
         if kept.is_empty() {
             continue;
         }
-        let mut bytes = copy_lines(files, shards, &offsets)?;
+        // Several tests may make one call, and the evidence has the line of only one.
+        let has_calls = !run.policy.record.is_empty();
+        let is_carried_call = |line: &[u8]| {
+            let call =
+                Some(line).filter(|_| has_calls).and_then(|line| Line::parse(line).ok()).filter(|line| line.call);
+            call.and_then(|line| line.test).is_some_and(|id| carried.contains(batch.test_id(&id).as_str()))
+        };
+        let mut bytes = copy_lines(files, shards, &offsets, is_carried_call)?;
         for (_, test) in &kept {
             push_line(&mut bytes, json::compact(&test_record(test, moves)).as_bytes());
         }
@@ -79,18 +87,23 @@ pub fn write(
     Ok(changes)
 }
 
-/// The first header, the rules, and the captures at these offsets of each shard.
-fn copy_lines(files: &Files, shards: &[Entry], offsets: &BTreeMap<&str, BTreeSet<u64>>) -> Result<Vec<u8>> {
+/// The first header, the rules, the captures at these offsets of each shard, and the calls of carried tests.
+fn copy_lines(
+    files: &Files,
+    shards: &[Entry],
+    offsets: &BTreeMap<&str, BTreeSet<u64>>,
+    is_carried_call: impl Fn(&[u8]) -> bool,
+) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(shards.iter().map(|shard| shard.size as usize).sum());
     let mut rules = BTreeSet::new();
-    for entry in shards {
+    for entry in shards.iter().filter(|shard| !shard.path.ends_with(REPEAT_SUFFIX)) {
         let captures = offsets.get(entry.path.as_str());
         shard::each_line(files, entry, |line, offset| {
             let is_rule = || {
                 let may_be = !starts_as_capture(line) && memchr::memmem::find(line, br#""rule""#).is_some();
                 may_be && Line::parse(line).is_ok_and(|line| line.kind == Kind::Rule)
             };
-            let is_carried = captures.is_some_and(|offsets| offsets.contains(&offset));
+            let is_carried = captures.is_some_and(|offsets| offsets.contains(&offset)) || is_carried_call(line);
             if bytes.is_empty() || is_carried || (is_rule() && rules.insert(line.to_vec())) {
                 push_line(&mut bytes, line);
             }

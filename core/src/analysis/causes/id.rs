@@ -29,6 +29,7 @@ enum Rank {
     Ratio,
     Became,
     Key,
+    Image,
 }
 
 impl ShapeKey {
@@ -51,6 +52,11 @@ impl ShapeKey {
             }
             Shape::KeyAdded(type_name) => (Rank::Key, format!("key added, with various values of type {type_name}")),
             Shape::KeyDropped => (Rank::Key, "key dropped".into()),
+            Shape::Recoloured(colours) => (Rank::Image, format!("colours {}", json::compact(colours))),
+            Shape::Repainted(it) => {
+                (Rank::Image, format!("in {}", json::compact(&[it.left, it.top, it.width, it.height])))
+            }
+            Shape::Resized(sizes) => (Rank::Image, format!("sizes {}", json::compact(sizes))),
         };
         Some(Self { rank, text, rest: None })
     }

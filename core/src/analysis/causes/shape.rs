@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::diff::{Aligner, Difference, Edit, Step, delta_text, words};
+use crate::values::image::{Area, Pixel, PixelChange};
 use crate::values::json::{self, Value, tag};
 
 const MOST_SWAPS: usize = 3;
@@ -28,6 +29,12 @@ pub enum Shape<'a> {
     /// The same key came, with any value of this type.
     KeyAdded(&'a str),
     KeyDropped,
+    /// In an image, most of the pixels that changed went from the one colour to the other.
+    Recoloured([Pixel; 2]),
+    /// In an image, the pixels that changed have these bounds.
+    Repainted(Area),
+    /// An image went from the one width and height to the other.
+    Resized([[u32; 2]; 2]),
 }
 
 impl<'a> Shape<'a> {
@@ -41,12 +48,26 @@ impl<'a> Shape<'a> {
         let edit = &difference.edit;
         let at_key = matches!(difference.path.last(), Some(Step::Key(_)));
         match edit {
+            // Images in plain bytes keep the shapes that they had in release 0.4.0, and so their ids.
+            Edit::Changed(old, _) if tag::file(old).is_some() && difference.pixels.is_some() => {
+                Self::of_image(difference)
+            }
             Edit::Removed(_) if at_key => vec![Self::KeyDropped],
             Edit::Added(value) if at_key => vec![Self::Exact(edit), Self::KeyAdded(tag::type_name(value))],
             Edit::Changed(old, new) => {
                 [Self::Exact(edit), Self::Became(new)].into_iter().chain(Self::of_change(edit, old, new)).collect()
             }
             _ => vec![Self::Exact(edit)],
+        }
+    }
+
+    fn of_image(difference: &'a Difference) -> Vec<Self> {
+        match difference.pixels.as_deref() {
+            Some(&PixelChange::Resized { old, new }) => vec![Self::Resized([old, new])],
+            Some(PixelChange::Repainted(it)) => {
+                it.mostly.map(Self::Recoloured).into_iter().chain([Self::Repainted(it.area)]).collect()
+            }
+            _ => vec![Self::Exact(&difference.edit)],
         }
     }
 

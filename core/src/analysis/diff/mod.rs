@@ -17,6 +17,7 @@ pub use amounts::{delta_text, number_text, rough_delta_text, rounded};
 pub use structural::{between, between_records};
 
 use crate::base::api::inspect::DifferenceKind;
+use crate::values::image::PixelChange;
 use crate::values::json::path::push_key;
 use crate::values::json::{Value, tag};
 
@@ -57,6 +58,8 @@ pub enum Edit {
 pub struct Difference {
     pub path: Vec<Step>,
     pub edit: Edit,
+    /// Where one image became another.
+    pub pixels: Option<Box<PixelChange>>,
     /// The pinned policy counts it as no difference.
     pub tolerated: bool,
     /// The work bound was reached above it, so list items were paired by position.

@@ -7,7 +7,7 @@ use super::layout::same_layout;
 use super::{Difference, Edit, Step, items};
 use crate::base::limits;
 use crate::evidence::committed::Record;
-use crate::values::equality::{ComparisonRules, InForce, is_tolerated};
+use crate::values::equality::{ComparisonRules, InForce, is_tolerated, is_tolerated_image};
 use crate::values::json::{self, Object, Value, preview, tag};
 use crate::values::rule::Rule;
 
@@ -27,7 +27,8 @@ pub fn between_records(old: &Record, new: &Record, rules: &[Rule]) -> Vec<Differ
         .chain(between(
             &old.payload,
             &new.payload,
-            &ComparisonRules::new(rules, &new.name, new.group.as_deref(), &old.payload),
+            &ComparisonRules::new(rules, &new.name, new.group.as_deref(), &old.payload)
+                .with_contents(&old.contents, &new.contents),
         ))
         .collect()
 }
@@ -39,7 +40,7 @@ pub fn between(old: &Value, new: &Value, comparing: &ComparisonRules) -> Vec<Dif
 }
 
 fn difference(path: Vec<Step>, edit: Edit) -> Difference {
-    Difference { path, edit, tolerated: false, coarse: false, cause: None, breaks: None }
+    Difference { path, edit, pixels: None, tolerated: false, coarse: false, cause: None, breaks: None }
 }
 
 struct Walker<'a> {
@@ -65,12 +66,22 @@ impl<'a> Walker<'a> {
 
     fn walk(&mut self, old: &Value, new: &Value, inherited: InForce<'a, 'a>) {
         let rules = self.comparing.in_force(old, inherited);
-        let is_typed = tag::scalar(old).is_some() || tag::scalar(new).is_some();
+        let is_typed = tag::is_opaque(old) || tag::is_opaque(new);
         match (old, new) {
             (Value::Object(old), Value::Object(new)) if !is_typed => self.walk_objects(old, new, rules),
             (Value::Array(old_items), Value::Array(new_items)) => self.walk_lists(old, old_items, new_items, rules),
             _ if old == new => {}
             (Value::String(old), Value::String(new)) if self.walk_embedded(old, new) => {}
+            _ if let Some(change) = self.comparing.pixel_change(old, new) => {
+                self.report(
+                    None,
+                    Edit::Changed(old.clone(), new.clone()),
+                    is_tolerated_image(old, new, &change, rules),
+                );
+                if let Some(reported) = self.found.last_mut() {
+                    reported.pixels = Some(change.into());
+                }
+            }
             _ => self.report(None, Edit::Changed(old.clone(), new.clone()), is_tolerated(old, new, rules)),
         }
     }

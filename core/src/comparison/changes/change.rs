@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::hash::Digest;
 use crate::base::store::{batches, unchanged};
 use crate::comparison::judge::Ruling;
-use crate::evidence::committed::{Approved, Record, Rejected, file, rejection_meaning, token};
+use crate::evidence::committed::{Approved, Record, Rejected, read_baseline, rejection_meaning, token};
 use crate::evidence::run::Captured;
 use crate::evidence::side::RunSide;
 use crate::values::names;
@@ -95,8 +95,7 @@ pub fn load_each<'c>(
         for change in batch {
             let mut values = ChangeValues::default();
             if let Some(old) = &change.old {
-                let (ours, theirs) =
-                    file::parse_sides(&old.path, &files.next().unwrap_or_default(), Record::from_value)?;
+                let (ours, theirs) = read_baseline(run.files, &old.path, &files.next().unwrap_or_default(), None)?;
                 (values.old, values.theirs) = (Some(ours), theirs);
             }
             if let Some(new) = &change.new {

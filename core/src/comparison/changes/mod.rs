@@ -151,7 +151,7 @@ impl Comparer<'_> {
         } else {
             self.result.unchanged += 1;
             self.result.tolerated += u32::from(likeness == Likeness::Tolerated);
-            if old.is_some_and(|old| old.source != new.test) {
+            if old.is_some_and(|old| old.source.as_deref() != new.source()) {
                 self.result.moved_to_other_test.push(new.name.clone());
             }
             if is_judged_same {

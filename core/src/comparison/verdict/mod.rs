@@ -94,7 +94,7 @@ impl CheckedRun {
         let config = Config::read(config_file)?;
         let manifest = RunManifest::read(&files, run::FOLDER)?.unwrap_or_default();
         let seal = Seal::read(&files)?.filter(|seal| seal.run_id == manifest.id);
-        let known = seal.as_ref().filter(|_| !thorough).map(|seal| &seal.baseline);
+        let known = seal.as_ref().filter(|_| !thorough).map(Seal::as_known);
         let mut this = Self {
             committed: Committed::load(&files, known)?,
             capture_rules: Rule::compile_all(&manifest.policy.rules)?,

@@ -16,7 +16,7 @@ use crate::base::text::{argument, counted, faint, plain, some_of, span, warning}
 use crate::comparison::changes::Change;
 use crate::comparison::verdict::CheckedRun;
 use crate::evidence::committed::{
-    Approved, BASELINE, REJECTED, Record, further_rejection_path, rejection_meaning, token,
+    Approved, BASELINE, REJECTED, Record, attachments, further_rejection_path, rejection_meaning, token,
 };
 use crate::evidence::run::Seal;
 use crate::evidence::side::Side;
@@ -113,7 +113,7 @@ impl<'a> StoreEdits<'a> {
         run.each_values(&targets.actions.values().map(|target| target.change).collect::<Vec<_>>(), |change, sides| {
             let new = shown.remove(change.name.as_str()).or(sides.new);
             match &targets.actions[change.name.as_str()].action {
-                Action::Approve => this.approve(change, new, &stems),
+                Action::Approve => this.approve(change, new, &stems)?,
                 Action::Reject(reason) => {
                     this.reject(change, new.or(sides.old).unwrap_or_default(), by, reason.as_deref(), &rejection_stems)
                 }
@@ -165,7 +165,7 @@ impl<'a> StoreEdits<'a> {
         Ok(changes)
     }
 
-    fn approve(&mut self, change: &Change, new: Option<Record>, stems: &Stems) {
+    fn approve(&mut self, change: &Change, new: Option<Record>, stems: &Stems) -> Result<()> {
         for rejected in &change.rejections {
             // Two new names can carry one rejection of a behavior that is gone.
             if self.others.remove(&rejected.path).is_some() {
@@ -184,7 +184,7 @@ impl<'a> StoreEdits<'a> {
             }
             (Some(record), old) => {
                 let path = old.as_ref().map_or_else(|| BASELINE.path(&stems.of(&change.name)), |old| old.path.clone());
-                let fingerprint = self.write_baseline(path, old.as_ref(), record);
+                let fingerprint = self.write_baseline(path, old.as_ref(), record)?;
                 vec![
                     span(Style::Good, "approved"),
                     plain(format!(" {}{lifted}", change.name)),
@@ -193,6 +193,9 @@ impl<'a> StoreEdits<'a> {
             }
             (None, old) => {
                 self.baseline.insert(change.name.clone(), None);
+                if let Some(old) = old {
+                    self.write_attachments(&change.name, &old.path, BTreeMap::new());
+                }
                 self.edits.extend(
                     old.iter().map(|old| (change.name.clone(), replace(&old.path, Some(&old.file_digest), None))),
                 );
@@ -200,11 +203,39 @@ impl<'a> StoreEdits<'a> {
             }
         };
         self.lines.push(line);
+        Ok(())
     }
 
-    fn write_baseline(&mut self, path: String, old: Option<&Approved>, record: Record) -> Digest {
+    /// Makes `attached` the files of the baseline at `baseline_path`, and deletes its others.
+    fn write_attachments(&mut self, name: &str, baseline_path: &str, attached: BTreeMap<String, Vec<u8>>) {
+        let prefix = attachments::prefix(baseline_path);
+        let own =
+            self.run.committed.attachments.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
+        let mut contents: BTreeMap<_, _> = own
+            .filter(|(path, _)| attachments::owner(path) == Some(&prefix))
+            .map(|(path, _)| (path.clone(), None))
+            .collect();
+        for (path, text) in attachments::GIT_SETTINGS {
+            if !attached.is_empty() && !self.others.contains_key(path) {
+                contents.insert(path.into(), Some(text.into()));
+            }
+        }
+        contents.extend(attached.into_iter().map(|(path, bytes)| (path, Some(bytes))));
+        for (path, content) in contents {
+            let digest = content.as_ref().map(Digest::of);
+            let was = self.others.remove(&path);
+            self.others.extend(digest.map(|digest| (path.clone(), digest)));
+            if was != digest {
+                let change = replace(&path, was.map(|was| was.to_string()).as_deref(), None);
+                self.edits.push((name.to_owned(), store::Change { content, ..change }));
+            }
+        }
+    }
+
+    fn write_baseline(&mut self, path: String, old: Option<&Approved>, mut record: Record) -> Result<Digest> {
         let (name, identity, source) = (record.name.clone(), record.identity(), record.source.clone());
         let fingerprint = identity.fingerprint;
+        self.write_attachments(&name, &path, attachments::detach(&mut record, &path)?);
         let text = record.into_file_text();
         let (file_digest, size) = (Digest::of(&text).to_string(), text.len() as u64);
         if old.is_none_or(|old| old.file_digest != file_digest) {
@@ -214,7 +245,7 @@ impl<'a> StoreEdits<'a> {
             name.clone(),
             Some(Approved { name, identity, source, path, file_digest, size, conflicted: false }),
         );
-        fingerprint
+        Ok(fingerprint)
     }
 
     fn reject(&mut self, change: &Change, mut record: Record, by: &str, reason: Option<&str>, stems: &Stems) {
@@ -280,7 +311,7 @@ impl<'a> StoreEdits<'a> {
         run.each_values(&undecided, |change, values| {
             let (Some(old), Some(new), Some(approved)) = (values.old, values.new, &change.old) else { return Ok(()) };
             if under_rules(old, &rules)?.identity() == new.identity() {
-                self.write_baseline(approved.path.clone(), Some(approved), new);
+                self.write_baseline(approved.path.clone(), Some(approved), new)?;
                 followed.push(&change.name);
             }
             Ok(())
@@ -307,8 +338,8 @@ impl<'a> StoreEdits<'a> {
             self.write_baseline(
                 old.path.clone(),
                 Some(old),
-                Record { source: new.test.clone(), ..run.approved().load(old)? },
-            );
+                Record { source: new.source().map(str::to_owned), ..run.approved().load(old)? },
+            )?;
         }
         if !moved.is_empty() {
             self.lines

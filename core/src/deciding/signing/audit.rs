@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::chain::{Chain, Link, SIGNATURES, Transition};
 use super::signers::Signers;
-use super::snapshot::{FileEdit, branch_edits, state_of};
+use super::snapshot::{FileEdit, branch_edits, state_at, state_of};
 use super::{PROJECT_ID, project_id};
 use crate::base::api::inspect::{Audit, BaseFacts, Edit, StoreEdit};
 use crate::base::api::store::Tree;
@@ -70,7 +70,7 @@ impl<'a> Auditor<'a> {
             let is_right = edit.new.as_deref().map(state_of) == self.project.as_ref().map(|id| state_of(id.as_bytes()));
             return if is_right { Ok(None) } else { Err("the project id is not the base's".into()) };
         }
-        let (old, new) = (edit.old.as_deref().map(state_of), edit.new.as_deref().map(state_of));
+        let [old, new] = [&edit.old, &edit.new].map(|bytes| bytes.as_deref().map(|bytes| state_at(&edit.path, bytes)));
         let fresh: Vec<_> = self.chain.about(&edit.path).filter(|(link, _)| !self.is_spent(link)).collect();
         let mut usable: Vec<_> = fresh
             .iter()

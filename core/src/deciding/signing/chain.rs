@@ -8,7 +8,7 @@ use ssh_key::public::KeyData;
 use ssh_key::{PublicKey, SshSig};
 
 use super::NAMESPACE;
-use super::snapshot::state_of;
+use super::snapshot::state_at;
 use crate::base::api::decide::Decider;
 use crate::base::api::store::Change;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -43,8 +43,8 @@ impl Transition {
             path: path.to_owned(),
             name,
             fingerprint: payload.map(|payload| json::fingerprint(&payload).short(8)),
-            old: old.map(state_of),
-            new: new.map(state_of),
+            old: old.map(|bytes| state_at(path, bytes)),
+            new: new.map(|bytes| state_at(path, bytes)),
             after: chain.heads(path, |_| true).into_iter().map(str::to_owned).collect(),
         }
     }

@@ -6,9 +6,15 @@ use crate::base::error::Result;
 use crate::base::hash::Digest;
 use crate::base::store::Files;
 use crate::base::text::without_bom;
-use crate::evidence::committed::{committed_digests, ledger};
+use crate::evidence::committed::{attachments, committed_digests, ledger};
 use crate::settings::policy;
 use crate::values::json;
+
+/// As [`state_of`], but every byte of an approved file counts.
+pub fn state_at(path: &str, bytes: &[u8]) -> String {
+    let is_setting = attachments::GIT_SETTINGS.iter().any(|(setting, _)| *setting == path);
+    if attachments::is_attachment(path) && !is_setting { Digest::of(bytes).to_string() } else { state_of(bytes) }
+}
 
 /// A hash of what a file says, which line ends, indentation and a BOM leave alone.
 pub fn state_of(bytes: &[u8]) -> String {
@@ -45,6 +51,9 @@ impl FileEdit {
         if self.path == policy::FILE {
             return Some(policy::NAME.into());
         }
+        if attachments::is_attachment(&self.path) {
+            return None;
+        }
         let value = json::parse(crate::base::text::decode(self.new.as_ref().or(self.old.as_ref())?).ok()?).ok()?;
         Some(value.get("name").or(value.get("behavior"))?.as_str()?.to_owned())
     }
@@ -67,8 +76,8 @@ pub fn branch_edits(working: &Files) -> Result<Vec<FileEdit>> {
     let mut edits = Vec::new();
     for path in paths {
         let (old, forked, new) = (base.read(path)?, fork.read(path)?, working.read(path)?);
-        let state = new.as_deref().map(state_of);
-        if [&old, &forked].iter().all(|other| other.as_deref().map(state_of) != state) {
+        let state = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(|bytes| state_at(path, bytes));
+        if [&old, &forked].iter().all(|other| state(other) != state(&new)) {
             edits.push(FileEdit { path: path.clone(), old, new });
         }
     }

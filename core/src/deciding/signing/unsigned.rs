@@ -12,9 +12,10 @@ use crate::base::api::types::{Line, Style};
 use crate::base::error::Result;
 use crate::base::store::{Files, discard, overwrite};
 use crate::base::text::{heading, indented, plain};
-use crate::evidence::committed::file;
+use crate::evidence::committed::{attachments, file};
 use crate::rendering::review::{coloured, describe};
 use crate::values::equality::ComparisonRules;
+use crate::values::file::{Contents, of_bytes};
 
 const LINES_OF_A_FILE: usize = 60;
 
@@ -74,12 +75,18 @@ fn show(edit: &FileEdit) -> Result<Vec<Line>> {
             .map(|line| coloured(line))
             .collect());
     }
-    let [old, new] = [&edit.old, &edit.new].map(|bytes| bytes.as_ref().map(|bytes| file::parse(&edit.path, bytes, Ok)));
+    let mut contents = Contents::new();
+    let [old, new] = [&edit.old, &edit.new].map(|bytes| {
+        let bytes = bytes.as_ref()?;
+        match edit.path.rsplit_once('.').filter(|_| attachments::is_attachment(&edit.path)) {
+            Some((_, extension)) => Some(Ok(of_bytes(extension, bytes.clone(), &mut contents, None))),
+            None => Some(file::parse(&edit.path, bytes, Ok)),
+        }
+    });
+    let comparing = ComparisonRules::default().with_contents(&contents, &contents);
     // A base that is beyond repair must not stop the branch that repairs it.
     Ok(match (old.and_then(Result::ok), new.transpose()?) {
-        (Some(old), Some(new)) => {
-            describe::differences(&diff::between(&old, &new, &ComparisonRules::default()), LINES_OF_A_FILE)
-        }
+        (Some(old), Some(new)) => describe::differences(&diff::between(&old, &new, &comparing), LINES_OF_A_FILE),
         (_, Some(new)) => describe::whole(&new, Style::Added, LINES_OF_A_FILE),
         (old, None) => describe::whole(&old.unwrap_or_default(), Style::Removed, LINES_OF_A_FILE),
     })

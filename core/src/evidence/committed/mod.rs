@@ -2,6 +2,7 @@
 //!
 //! Invariant: a file that cannot be understood is an error. It never counts as absent.
 
+pub mod attachments;
 pub mod file;
 pub mod ledger;
 mod record;
@@ -105,6 +106,7 @@ pub struct Pinned {
 
 pub struct Committed {
     pub baseline: Baseline,
+    pub attachments: attachments::Listed,
     pub rejections: BTreeMap<String, Vec<Rejected>>,
     pub pinned: Option<Pinned>,
     pub ledger: Ledger,
@@ -112,17 +114,31 @@ pub struct Committed {
     pub repairs: Vec<Change>,
 }
 
+/// The store as it was read earlier.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub baseline: &'a Baseline,
+    /// It may have other files too.
+    pub attachments: &'a attachments::Listed,
+}
+
 impl Committed {
-    /// A baseline file that has the digest of one in `known` is not read again.
-    pub fn load(files: &Files, known: Option<&Baseline>) -> Result<Self> {
-        let mut repairs = Vec::new();
+    /// A baseline whose files have the digests that they have in `known` is not read again.
+    pub fn load(files: &Files, known: Option<Known>) -> Result<Self> {
+        let (mut repairs, entries) = (Vec::new(), files.list(BASELINE.folder, BASELINE.suffix)?);
+        let attachments = attachments::list(files)?;
         Ok(Self {
-            baseline: load_baseline(files, known)?,
+            baseline: load_baseline(files, entries, &attachments, known)?,
+            attachments,
             rejections: load_rejections(files, &mut repairs)?,
             repairs,
             pinned: load_policy(files)?,
             ledger: Ledger::load(files)?,
         })
+    }
+
+    pub fn as_known(&self) -> Known<'_> {
+        Known { baseline: &self.baseline, attachments: &self.attachments }
     }
 
     pub fn approved(&self, name: &str) -> Option<&Approved> {
@@ -141,7 +157,7 @@ impl Committed {
             .flatten()
             .map(|rejected| (rejected.path.clone(), rejection_meaning(&rejected.record)));
         let policy = self.pinned.iter().map(|pinned| (policy::FILE.to_owned(), pinned.policy.fingerprint()));
-        rejections.chain(policy).chain(self.ledger.meanings()).collect()
+        rejections.chain(policy).chain(self.ledger.meanings()).chain(self.attachments.clone()).collect()
     }
 
     pub fn conflicts(&self) -> Vec<String> {
@@ -184,15 +200,38 @@ fn is_listed_exactly(known: &[Approved], entries: &[Entry]) -> bool {
     files.into_iter().eq(entries.iter().map(|entry| (&entry.path, &entry.digest)))
 }
 
-fn load_baseline(files: &Files, known: Option<&Baseline>) -> Result<Baseline> {
-    let entries = files.list(BASELINE.folder, BASELINE.suffix)?;
+/// The records of a baseline file, with their files: its own, and the other branch's if it holds a merge conflict.
+pub fn read_baseline(
+    files: &Files,
+    path: &str,
+    bytes: &[u8],
+    listed: Option<&attachments::Listed>,
+) -> Result<(Record, Option<Record>)> {
+    let (mut ours, mut theirs) = file::parse_sides(path, bytes, Record::from_value)?;
+    if attachments::may_have(bytes) {
+        attachments::attach(files, path, &mut ours, listed)?;
+        // The merge may not have kept the other branch's files.
+        let _ = theirs.as_mut().map(|theirs| attachments::attach(files, path, theirs, listed));
+    }
+    Ok((ours, theirs))
+}
+
+fn load_baseline(
+    files: &Files,
+    entries: Vec<Entry>,
+    listed: &attachments::Listed,
+    known: Option<Known>,
+) -> Result<Baseline> {
     if entries.len() > limits::BEHAVIORS {
         return Err(too_many_behaviors());
     }
-    if let Some(known) = known.filter(|known| is_listed_exactly(known, &entries)) {
-        return Ok(known.clone());
+    let moved = known.map(|known| attachments::moved_owners(known.attachments, listed)).unwrap_or_default();
+    if let Some(known) = known.filter(|known| moved.is_empty() && is_listed_exactly(known.baseline, &entries)) {
+        return Ok(known.baseline.clone());
     }
-    let known = known.into_iter().flat_map(|known| known.iter());
+    let known = known.into_iter().flat_map(|known| known.baseline.iter());
+    let known =
+        known.filter(|approved| moved.is_empty() || !moved.contains(attachments::prefix(&approved.path).as_str()));
     let known: HashMap<&str, &Approved> = known.map(|approved| (approved.path.as_str(), approved)).collect();
     let mut baseline = Vec::with_capacity(entries.len());
     let mut unread = Vec::new();
@@ -203,12 +242,13 @@ fn load_baseline(files: &Files, known: Option<&Baseline>) -> Result<Baseline> {
         }
     }
     files.each(&unread, |entry, bytes| {
-        let identified = |value| Record::from_value(value).map(|record| (record.identity(), record));
-        let ((identity, record), theirs) = match Record::skim(bytes) {
-            Some((record, identity)) => ((identity, record), None),
-            None => file::parse_sides(&entry.path, bytes, identified)?,
+        let skimmed = if attachments::may_have(bytes) { None } else { Record::skim(bytes) };
+        let (identity, record, theirs) = match skimmed {
+            Some((record, identity)) => (identity, record, None),
+            None => read_baseline(files, &entry.path, bytes, Some(listed))
+                .map(|(ours, theirs)| (ours.identity(), ours, theirs))?,
         };
-        if theirs.as_ref().is_some_and(|(_, theirs)| theirs.name != record.name) {
+        if theirs.as_ref().is_some_and(|theirs| theirs.name != record.name) {
             return Err(file::conflict(&entry.path));
         }
         if record.name == policy::NAME {
@@ -303,5 +343,6 @@ pub fn committed_digests(files: &Files) -> Result<BTreeMap<String, String>> {
     for name in [policy::FILE, SIGNERS, PROJECT_ID, ledger::LEGACY_FILE] {
         entries.extend(files.find(name)?);
     }
-    Ok(entries.into_iter().map(|entry| (entry.path, entry.digest)).collect())
+    let attached = attachments::list(files)?.into_iter().map(|(path, digest)| (path, digest.to_string()));
+    Ok(entries.into_iter().map(|entry| (entry.path, entry.digest)).chain(attached).collect())
 }

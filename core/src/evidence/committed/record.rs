@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::base::hash::Digest;
+use crate::values::file::Contents;
 use crate::values::json::{self, Object, Value};
 
 pub const NEWLY_KEPT: &str = "newly_kept";
@@ -47,6 +48,7 @@ pub struct Record {
     pub semantic: bool,
     pub unscrubbed: bool,
     pub payload: Value,
+    pub contents: Contents,
     /// The id of the capturing test.
     pub source: Option<String>,
     pub env: Env,
@@ -68,6 +70,7 @@ impl Record {
             name,
             group,
             payload: fields.remove("payload").ok_or("has no `payload`")?,
+            contents: Contents::new(),
             semantic: fields.remove("semantic") == Some(true.into()),
             unscrubbed: fields.remove("scrub") == Some(false.into()),
             source: fields.remove("source").and_then(|source| source.as_str().map(str::to_owned)),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::calls::{self, CallCounts, Unsettled};
 use super::shard::{LoadedCopy, Outcome};
 use crate::base::api::inspect::Absence;
 use crate::evidence::committed::{Approved, Env, Identity};
@@ -30,6 +31,15 @@ pub struct Captured {
     /// Its test ended in a way that lets it be relied on.
     pub is_vouched_for: bool,
     pub is_masked: bool,
+    /// It is a recorded call, and `test` is only one of those that made it.
+    pub is_call: bool,
+}
+
+impl Captured {
+    /// What its baseline names in the place of a test.
+    pub fn source(&self) -> Option<&str> {
+        if self.is_call { Some(calls::SOURCE) } else { self.test.as_deref() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,6 +98,12 @@ pub struct Evidence {
     pub rule_uses: Vec<RuleUse>,
     pub masked_values: u32,
     pub masked_behaviors: u32,
+    pub calls: CallCounts,
+    /// The tests that made a call which is a behavior. Only the end of a run needs these.
+    #[serde(skip)]
+    pub calling_tests: BTreeSet<String>,
+    #[serde(skip)]
+    pub unsettled_calls: Unsettled,
     /// Only the end of a run needs these, to compare them with the sources.
     #[serde(skip)]
     pub copies: BTreeSet<LoadedCopy>,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::calls::REPEAT_SUFFIX;
 use super::manifest::Listing;
 use super::shard::{self, Line, Outcome};
 use crate::base::error::Result;
@@ -17,7 +18,7 @@ pub struct TestFacts {
 pub fn read(files: &Files, listing: &Listing) -> Result<BTreeMap<String, TestFacts>> {
     let mut tests: BTreeMap<String, TestFacts> = BTreeMap::new();
     for (batch, shards) in listing {
-        for entry in shards {
+        for entry in shards.iter().filter(|shard| !shard.path.ends_with(REPEAT_SUFFIX)) {
             shard::each_line(files, entry, |bytes, _| {
                 let Ok(Line { id: Some(id), outcome: Some(outcome), facts, .. }) = Line::parse(bytes) else {
                     return Ok(());

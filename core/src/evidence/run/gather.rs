@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::calls::{self, REPEAT_SUFFIX, Repeats};
 use super::evidence::{Captured, Evidence, RuleUse, Sample, ShardFile, ShardProblem, TestOutcome};
 use super::manifest::{Batch, Listing};
 use super::naming::{ReadCapture, settle_names};
@@ -37,6 +38,7 @@ struct Gatherer<'a> {
     uncollected: BTreeSet<String>,
     /// Only for tests that were retried.
     last_attempts: HashMap<String, u32>,
+    repeats: Repeats,
     /// With the first line that registers each.
     registered: BTreeMap<(String, CodeRule), u32>,
 }
@@ -72,6 +74,8 @@ impl Evidence {
             // pytest was started by hand, so it cannot speak for the suites.
             gatherer.evidence.filtered = true;
         }
+        let Gatherer { captures, repeats, evidence, .. } = &mut gatherer;
+        evidence.unsettled_calls = calls::choose(captures, baseline, repeats, &mut evidence.calls);
         settle_names(&mut gatherer.captures, &gatherer.evidence, baseline);
         gatherer.merge()
     }
@@ -81,7 +85,7 @@ impl Gatherer<'_> {
     fn read_batch(&mut self, files: &Files, batch: &Batch, shards: &[Entry]) -> Result<()> {
         let others_filtered = std::mem::take(&mut self.evidence.filtered);
         for shard in shards {
-            self.read(files, shard)?;
+            if shard.path.ends_with(REPEAT_SUFFIX) { self.read_repeat(files, shard)? } else { self.read(files, shard)? }
         }
         if let Some(suite) = &batch.suite {
             // Its configured command is what defines a suite.
@@ -141,6 +145,25 @@ impl Gatherer<'_> {
         Ok(())
     }
 
+    /// Only its calls count, and only to tell whether they come again. So it may be damaged or unfinished.
+    fn read_repeat(&mut self, files: &Files, entry: &Entry) -> Result<()> {
+        shard::each_line(files, entry, |bytes, _| {
+            let Ok(mut line) = Line::parse(bytes) else { return Ok(()) };
+            if let Some(id) = line.id.as_ref().filter(|_| line.outcome.is_some_and(|it| it > Outcome::Unreached)) {
+                self.repeats.tests.insert(self.batch.test_id(id));
+            }
+            self.evidence.calls.code_lines = self.evidence.calls.code_lines.max(line.code_lines);
+            let given = line.fingerprint.as_deref().and_then(Digest::from_hex);
+            if let Some(name) = line.name.clone().filter(|_| line.call) {
+                let repeated = self.repeats.calls.entry(name).or_default();
+                let computed = || line.normalized(self.rules).ok().map(|(payload, _)| json::fingerprint(&payload));
+                repeated.fingerprints.extend(given.or_else(computed));
+                repeated.lines.extend(line.lines);
+            }
+            Ok(())
+        })
+    }
+
     fn take(&mut self, line: Line, offset: u64, length: u64) -> std::result::Result<(), String> {
         let shard = self.evidence.shards.len() - 1;
         match line.kind {
@@ -174,6 +197,7 @@ impl Gatherer<'_> {
                     .collect();
                 self.evidence.whole.extend(prefixes);
                 self.evidence.filtered |= line.narrowed;
+                self.evidence.calls.varying += line.calls_left_out;
                 if let Some(encoders) = line.encoders {
                     self.evidence.encoders.get_or_insert_default().extend(encoders);
                 }
@@ -226,6 +250,7 @@ impl Gatherer<'_> {
                 is_sometimes_missing: false,
                 is_vouched_for: false,
                 is_masked: tally.masked_values > 0,
+                is_call: line.call,
             },
             alternatives: line.alternatives,
             attempt: line.attempt,
@@ -241,8 +266,14 @@ impl Gatherer<'_> {
         captures.sort_by(|a, b| a.order().cmp(&b.order()));
         let mut uses: HashMap<&str, (u32, Vec<String>)> = HashMap::default();
         for same_name in captures.chunk_by(|a, b| a.captured.name == b.captured.name) {
-            let first = &same_name[0];
+            let is_call = same_name.iter().all(|capture| capture.captured.is_call);
+            let is_vouched_for = |capture: &&ReadCapture| evidence.vouches_for(capture.captured.test.as_deref());
+            let first = same_name.iter().filter(|_| is_call).find(is_vouched_for).unwrap_or(&same_name[0]);
             let mut captured = first.captured.clone();
+            if is_call {
+                evidence.calls.behaviors += 1;
+                evidence.calling_tests.extend(same_name.iter().filter_map(|capture| capture.captured.test.clone()));
+            }
             let test = captured.test.as_deref().unwrap_or_default();
             let is_missing_from = |batch: &usize| same_name.iter().all(|capture| capture.batch != *batch);
             captured.is_sometimes_missing = last_attempts.get(test).is_some_and(|&last| last > first.attempt)
@@ -250,9 +281,9 @@ impl Gatherer<'_> {
             captured.is_vouched_for = evidence.vouches_for(captured.test.as_deref());
             let mut occasions = BTreeSet::new();
             for ReadCapture { captured: other, attempt, .. } in same_name {
-                if other.test != captured.test
-                    || (same_name.len() > 1 && !occasions.insert((other.sample.shard, attempt)))
-                {
+                let is_duplicate = other.test != captured.test
+                    || (same_name.len() > 1 && !occasions.insert((other.sample.shard, attempt)));
+                if is_duplicate && !is_call {
                     evidence.problems.push(ShardProblem::Duplicate {
                         name: captured.name.clone(),
                         first: captured.test.clone(),
@@ -289,7 +320,10 @@ impl Gatherer<'_> {
         let from_code = registered.iter().map(|(_, file, _, rule)| (rule.label(file), rule.replacement()));
         let configured = rules.iter().map(|rule| {
             let numbered = if rule.spec.number { Some("<ID>") } else { None };
-            (rule.label.clone(), rule.spec.mask_text().or(numbered).map(str::to_owned))
+            (
+                rule.label.clone(),
+                rule.spec.mask_text().or(numbered).or(rule.spec.mask_as.map(|_| "<MASKED>")).map(str::to_owned),
+            )
         });
         for (rule, replacement) in from_code.chain(configured) {
             let (values, behaviors) = uses.get(rule.as_str()).cloned().unwrap_or_default();

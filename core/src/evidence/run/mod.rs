@@ -1,5 +1,6 @@
 //! What a run leaves in the store: its manifest, its shards, and the seal that sums them up.
 
+pub mod calls;
 pub mod edit;
 mod evidence;
 pub mod facts;

@@ -11,13 +11,16 @@ use crate::base::api::types::ConfigFile;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hash::Digest;
 use crate::base::limits;
-use crate::evidence::committed::too_many_behaviors;
+use crate::base::store::Files;
+use crate::evidence::committed::{attachments, too_many_behaviors};
 use crate::settings::config::Config;
-use crate::settings::policy::CodeRule;
+use crate::settings::policy::{CodeRule, Policy};
+use crate::values::file;
 use crate::values::json::{self, Value};
 use crate::values::names;
-use crate::values::normalize::{CodeAction, Recipe, Tally};
-use crate::values::rule::{Rule, is_false};
+use crate::values::normalize::times::Clock;
+use crate::values::normalize::{CodeAction, Recipe, Setting, Tally};
+use crate::values::rule::{MaskAs, Rule, is_false};
 use crate::values::substitution::Substitution;
 
 struct Registered {
@@ -27,9 +30,13 @@ struct Registered {
 }
 
 pub struct Recorder {
+    policy: Policy,
     rules: Vec<Rule>,
     code: Vec<Registered>,
     probe: bool,
+    store: Option<Files>,
+    root: Option<String>,
+    clock: Option<Clock>,
     /// The test and the attempt that took each name.
     taken: HashMap<String, (String, u32)>,
 }
@@ -69,12 +76,53 @@ struct CaptureLine<'a> {
     newly_kept: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unmasked: Option<Value>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    contents: BTreeMap<&'a str, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock: Option<Clock>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    root: Option<&'a str>,
+    #[serde(flatten)]
+    call: Option<Call<'a>>,
+}
+
+#[derive(Serialize)]
+struct Call<'a> {
+    call: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<&'a [u32]>,
 }
 
 impl Recorder {
     pub fn open(config: Option<&ConfigFile>, probe: bool) -> Result<Self> {
-        let rules = Rule::compile_all(&Config::read(config)?.policy.rules)?;
-        Ok(Self { rules, code: Vec::new(), probe, taken: HashMap::default() })
+        let policy = Config::read(config)?.policy;
+        let (rules, taken) = (Rule::compile_all(&policy.rules)?, HashMap::default());
+        Ok(Self { policy, rules, code: Vec::new(), probe, store: None, root: None, clock: None, taken })
+    }
+
+    pub fn with_store(self, files: Files) -> Self {
+        Self { store: Some(files), ..self }
+    }
+
+    pub fn recorded_functions(&self) -> Vec<String> {
+        self.policy.record.clone()
+    }
+
+    pub fn takes_snapshots(&self) -> bool {
+        self.policy.snapshots
+    }
+
+    pub fn set_root(&mut self, path: String) {
+        self.root = Some(path);
+    }
+
+    pub fn needs_clock(&self) -> bool {
+        self.probe || self.rules.iter().any(|rule| rule.spec.mask_as == Some(MaskAs::Time))
+    }
+
+    pub fn set_clock(&mut self, seconds: f64, utc_offset: i32) {
+        // No real clock is near these bounds, and within them no sum overflows.
+        self.clock = Some(Clock { seconds: seconds.clamp(-1e12, 1e12) as i64, utc_offset });
     }
 
     pub fn add_rule(&mut self, source: capture::CodeRule) -> Result<String> {
@@ -110,15 +158,28 @@ impl Recorder {
 
     pub fn capture(&mut self, behavior: &Behavior) -> Result<String> {
         let Behavior { name, test, attempt, .. } = behavior;
-        let group = behavior.group.as_deref();
-        names::check(name, group)?;
         let unique = behavior.alternatives.last().unwrap_or(name);
         match self.taken.get(unique) {
             Some((first, earlier)) if first != test || earlier == attempt => return Err(duplicate(name, first, test)),
             None if self.taken.len() >= limits::BEHAVIORS => return Err(too_many_behaviors()),
             _ => {}
         }
+        let line = self.line(behavior, None)?;
+        self.taken.insert(unique.clone(), (test.clone(), *attempt));
+        Ok(line)
+    }
+
+    pub fn capture_call(&self, behavior: &Behavior, lines: Option<&[u32]>) -> Result<String> {
+        self.line(behavior, Some(Call { call: true, lines }))
+    }
+
+    fn line(&self, behavior: &Behavior, call: Option<Call>) -> Result<String> {
+        let Behavior { name, test, attempt, .. } = behavior;
+        let group = behavior.group.as_deref();
+        names::check(name, group)?;
+        let approved_image = |sha256: &str| attachments::approved_image(self.store.as_ref()?, name, sha256);
         let mut recipe = self.recipe(behavior.scrub, Some(&behavior.file));
+        recipe.known_images = Some(&approved_image);
         recipe.rules = self.rules.iter().filter(|rule| rule.reaches(name, group)).collect();
         let about = |error: Error| error.about(&format!("behavior `{}`", crate::base::text::cut(name, 200)));
         let untouched = recipe.untouched(&behavior.value).filter(|_| !behavior.value.contains('\n'));
@@ -146,8 +207,11 @@ impl Recorder {
             hits: tally.hits,
             newly_kept: tally.newly_kept,
             unmasked: if self.probe { recipe.apply(&behavior.value).ok().map(|(value, _)| value) } else { None },
+            contents: file::to_base64(&tally.contents),
+            clock: self.clock.filter(|_| self.probe),
+            root: self.root.as_deref().filter(|root| self.probe || payload.contains(root)),
+            call,
         };
-        self.taken.insert(unique.clone(), (test.clone(), *attempt));
         let line = json::compact(&line);
         Ok([&line[..line.len() - 1], ",\"payload\":", &payload, "}\n"].concat())
     }
@@ -159,7 +223,13 @@ impl Recorder {
 
     fn recipe(&self, scrub: bool, file: Option<&str>) -> Recipe<'_> {
         let code = self.code.iter().filter(|rule| file.is_none_or(|file| is_beside_or_below(file, &rule.source.file)));
-        Recipe { scrub, code: code.map(|rule| (rule.label.as_str(), &rule.action)).collect(), ..Recipe::default() }
+        let setting = Setting { root: self.root.as_deref(), clock: self.clock, hides_distances: false };
+        Recipe {
+            scrub,
+            code: code.map(|rule| (rule.label.as_str(), &rule.action)).collect(),
+            setting,
+            ..Recipe::default()
+        }
     }
 }
 

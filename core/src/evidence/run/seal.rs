@@ -10,14 +10,14 @@ use crate::base::api::store::Change;
 use crate::base::error::Result;
 use crate::base::hash::Digest;
 use crate::base::store::{Files, overwrite};
-use crate::evidence::committed::{self, Approved, Baseline, Committed};
+use crate::evidence::committed::{self, Approved, Baseline, Committed, Known};
 
 pub const PATH: &str = "run/seal";
 /// After this line come the run's id, the baseline and the other files, alike in every release.
 const PREFIX: &[u8] = b"nightward seal 1 ";
 /// The rest of the first line names the layout of the evidence that ends the file. Evidence in another
 /// layout is not read, but gathered from the shards again. Release 0.4.0 wrote its version here.
-const LAYOUT: &[u8] = b"evidence 2";
+const LAYOUT: &[u8] = b"evidence 3";
 
 pub struct Seal {
     pub run_id: String,
@@ -37,6 +37,10 @@ impl Seal {
         let ((run_id, baseline, others), evidence) = postcard::take_from_bytes(&body[1..]).ok()?;
         let evidence = if layout == LAYOUT { Some(postcard::from_bytes(evidence).ok()?) } else { None };
         Some(Self { run_id, baseline, others, evidence })
+    }
+
+    pub fn as_known(&self) -> Known<'_> {
+        Known { baseline: &self.baseline, attachments: &self.others }
     }
 
     pub fn write(

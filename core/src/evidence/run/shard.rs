@@ -14,8 +14,10 @@ use crate::base::text;
 use crate::evidence::committed::Env;
 use crate::evidence::packages::Interpreter;
 use crate::settings::policy::{CodeRule, Encoder};
+use crate::values::file::{self, Contents};
 use crate::values::json::{self, Value};
-use crate::values::normalize::{Recipe, Tally};
+use crate::values::normalize::times::Clock;
+use crate::values::normalize::{Recipe, Setting, Tally};
 use crate::values::rule::Rule;
 
 pub const FORMAT: u32 = 1;
@@ -86,6 +88,14 @@ pub struct Line<'a> {
     value: Option<&'a RawValue>,
     #[serde(default, borrow, deserialize_with = "present")]
     pub unmasked: Option<&'a RawValue>,
+    #[serde(borrow)]
+    contents: Option<&'a RawValue>,
+    pub clock: Option<Clock>,
+    pub root: Option<String>,
+    #[serde(default)]
+    pub call: bool,
+    #[serde(default)]
+    pub lines: Vec<u32>,
 
     pub id: Option<String>,
     pub outcome: Option<Outcome>,
@@ -102,6 +112,10 @@ pub struct Line<'a> {
     #[serde(default)]
     pub copies: Vec<LoadedCopy>,
     pub encoders: Option<Vec<Encoder>>,
+    #[serde(default)]
+    pub calls_left_out: u32,
+    #[serde(default)]
+    pub code_lines: u32,
 }
 
 /// A file from outside the project that the tests took in place of one of its own.
@@ -133,21 +147,23 @@ impl<'a> Line<'a> {
             masked_paths: std::mem::take(&mut self.masked_paths),
             hits: std::mem::take(&mut self.hits),
             newly_kept: std::mem::take(&mut self.newly_kept),
+            contents: Contents::new(),
         }
     }
 
     /// The payload of a capture, normalized here if its writer could not.
     pub fn normalized(&mut self, rules: &[Rule]) -> std::result::Result<(Value, Tally), String> {
         if let Some(payload) = self.payload {
-            return Ok((
-                json::parse(payload.get()).map_err(|problem| format!("the payload {problem}"))?,
-                self.take_tally(),
-            ));
+            let texts = serde_json::from_str(self.contents.map_or("{}", RawValue::get)).ok();
+            let contents = texts.and_then(file::from_base64).ok_or("its `contents` are not base64")?;
+            let payload = json::parse(payload.get()).map_err(|problem| format!("the payload {problem}"))?;
+            return Ok((payload, Tally { contents, ..self.take_tally() }));
         }
         let value = self.value.ok_or("the capture has no `value`")?;
         let name = self.name.as_deref().unwrap_or_default();
         let rules = rules.iter().filter(|rule| rule.reaches(name, self.group.as_deref())).collect();
-        let recipe = Recipe { scrub: self.scrub.unwrap_or(true), rules, ..Recipe::default() };
+        let setting = Setting { root: self.root.as_deref(), clock: self.clock, hides_distances: false };
+        let recipe = Recipe { scrub: self.scrub.unwrap_or(true), rules, setting, ..Recipe::default() };
         recipe.apply(value.get()).map_err(|error| format!("behavior `{name}`: {}", error.message))
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::calls::REPEAT_SUFFIX;
 use super::manifest::Listing;
 use super::shard::{self, Kind, LoadedCopy, Outcome};
 use crate::base::error::Result;
@@ -158,7 +159,7 @@ impl Traces {
         let mut this = Self::default();
         for (position, (batch, shards)) in listing.iter().enumerate() {
             let (mut outside, mut is_understood) = (BatchTrace::default(), true);
-            for entry in shards {
+            for entry in shards.iter().filter(|shard| !shard.path.ends_with(REPEAT_SUFFIX)) {
                 let is_carried = entry.path.rsplit('/').next() == Some(CARRIED_SHARD);
                 shard::each_line(files, entry, |bytes, _| {
                     if starts_as_capture(bytes) {

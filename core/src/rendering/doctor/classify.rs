@@ -8,7 +8,7 @@ use regex::Regex;
 use super::patterns;
 use crate::analysis::diff::{Aligner, Difference, Edit, Step, delta_text, words};
 use crate::values::json::{Value, tag};
-use crate::values::rule::{RuleSpec, Tolerance};
+use crate::values::rule::{MaskAs, RuleSpec, Tolerance};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Category {
@@ -127,6 +127,10 @@ fn classify_one(difference: &Difference) -> Finding {
                     rule: Some(RuleSpec { number: true, ..RuleSpec::default() }),
                     ..finding(Category::Volatile, "a UUID, which is usually random")
                 },
+                _ if key.eq_ignore_ascii_case("content-length") => Finding {
+                    rule: Some(RuleSpec { mask_as: Some(MaskAs::Type), ..RuleSpec::default() }),
+                    ..finding(Category::Volatile, "it only repeats the body, whose masked parts may differ in length")
+                },
                 _ if is_hash_key(key) => {
                     finding(Category::ContentHash, "the content behind this hash changed; never mask it")
                 }
@@ -137,6 +141,21 @@ fn classify_one(difference: &Difference) -> Finding {
         }
         _ => finding(Category::Structural, "a key, an item, a type or a flag changed; review it"),
     }
+}
+
+pub fn checkout_path() -> Finding {
+    Finding {
+        rule: Some(RuleSpec { mask_as: Some(MaskAs::Checkout), ..RuleSpec::default() }),
+        ..finding(Category::Volatile, "it holds the path of this checkout, which differs in every clone")
+    }
+}
+
+/// For a change that would pass for a real one, where no file differs from the last commit.
+pub fn with_no_edit() -> Finding {
+    finding(
+        Category::Changed,
+        "no file has been edited since the last commit, so this is noise, the environment or an earlier commit",
+    )
 }
 
 fn real_change() -> Finding {
@@ -154,14 +173,14 @@ pub fn noise_tolerance(old: f64, new: f64) -> Option<Tolerance> {
     if distance > 0.0 && (distance >= 1.0 || (old.fract() == 0.0 && new.fract() == 0.0)) {
         None
     } else if distance <= 1e-14 * size && size > 0.0 {
-        Some(Tolerance { abs: 0.0, rel: 1e-12 })
+        Some(Tolerance::of_numbers(0.0, 1e-12))
     } else if distance <= 1e-11 * size && distance < 1e-6 && size > 0.0 {
-        Some(Tolerance { abs: 0.0, rel: 1e-9 })
+        Some(Tolerance::of_numbers(0.0, 1e-9))
     } else if distance <= 1e-12 {
-        Some(Tolerance { abs: 1e-11, rel: 0.0 })
+        Some(Tolerance::of_numbers(1e-11, 0.0))
     } else {
         (is_single(old) && is_single(new) && distance <= 4.0 * f64::from(f32::EPSILON) * size)
-            .then_some(Tolerance { abs: 0.0, rel: 1e-5 })
+            .then_some(Tolerance::of_numbers(0.0, 1e-5))
     }
 }
 

@@ -3,13 +3,14 @@
 mod classify;
 mod noise;
 mod patterns;
+mod remedies;
 mod suggest;
 mod variation;
 
 use std::collections::BTreeMap;
 
-use classify::{Finding, classify};
-pub use noise::diagnose_noise;
+use classify::{Category, Finding, checkout_path, classify, with_no_edit};
+pub use noise::{diagnose_noise, diagnose_rounds};
 use suggest::Suggestions;
 
 use crate::analysis::diff::Difference;
@@ -22,8 +23,8 @@ use crate::base::text::{faint, heading, indented, inert_lines, plain, warning};
 use crate::comparison::verdict::CheckedRun;
 use crate::evidence::run::Evidence;
 use crate::rendering::words::{edit_words, environment_words};
-use crate::values::json::Value;
 use crate::values::json::path::{Trail, each_leaf};
+use crate::values::json::{Value, tag};
 use crate::values::names;
 
 const MOST_FINDINGS: usize = 20;
@@ -36,6 +37,7 @@ pub fn doctor(run: &CheckedRun, analysis: &Analysis, selection: &Selection) -> R
             change.old.is_some() && change.new.is_some() && selects(selection, &change.name, change.group.as_deref())
         })
         .collect();
+    let is_unedited = run.reach().is_some_and(|reach| !reach.is_too_large) && analysis.suspects.hunks.is_empty();
     let mut lines = Vec::new();
     let mut suggestions = Suggestions::new(&run.config);
     run.each_values(&changed, |change, sides| {
@@ -45,11 +47,22 @@ pub fn doctor(run: &CheckedRun, analysis: &Analysis, selection: &Selection) -> R
         for difference in analysis.differences_of(&change.name).iter().filter(|difference| !difference.tolerated) {
             by_pattern.entry(difference.pattern()).or_default().push(difference);
         }
+        let root = change.new.as_ref().map(|new| run.captured().probe(&new.sample)).transpose()?.and_then(|it| it.root);
+        let has_root = |value: Option<&Value>| {
+            value.and_then(tag::text).zip(root.as_ref()).is_some_and(|(text, root)| text.contains(root))
+        };
         let mut findings = Vec::new();
         for (pattern, differences) in &by_pattern {
-            for (Finding { category, note, rule }, alike) in classify(differences) {
+            for (finding, alike) in classify(differences) {
+                let is_of_checkout = alike.iter().all(|it| has_root(it.edit.received()) && !has_root(it.edit.old()));
+                let Finding { category, note, rule } = match finding {
+                    _ if is_of_checkout => checkout_path(),
+                    Finding { category: Category::Changed, .. } if is_unedited => with_no_edit(),
+                    other => other,
+                };
                 // A mask must not swallow neighbours that held still.
                 let is_narrow = leaves.get(pattern).is_some_and(|all| all.len() == alike.len())
+                    || is_of_checkout
                     || rule.as_ref().is_some_and(|rule| rule.tolerance.is_some());
                 let times = if alike.len() > 1 { format!(" ×{}", alike.len()) } else { String::new() };
                 let mut line = vec![

@@ -1,11 +1,18 @@
 //! Finds patterns that mask just the parts in which texts vary.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::analysis::diff::{Aligner, words};
 use crate::values::rule::{Mask, RuleSpec};
 use crate::values::substitution::Substitution;
 
 const ANCHOR_CHARS: usize = 16;
 const MOST_GUESSES: usize = 4;
+const NUMBER: &str = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?";
+const TOKEN: &str = "[0-9A-Za-z_-]+";
+const DOTTED_TOKENS: &str = r"[0-9A-Za-z_-]+(?:\.[0-9A-Za-z_-]+)*";
 
 /// The usual suspects, in the order in which they are tried.
 const KNOWN: [(&str, &str); 7] = [
@@ -44,12 +51,40 @@ pub fn infer(first: Vec<String>, second: Vec<String>) -> Option<Vec<RuleSpec>> {
         let is_number = varying.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
         // Digits before a decimal point agree by chance as often as not.
         let before = old[..region.old.start].trim_end_matches(|c: char| is_number && (c.is_ascii_digit() || c == '.'));
-        let anchor = &before[before.char_indices().rev().nth(ANCHOR_CHARS - 1).map_or(0, |(at, _)| at)..];
-        let anchor = if anchor.is_empty() { "^".into() } else { format!("(?<={})", regex::escape(anchor)) };
-        let part = if is_number { r"\d+(?:\.\d+)?(?:e[-+]?\d+)?" } else { "[0-9A-Za-z_-]+" };
-        rules.push(samples.try_rule(&format!("{anchor}{part}"), "<MASKED>")?);
+        let parts: &[&str] = if is_number { &[NUMBER] } else { &[TOKEN, DOTTED_TOKENS] };
+        let tried = parts.iter().filter_map(|part| {
+            // A signed token starts with the time, whose first characters hold still only for a while.
+            let before = if *part == DOTTED_TOKENS {
+                before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c))
+            } else {
+                before
+            };
+            let mut masked = Samples(samples.0.clone());
+            masked.try_rule(&format!("{}{part}", anchor(before)?), "<MASKED>").map(|rule| (rule, masked))
+        });
+        let (rule, masked) = tried.min_by_key(|(_, masked)| masked.disagreement())?;
+        rules.push(rule);
+        samples = masked;
     }
     samples.first_disagreement().is_none().then_some(rules)
+}
+
+/// Matches after the end of `before`. It holds nothing that a mask has put there, so that it works by itself.
+fn anchor(before: &str) -> Option<String> {
+    static MASK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("<(MASKED|TMP|ADDRESS|TIMESTAMP|PORT|DURATION|UUID|ROOT|(ID|TIME|TOKEN|ANY) [^>]*)>")
+            .expect("a valid pattern")
+    });
+    if before.is_empty() {
+        return Some("^".into());
+    }
+    let own = &before[MASK.find_iter(before).last().map_or(0, |mask| mask.end())..];
+    let end = &own[own.char_indices().rev().nth(ANCHOR_CHARS - 1).map_or(0, |(at, _)| at)..];
+    if end.is_empty() { None } else { Some(format!("(?<={})", regex::escape(end))) }
+}
+
+pub fn is_of_tokens(pattern: &str) -> bool {
+    pattern.ends_with(TOKEN) || pattern.ends_with(DOTTED_TOKENS)
 }
 
 struct Samples([Vec<String>; 2]);

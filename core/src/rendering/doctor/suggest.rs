@@ -30,9 +30,12 @@ impl Suggestions {
         });
         let on = |flag: bool| if flag { Some("true".to_owned()) } else { None };
         let mask = rule.mask.map(|mask| if let Mask::Text(text) = mask { quoted(&text) } else { "true".into() });
+        let except: Vec<_> = rule.except.iter().map(|time| quoted(time)).collect();
         let keys = [
             ("path", Some(quoted(path))),
             ("mask", mask),
+            ("mask_as", rule.mask_as.map(|kind| quoted(kind.name()))),
+            ("except", if except.is_empty() { None } else { Some(format!("[{}]", except.join(", "))) }),
             ("pattern", rule.pattern.as_deref().map(quoted)),
             ("number", on(rule.number)),
             ("keep", on(rule.keep)),

@@ -6,7 +6,7 @@ use super::classify::{is_hash_key, noise_tolerance};
 use super::{leaves_by_pattern, patterns};
 use crate::values::json::path::Trail;
 use crate::values::json::{self, Value, tag};
-use crate::values::normalize::default_masks;
+use crate::values::normalize::{UUID, default_masks};
 use crate::values::rule::{RuleSpec, Tolerance};
 
 /// A path pattern, and the rule for it or why there is none.
@@ -20,9 +20,10 @@ fn sorted<'v>(values: &[&'v Value]) -> Vec<&'v Value> {
 
 pub fn steady_but_masked(payload: &Value, first: &Value, second: &Value) -> Vec<String> {
     let [masked, first, second] = [payload, first, second].map(leaves_by_pattern);
+    let has_uuid = |value: &&Value| value.as_str().and_then(default_masks).is_some_and(|(text, _)| text.contains(UUID));
     let is_steady = |(pattern, values): &(String, Vec<&Value>)| {
         let agrees = |other: Option<&Vec<&Value>>| other.map(|other| sorted(other) == sorted(values));
-        values.iter().any(|value| value.as_str().and_then(default_masks).is_some())
+        values.iter().any(has_uuid)
             && agrees(second.get(pattern)) == Some(true)
             && agrees(masked.get(pattern)) == Some(false)
     };
@@ -32,9 +33,9 @@ pub fn steady_but_masked(payload: &Value, first: &Value, second: &Value) -> Vec<
 /// The paths of random UUIDs, if any of them occurs twice.
 pub fn referring_uuids(payload: &Value, first: &Value, second: &Value) -> Vec<String> {
     let [masked, mut first, second] = [payload, first, second].map(leaves_by_pattern);
-    let is_uuid = |value: &&Value| value.as_str().and_then(default_masks).is_some_and(|(text, _)| text == "<UUID>");
+    let is_uuid = |value: &&Value| value.as_str().and_then(default_masks).is_some_and(|(text, _)| text == UUID);
     let is_masked =
-        |pattern: &String| masked.get(pattern).is_some_and(|values| values.iter().all(|value| **value == "<UUID>"));
+        |pattern: &String| masked.get(pattern).is_some_and(|values| values.iter().all(|value| **value == UUID));
     first.retain(|pattern, values| {
         values.iter().all(is_uuid) && is_masked(pattern) && second.get(pattern) != Some(values)
     });
@@ -89,13 +90,18 @@ fn explain(pattern: &str, first: &[&Value], second: &[&Value]) -> Vec<Result<Rul
         Some(numbers)
     };
     let wider = |all: Tolerance, (a, b)| {
-        noise_tolerance(a, b).map(|one| Tolerance { abs: all.abs.max(one.abs), rel: all.rel.max(one.rel) })
+        noise_tolerance(a, b).map(|one| Tolerance::of_numbers(all.abs.max(one.abs), all.rel.max(one.rel)))
     };
     let tolerance = numbers(first).zip(numbers(second)).and_then(|(a, b)| {
         a.into_iter().zip(b).filter(|(a, b)| a.to_bits() != b.to_bits()).try_fold(Tolerance::default(), wider)
     });
     if let Some(tolerance) = tolerance.filter(|tolerance| *tolerance != Tolerance::default()) {
         return vec![Ok(RuleSpec { tolerance: Some(tolerance), ..RuleSpec::default() })];
+    }
+    if first.iter().any(|value| tag::file(value).is_some()) {
+        return vec![Err(
+            "this file varies, and a mask would leave it unguarded; make it steady, or give an image a tolerance",
+        )];
     }
     let field = pattern.trim_end_matches("[*]").trim_end_matches("']");
     if is_hash_key(field) {
@@ -189,7 +195,7 @@ fn essence(value: &Value, trail: &Trail, varying: &BTreeSet<&str>) -> String {
             }
             format!("[{}]", essences.join(","))
         }
-        Value::Object(object) if !object.is_empty() && tag::scalar(value).is_none() => {
+        Value::Object(object) if !object.is_empty() && !tag::is_opaque(value) => {
             let fields =
                 object.iter().map(|(key, item)| format!("{key:?}:{}", essence(item, &Trail::Key(trail, key), varying)));
             format!("{{{}}}", fields.collect::<Vec<_>>().join(","))

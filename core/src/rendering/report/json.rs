@@ -19,6 +19,7 @@ use crate::comparison::verdict::CheckedRun;
 use crate::evidence::committed::{Env, Identity};
 use crate::evidence::packages::Checked;
 use crate::evidence::run::RuleUse;
+use crate::evidence::run::calls::CallCounts;
 use crate::evidence::run::edit::Place;
 use crate::evidence::run::manifest::Usage;
 use crate::evidence::run::shard::Outcome;
@@ -167,6 +168,8 @@ struct Additions<'a> {
     unreached: Option<&'a [Place]>,
     reach: Option<ReachReport<'a>>,
     carried: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calls: Option<&'a CallCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     blame: Option<BlameReport<'a>>,
     next: Option<&'static str>,
@@ -362,6 +365,7 @@ fn additions<'a>(run: &'a CheckedRun, analysis: &'a Analysis) -> Additions<'a> {
             unknown: &reach.unknown,
         }),
         carried: run.manifest.carried,
+        calls: if run.manifest.policy.record.is_empty() { None } else { Some(&run.evidence.calls) },
         blame: suspects.findings.as_ref().map(|findings| BlameReport {
             moved_nothing: suspects.places(&findings.moved_nothing),
             undecided: suspects.places(&findings.undecided),

@@ -8,11 +8,13 @@ use super::{NARROWED, causes};
 use crate::analysis::explanation::Analysis;
 use crate::base::api::inspect::{Absence, Boundary, ChangeKind, GateAnswer, GateOptions};
 use crate::base::api::types::{Line, Style};
+use crate::base::limits;
 use crate::base::text::{counted, faint, heading, indented, inert_lines, plain, some_of, span, warning};
 use crate::comparison::changes::Change;
 use crate::comparison::codes::{absence_name, boundary_name};
 use crate::comparison::verdict::{CheckedRun, Incomplete};
 use crate::evidence::packages::Checked;
+use crate::evidence::run::calls::CallCounts;
 use crate::rendering::reach;
 use crate::rendering::reasons::{incomplete_because, moved_packages};
 use crate::rendering::words::{kind_span, rejection_words, unavailable_words};
@@ -202,6 +204,13 @@ pub(super) fn notes(run: &CheckedRun) -> Vec<Line> {
         masked += &format!(" in {}", counted(evidence.masked_behaviors as usize, "behavior"));
     }
     let mut notes = vec![faint(masked)];
+    let CallCounts { varying, over_cap, .. } = evidence.calls;
+    if varying + over_cap > 0 {
+        let cap = limits::CALLS_OF_A_FUNCTION;
+        notes.push(faint(format!(
+            "calls left out: {varying} that vary, {over_cap} over the cap of {cap} for a function"
+        )));
+    }
     if comparison.tolerated > 0 {
         notes.push(faint(format!("within tolerance: {}", counted(comparison.tolerated as usize, "behavior"))));
     }

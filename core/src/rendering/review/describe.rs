@@ -8,7 +8,9 @@ use super::prose::text_change;
 use crate::analysis::diff::{Difference, Edit, Step, rough_delta_text, words};
 use crate::base::api::types::{Line, Style};
 use crate::base::text::{counted, cut, faint, indented, plain, some_of, span, warning};
+use crate::rendering::pictures::change_words;
 use crate::rendering::words::edit_words;
+use crate::values::file::{Contents, image_bytes};
 use crate::values::json::preview;
 use crate::values::json::{self, Value};
 
@@ -85,6 +87,7 @@ pub fn one(difference: &Difference, budget: usize) -> Vec<Line> {
     head.push(plain("  "));
     let mut body = Vec::new();
     match &difference.edit {
+        _ if let Some(change) = &difference.pixels => head.push(plain(format!("image: {}", change_words(change)))),
         Edit::Changed(old, new) | Edit::Flag(_, old, new)
             if is_inline(old, INLINE_CHARS / 2) && is_inline(new, INLINE_CHARS / 2) =>
         {
@@ -140,6 +143,9 @@ fn texts_of<'a>(old: &'a Value, new: &'a Value) -> Option<(&'a str, &'a str)> {
 /// A value that came or went. If it is longer than `budget` lines, the rest is counted by path.
 pub fn whole(value: &Value, style: Style, budget: usize) -> Vec<Line> {
     let mark = if style == Style::Added { "+ " } else { "- " };
+    if let Some(bytes) = image_bytes(value, &Contents::new()) {
+        return vec![vec![span(style, format!("{mark}an image of {}", counted(bytes.len(), "byte")))]];
+    }
     if is_inline(value, INLINE_CHARS) {
         return vec![vec![span(style, format!("{mark}{}", preview(value, INLINE_CHARS)))]];
     }

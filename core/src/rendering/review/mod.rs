@@ -36,6 +36,7 @@ use crate::rendering::reach::blame_lines;
 use crate::rendering::reasons::edited_sources_warning;
 use crate::rendering::words::{newly_kept_words, rejection_words};
 use crate::values::json;
+use crate::values::normalize::{TIMESTAMP, UUID};
 
 pub const SEMANTIC_NOTE: &str = "semantic: a judge may accept rewordings of this value";
 
@@ -126,6 +127,7 @@ pub fn review(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, options:
         text.add(blame_lines(&analysis.suspects));
     }
     write_how_much_was_summarized(run, &selected, &mut text)?;
+    write_about_default_masks(run, &selected, &mut text)?;
 
     let mut warnings = maps.warnings.clone();
     let unmatched =
@@ -213,7 +215,26 @@ fn write_how_much_was_summarized(run: &CheckedRun, selected: &[&Change], text: &
     Ok(())
 }
 
+fn write_about_default_masks(run: &CheckedRun, selected: &[&Change], text: &mut ReviewText) -> Result<()> {
+    let is_masked = |change: &&Change| change.old.is_none() && change.new.as_ref().is_some_and(|new| new.is_masked);
+    let mut count = 0;
+    run.each_values(&selected.iter().copied().filter(is_masked).collect::<Vec<_>>(), |_, values| {
+        let value = json::compact(&values.new.unwrap_or_default().payload);
+        count += usize::from([TIMESTAMP, UUID].iter().any(|mask| value.contains(mask)));
+        Ok(())
+    })?;
+    if count > 0 {
+        let words = format!("a default mask hides a time or a UUID in {}; ", counted(count, "new behavior"));
+        let step = "`nightward doctor --twice` finds rules that hide only what varies";
+        text.add_as(LineRole::Advice, [vec![], vec![heading("next: "), plain(words), plain(step)]]);
+    }
+    Ok(())
+}
+
 /// Tells the reviewer of a new behavior what the gate will never see change.
 fn unguarded(masked: &BTreeSet<String>) -> Option<Line> {
-    if masked.is_empty() { None } else { Some(vec![warning(format!("masked, so unguarded: {}", some_of(masked, 20)))]) }
+    let secret = format!("['{}']", json::tag::SECRET);
+    let words = |path: &String| path.strip_suffix(&secret).map_or(path.clone(), |path| format!("the secret at {path}"));
+    let paths = some_of(masked.iter().map(words), 20);
+    if masked.is_empty() { None } else { Some(vec![warning(format!("masked, so unguarded: {paths}"))]) }
 }

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod schema;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -17,7 +17,8 @@ use crate::settings::policy::Policy;
 use crate::values::rule::{Rule, RuleSpec};
 
 const DOMAIN_FOLDER: &str = "docs/nightward-domain";
-const KEYS: [&str; 9] = ["judge", "path", "domain", "review", "rule", "suite", "watch", "unwatch", "require_reach"];
+const KEYS: [&str; 11] =
+    ["judge", "path", "domain", "review", "rule", "suite", "watch", "unwatch", "require_reach", "record", "snapshots"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -65,6 +66,10 @@ struct Section {
     watch: Vec<String>,
     /// Globs of files whose change does not make the verdict stale.
     unwatch: Vec<String>,
+    /// Functions, modules or globs. Each call of them that a pytest test makes is a behavior. A change needs approval.
+    record: Vec<String>,
+    /// Each syrupy assertion captures a behavior, in place of comparing with its snapshot. A change needs approval.
+    snapshots: bool,
     /// Keep the gate closed unless a capturing test ran every changed line. A change needs approval.
     require_reach: bool,
     review: Review,
@@ -158,6 +163,11 @@ impl Config {
                     .hint("globs look like data/**/*.csv")
             })?;
         }
+        let record: BTreeSet<_> = section.record.iter().map(|entry| entry.trim().to_owned()).collect();
+        if let Some(entry) = record.iter().find(|entry| entry.is_empty() || entry.contains([' ', '/', '(', ':'])) {
+            return Err(Error::new(ErrorKind::BadConfig, format!("`record` has {entry:?}, which names no function"))
+                .hint("write it as it is imported, such as shop.cart.total, shop.cart or shop.*"));
+        }
         let domain = section.domain.as_ref().and_then(toml::Value::as_str).filter(|folder| !folder.trim().is_empty());
         let no_key = |key| format!("nightward has no key `{key}`; its keys are {}", KEYS.join(", "));
         let no_review_key = |key| format!("`review` has no key `{key}`; its keys are default, groups");
@@ -182,6 +192,8 @@ impl Config {
                 .collect::<Result<_>>()?,
             policy: Policy {
                 require_reach: section.require_reach,
+                record: record.into_iter().collect(),
+                snapshots: section.snapshots,
                 ..Policy::configured(section.judge, section.rule, section.watch, section.unwatch)
             },
         })

@@ -81,7 +81,7 @@ pub fn each_leaf<'v>(value: &'v Value, trail: &Trail, visit: &mut impl FnMut(&Tr
                 each_leaf(item, &trail.item(items, index), visit);
             }
         }
-        Value::Object(object) if !object.is_empty() && tag::scalar(value).is_none() => {
+        Value::Object(object) if !object.is_empty() && !tag::is_opaque(value) => {
             for (key, item) in object {
                 each_leaf(item, &Trail::Key(trail, key), visit);
             }

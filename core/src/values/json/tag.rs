@@ -6,6 +6,10 @@ pub const SET: &str = "!set";
 pub const MAP: &str = "!map";
 pub const TYPE: &str = "!type";
 pub const UNSUPPORTED: &str = "!unsupported";
+/// Stands where a host has masked a credential.
+pub const SECRET: &str = "!secret";
+/// The `TYPE` of a file.
+pub const FILE: &str = "file";
 
 const SCALARS: [&str; 12] = [
     "bytes", "complex", "date", "datetime", "decimal", "duration", "enum", "float", "fraction", "path", "time", "uuid",
@@ -21,6 +25,34 @@ pub fn sole(value: &Value) -> Option<(&str, &Value)> {
 pub fn scalar(value: &Value) -> Option<(&str, &str)> {
     let (key, inner) = sole(value)?;
     Some((key.strip_prefix('!').filter(|name| SCALARS.contains(name))?, inner.as_str()?))
+}
+
+pub enum FileKind<'a> {
+    Text(&'a str),
+    Binary { sha256: &'a str },
+    Image { pixels: &'a str, width: u64, height: u64 },
+}
+
+/// None for a value that is not tagged as a file.
+pub fn file_extension(value: &Value) -> Option<&str> {
+    let fields = value.as_object().filter(|fields| fields.get(TYPE).is_some_and(|name| name == FILE))?;
+    fields.get("extension")?.as_str()
+}
+
+/// A file in the form that is compared.
+pub fn file(value: &Value) -> Option<FileKind<'_>> {
+    file_extension(value)?;
+    let (text, number) = (|key| value.get(key).and_then(Value::as_str), |key| value.get(key).and_then(Value::as_u64));
+    match value.as_object()?.len() {
+        3 => text("text").map(FileKind::Text).or(text("sha256").map(|sha256| FileKind::Binary { sha256 })),
+        5 => Some(FileKind::Image { pixels: text("pixels")?, width: number("width")?, height: number("height")? }),
+        _ => None,
+    }
+}
+
+/// Whether it is an object that people read as one value: a typed scalar, or a file that is not text.
+pub fn is_opaque(value: &Value) -> bool {
+    scalar(value).is_some() || matches!(file(value), Some(FileKind::Binary { .. } | FileKind::Image { .. }))
 }
 
 /// The text of a string or of a typed scalar.

@@ -4,39 +4,51 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::meaning::{self, Masked};
 use super::{CodeAction, Recipe, Tally};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::values::json::path::Trail;
 use crate::values::json::{Object, Value, tag};
-use crate::values::rule::{Rule, Selected};
+use crate::values::rule::{MaskAs, Rule, Selected};
+
+pub const TIMESTAMP: &str = "<TIMESTAMP>";
+pub const UUID: &str = "<UUID>";
 
 static DEFAULTS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
     let timestamp = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?";
     let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
-    [(timestamp, "<TIMESTAMP>"), (uuid, "<UUID>")]
+    [(timestamp, TIMESTAMP), (uuid, UUID)]
         .map(|(pattern, token)| (Regex::new(pattern).expect("a valid pattern"), token))
 });
 
 /// The text with timestamps and UUIDs masked, and how many there were. None if there are none.
-pub fn default_masks(text: &str) -> Option<(String, usize)> {
+pub fn default_masks(text: &str) -> Masked {
+    default_masks_but(text, None)
+}
+
+fn default_masks_but(text: &str, left_out: Option<&str>) -> Masked {
     // Most strings are ruled out here, so that most runs never compile the patterns.
     let dashes = if text.len() < 19 { 0 } else { memchr::memchr_iter(b'-', text.as_bytes()).take(4).count() };
     if dashes < 2 || (dashes < 4 && !text.contains(':')) {
         return None;
     }
     let mut count = 0;
-    let masked = DEFAULTS.iter().fold(text.to_owned(), |text, (pattern, token)| {
-        let replace = |_: &regex::Captures| {
-            count += 1;
-            *token
-        };
-        pattern.replace_all(&text, replace).into_owned()
-    });
+    let masked = DEFAULTS.iter().filter(|(_, token)| Some(*token) != left_out).fold(
+        text.to_owned(),
+        |text, (pattern, token)| {
+            let replace = |_: &regex::Captures| {
+                count += 1;
+                *token
+            };
+            pattern.replace_all(&text, replace).into_owned()
+        },
+    );
     (count > 0).then_some((masked, count))
 }
 
 pub fn apply(recipe: &Recipe, value: &mut Value, tally: &mut Tally) -> Result<()> {
-    let masks = |rule: &&Rule| rule.spec.mask.is_some() || rule.spec.keep || rule.spec.number;
+    let masks =
+        |rule: &&Rule| rule.spec.mask.is_some() || rule.spec.mask_as.is_some() || rule.spec.keep || rule.spec.number;
     let selected = Selected::new(recipe.rules.iter().copied().filter(masks), value);
     let defaults =
         !recipe.without_defaults && !recipe.code.iter().any(|(_, action)| matches!(action, CodeAction::NoDefaults));
@@ -47,7 +59,7 @@ struct Masker<'a> {
     recipe: &'a Recipe<'a>,
     selected: &'a Selected<'a>,
     tally: &'a mut Tally,
-    /// The rules with a `pattern` that select this node or one above it.
+    /// The rules that work on parts of text, and that select this node or one above it.
     narrowed: Vec<&'a Rule>,
 }
 
@@ -68,10 +80,21 @@ impl Masker<'_> {
             self.tally.masked(trail, 1);
             return Ok(());
         }
+        if let Some((rule, text)) =
+            here.iter().filter(|_| !numbered).find_map(|rule| Some((rule, self.whole_meaning(rule, value)?)))
+        {
+            *value = text.into();
+            self.tally.hit(&rule.label, 1);
+            self.tally.masked(trail, 1);
+            return Ok(());
+        }
+        if tag::is_opaque(value) && tag::scalar(value).is_none() {
+            return Ok(());
+        }
         let is_typed = tag::scalar(value).is_some_and(|(name, _)| name != "path");
         let defaults = defaults && !numbered && !is_typed && !here.iter().any(|rule| rule.spec.keep);
         let inherited = self.narrowed.len();
-        self.narrowed.extend(here.iter().filter(|rule| rule.substitution.is_some()));
+        self.narrowed.extend(here.iter().filter(|rule| rule.substitution.is_some() || rule.spec.mask_as.is_some()));
         match value {
             Value::String(text) => self.mask_text(text, trail, defaults)?,
             Value::Array(items) => {
@@ -87,7 +110,14 @@ impl Masker<'_> {
                 }
             }
             Value::Object(object) => {
+                let is_file =
+                    object.get(tag::TYPE).is_some_and(|name| name == tag::FILE) && object.contains_key("extension");
+                // In an instance or a file, a token would otherwise be found in the name of its type.
+                let is_about_tokens = self.narrowed.iter().any(|rule| rule.spec.mask_as == Some(MaskAs::Token));
                 for (key, item) in object.iter_mut() {
+                    if (is_file && key != "text") || (is_about_tokens && key == tag::TYPE) {
+                        continue;
+                    }
                     let trail = Trail::Key(trail, key);
                     if self.replace_field(key, item, &trail) {
                         // The replacement's nodes may have the addresses of selected ones that are gone.
@@ -125,19 +155,54 @@ impl Masker<'_> {
     }
 
     fn mask_text(&mut self, text: &mut String, trail: &Trail, defaults: bool) -> Result<()> {
-        if defaults && let Some((masked, count)) = default_masks(text) {
+        // The masks that keep meaning come first, since they take the place of the default ones.
+        for kind in [MaskAs::Checkout, MaskAs::Time, MaskAs::Token, MaskAs::Type] {
+            self.apply_narrowed(Some(kind), text, trail)?;
+        }
+        let guards_all_times = |rule: &&Rule| rule.spec.mask_as == Some(MaskAs::Time) && rule.substitution.is_none();
+        let left_out = self.narrowed.iter().find(|rule| guards_all_times(rule)).map(|_| TIMESTAMP);
+        if defaults && let Some((masked, count)) = default_masks_but(text, left_out) {
             *text = masked;
             self.tally.masked(trail, count);
         }
-        for rule in &self.narrowed {
-            let Some(substitution) = &rule.substitution else { continue };
-            if let Some((masked, count)) = substitution.apply(text).map_err(|error| error.about(&rule.label))? {
+        self.apply_narrowed(None, text, trail)
+    }
+
+    fn apply_narrowed(&mut self, kind: Option<MaskAs>, text: &mut String, trail: &Trail) -> Result<()> {
+        let setting = self.recipe.setting;
+        for rule in self.narrowed.iter().filter(|rule| rule.spec.mask_as == kind) {
+            let meaning = |part: &str| match kind? {
+                MaskAs::Checkout => setting.checkout(part),
+                MaskAs::Time => setting.times(part, &rule.spec.except),
+                MaskAs::Token => meaning::token(part).map(|masked| (masked, 1)),
+                MaskAs::Type => rule.substitution.as_ref().map(|_| (meaning::type_of_text(part), 1)),
+            };
+            let of_match = |part: &str| {
+                let as_number = if kind == Some(MaskAs::Time) { setting.time_of_number(part) } else { None };
+                as_number.or_else(|| meaning(part).map(|(masked, _)| masked))
+            };
+            let masked = match (&rule.substitution, kind) {
+                (Some(substitution), None) => substitution.apply(text),
+                (Some(substitution), Some(_)) => substitution.apply_with(text, of_match),
+                (None, _) => Ok(meaning(text)),
+            };
+            if let Some((masked, count)) = masked.map_err(|error| error.about(&rule.label))? {
                 *text = masked;
                 self.tally.hit(&rule.label, count);
                 self.tally.masked(trail, count);
             }
         }
         Ok(())
+    }
+
+    /// What `rule` makes of a value that it selects, where that is not a matter of text.
+    fn whole_meaning(&self, rule: &Rule, value: &Value) -> Option<String> {
+        match (rule.spec.mask_as?, value) {
+            _ if rule.substitution.is_some() => None,
+            (MaskAs::Type, _) => Some(meaning::type_of(value)),
+            (MaskAs::Time, Value::Number(number)) => self.recipe.setting.time_of_number(number.as_str()),
+            _ => None,
+        }
     }
 
     fn mask_keys(&mut self, object: &mut Object, trail: &Trail) -> Result<()> {

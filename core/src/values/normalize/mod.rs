@@ -4,19 +4,23 @@
 
 mod arrange;
 mod masks;
+mod meaning;
 #[cfg(test)]
 mod tests;
+pub mod times;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use masks::default_masks;
+pub use masks::{TIMESTAMP, UUID, default_masks};
+pub use meaning::Setting;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hash::Digest;
 use crate::base::limits;
+use crate::values::file::{self, Contents, KnownImages};
 use crate::values::json::path::{Trail, each_leaf};
 use crate::values::json::{self, Exact, Problem, Value, tag};
-use crate::values::rule::{Rule, Selected};
+use crate::values::rule::{MaskAs, Rule, Selected};
 use crate::values::substitution::Substitution;
 
 /// What a rule registered in code does.
@@ -35,6 +39,8 @@ pub struct Recipe<'a> {
     pub rules: Vec<&'a Rule>,
     /// With their labels, in the order of registration.
     pub code: Vec<(&'a str, &'a CodeAction)>,
+    pub setting: Setting<'a>,
+    pub known_images: Option<KnownImages<'a>>,
 }
 
 /// What normalizing took out of the gate's sight.
@@ -47,6 +53,8 @@ pub struct Tally {
     pub hits: BTreeMap<String, u32>,
     /// State in the value that release 0.4.0 dropped. Each completes "nightward now also stores ...".
     pub newly_kept: BTreeSet<String>,
+    /// The bytes of the files that the payload holds only a digest of.
+    pub contents: Contents,
 }
 
 impl Tally {
@@ -81,6 +89,21 @@ impl Recipe<'_> {
         if has_decimals {
             tally.newly_kept.insert("the digits of a number that a float cannot hold".into());
         }
+        // Tags are rare, and looking for them in the text is cheaper than walking the value.
+        let may_have_tags = text.contains("\"!") || text.contains("\\u0021");
+        if may_have_tags {
+            file::take_in(&mut value, &mut tally.contents, self.known_images)?;
+        }
+        if self.scrub
+            && self.setting.clock.is_none()
+            && self.rules.iter().any(|it| it.spec.mask_as == Some(MaskAs::Time))
+        {
+            return Err(Error::new(
+                ErrorKind::BadValue,
+                "a rule masks times, and the capture does not say when it was made",
+            )
+            .hint("update the package that captures it, or give its record a `clock`"));
+        }
         for rule in &self.rules {
             tally.hit(&rule.label, rule.select(&value).into_iter().filter(|node| self.acts_on(rule, node)).count());
         }
@@ -91,10 +114,8 @@ impl Recipe<'_> {
             masks::apply(self, &mut value, &mut tally)?;
             self.substitute(&mut value, &mut tally)?;
         }
-        // Tags are rare, and looking for them in the text is cheaper than walking the value.
-        let may_have_tags = text.contains("\"!") || text.contains("\\u0021");
         if may_have_tags {
-            refuse_unsupported(&value)?;
+            look_at_tags(&value, &mut tally)?;
         }
         if may_have_tags || self.rules.iter().any(|rule| rule.spec.unordered || rule.spec.number) {
             let follow =
@@ -186,12 +207,15 @@ fn parse_capture(text: &str) -> Result<Exact> {
     Ok(parsed)
 }
 
-fn refuse_unsupported(value: &Value) -> Result<()> {
+/// Counts the secrets that the host has masked, and refuses what it could not encode.
+fn look_at_tags(value: &Value, tally: &mut Tally) -> Result<()> {
     let mut first = None;
-    each_leaf(value, &Trail::Root, &mut |trail, leaf| {
-        if let (Trail::Key(parent, tag::UNSUPPORTED), Value::String(why)) = (trail, leaf) {
+    each_leaf(value, &Trail::Root, &mut |trail, leaf| match (trail, leaf) {
+        (Trail::Key(parent, tag::UNSUPPORTED), Value::String(why)) => {
             first.get_or_insert_with(|| format!("cannot capture {}: {why}", parent.exact()));
         }
+        (Trail::Key(_, tag::SECRET), Value::String(_)) => tally.masked(trail, 1),
+        _ => {}
     });
     first.map_or(Ok(()), |message| Err(Error::new(ErrorKind::BadValue, message)))
 }

@@ -4,7 +4,7 @@ mod python_regex;
 
 use std::cell::OnceCell;
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Captures, Regex, RegexBuilder};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use python_regex::{group_or_octal, translate};
@@ -51,6 +51,28 @@ impl Substitution {
 
     /// The new text and the number of replacements. None if nothing matches.
     pub fn apply(&self, text: &str) -> Result<Option<(String, usize)>> {
+        self.replace(text, |groups| {
+            let mut replacement = String::new();
+            for piece in &self.template {
+                match piece {
+                    Piece::Text(c) => replacement.push(*c),
+                    Piece::Group(index) => replacement.push_str(groups.get(*index).map_or("", |group| group.as_str())),
+                }
+            }
+            Some(replacement)
+        })
+    }
+
+    /// As `apply`, with `mask` in place of the template. A match for which it gives none stays as it is.
+    pub fn apply_with(&self, text: &str, mask: impl Fn(&str) -> Option<String>) -> Result<Option<(String, usize)>> {
+        self.replace(text, |groups| mask(groups.get(0)?.as_str()))
+    }
+
+    fn replace(
+        &self,
+        text: &str,
+        replacement: impl Fn(&Captures<str>) -> Option<String>,
+    ) -> Result<Option<(String, usize)>> {
         let regex = self.regex_for(text)?;
         let gave_up = |_| {
             Error::new(ErrorKind::BadRule, "the pattern reached its step limit on this value")
@@ -63,13 +85,9 @@ impl Substitution {
             && let Some(found) = groups.get(0)
         {
             out.push_str(&text[copied..found.start()]);
-            for piece in &self.template {
-                match piece {
-                    Piece::Text(c) => out.push(*c),
-                    Piece::Group(index) => out.push_str(groups.get(*index).map_or("", |group| group.as_str())),
-                }
-            }
-            count += 1;
+            let replacement = replacement(&groups);
+            out.push_str(replacement.as_deref().unwrap_or(found.as_str()));
+            count += usize::from(replacement.is_some());
             copied = found.end();
             from = copied
                 + if found.range().is_empty() { text[copied..].chars().next().map_or(1, char::len_utf8) } else { 0 };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const DECISIONS: [&str; 5] = ["approve", "reject", "sign", "mark", "decide"];
+const DECISIONS: [&str; 6] = ["approve", "reject", "sign", "mark", "decide", "import"];
 /// Their arguments are only read, or are only text.
 const READERS: &str = "cat head tail less more grep egrep rg ls tree stat file wc diff cmp jq du echo printf test [ \
     realpath sha256sum md5sum cd pushd nightshift dir type Get-ChildItem Get-Content Select-String Test-Path";

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::process::Stdio;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use nightward_runtime::capture::Behavior;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 use serde_json::{Value, json};
@@ -49,6 +50,15 @@ pub fn capture(project: &Project, args: &args::Capture) -> Result<Exit> {
 }
 
 fn value(args: &args::Capture) -> Result<String> {
+    if let Some(path) = &args.file {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes));
+        read.could_not(format!("read {}", path.display()))?;
+        let extension = path.extension().map_or("bin".into(), |extension| extension.to_string_lossy());
+        return Ok(
+            json!({ "!type": "file", "extension": extension, "base64": BASE64_STANDARD.encode(bytes) }).to_string()
+        );
+    }
     if let Some((program, arguments)) = args.command.split_first() {
         let output = nightward_process::program(program, Path::new("."), None)
             .args(arguments)

@@ -1,16 +1,22 @@
-//! `doctor`, and the two captures of `doctor --twice`.
+//! `doctor`, and the captures of `doctor --twice`.
 
-use std::fs;
-use std::io::Write;
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use nightward_runtime::inspect::Selection;
-use nightward_runtime::types::{ConfigFile, Style};
+use nightward_runtime::inspect::{Diagnosis, Selection};
+use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Error, ErrorKind, Project, Result};
 
 use super::run::interrupted;
-use crate::suites::Tests;
-use crate::{Exit, args, output};
+use crate::suites::{Ended, Tests};
+use crate::{Exit, args, config_file, output};
+
+/// A set of two items keeps its order through this many further rounds less than once in a hundred times.
+const QUIET_ROUNDS: u32 = 7;
+/// No further round starts after this.
+const PATIENCE: Duration = Duration::from_secs(600);
+/// 398 days, which gives another year, month, day and weekday.
+const CLOCK_SHIFT_SECONDS: &str = "34387200";
 
 fn selection(args: &args::Doctor) -> Selection {
     Selection { names: args.names.clone(), groups: args.groups.clone(), causes: Vec::new() }
@@ -22,60 +28,65 @@ pub fn doctor(project: &Project, args: &args::Doctor) -> Result<Exit> {
 }
 
 pub fn doctor_twice(project: &Project, args: &args::Doctor) -> Result<Exit> {
-    let diagnosis = project.probe_twice(&selection(args), |round, shard_folder| {
-        // So that a clock that is read in whole seconds is seen to move.
-        std::thread::sleep(Duration::from_secs(round as u64));
-        output::say(Style::Heading, format!("Capture {} of 2", round + 1));
-        let seed = (round + 1).to_string();
-        let tests = Tests { suites: &[], arguments: args.path.as_slice() };
-        let ended = tests
-            .run(project, shard_folder, &[("NIGHTWARD_PROBE", "1"), ("PYTHONHASHSEED", &seed)])?
-            .ok_or_else(interrupted)?;
-        if let code @ (..0 | 2..) = ended.pytest_exit_code {
-            return Err(Error::new(ErrorKind::NoRun, format!("pytest exited with code {code}"))
-                .hint("fix what it reported, then try again"));
-        }
-        if ended.pytest_exit_code != 0 || ended.suites.iter().any(|suite| suite.exit_code != 0) {
-            output::warn("some tests failed, so their values may be missing from the comparison");
-        }
-        Ok(())
-    })?;
+    let diagnosis = capture_until_quiet(project, args)?;
     output::print(&[vec![vec![]], diagnosis.lines].concat());
     if args.write && !diagnosis.rules.is_empty() {
-        let path = append_rules(project, &diagnosis.rules)?;
+        let path = config_file::append(project, "pyproject.toml", &diagnosis.rules)?;
         output::print(&[vec![]]);
         output::say(
             Style::Good,
-            format!(
-                "The rules for what varied are now in {path}. Run `nightward run`; a person reviews them as the policy."
-            ),
+            format!("These rules are now in {path}. Run `nightward run`; a person reviews them as the policy."),
         );
     }
     Ok(Exit::Fine)
 }
 
-/// Appending leaves the comments and the layout as they are.
-fn append_rules(project: &Project, rules: &str) -> Result<String> {
-    let path = project.config_path.clone().unwrap_or_else(|| project.store.with_file_name("pyproject.toml"));
-    let before = project.config()?.map(|config| config.text).unwrap_or_default();
-    let addition = match before.chars().last() {
-        None => rules.trim_start().to_owned(),
-        Some('\n') => rules.to_owned(),
-        Some(_) => format!("\n{rules}"),
-    };
-    let addition = if before.contains("\r\n") { addition.replace('\n', "\r\n") } else { addition };
-    let after = ConfigFile { path: project.relative(&path), text: before + &addition };
-    project.settings_of(Some(&after)).map_err(|error| {
-        error.hint("nothing was written; the file keeps its rules inline, so add the ones above by hand")
-    })?;
-    let mut draft =
-        tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).could_not(format!("write {}", after.path))?;
-    let mut replace = || {
-        let permissions = fs::File::options().create(true).append(true).open(&path)?.metadata()?.permissions();
-        draft.write_all(after.text.as_bytes())?;
-        draft.as_file().set_permissions(permissions)?;
-        fs::rename(draft.path(), fs::canonicalize(&path)?)
-    };
-    replace().could_not(format!("write {}", after.path))?;
-    Ok(after.path)
+fn capture_until_quiet(project: &Project, args: &args::Doctor) -> Result<Diagnosis> {
+    let (mut probes, began) = (project.probes()?, Instant::now());
+    let tests = Tests { suites: &[], arguments: args.path.as_slice() };
+    capture(project, &tests, &probes.add_round()?, 1)?;
+    // So that a clock that is read in whole seconds is seen to move.
+    std::thread::sleep(Duration::from_secs(1));
+    capture(project, &tests, &probes.add_round()?, 2)?;
+    let mut rounds = 2;
+    if args.rounds > rounds {
+        rounds += 1;
+        output::say(Style::Heading, format!("Capture {rounds}, with the clock on another day"));
+        let variables = [("NIGHTWARD_CLOCK_SHIFT", CLOCK_SHIFT_SECONDS)];
+        run(project, &tests, &probes.add_another_day()?, &variables, true)?;
+    }
+    let mut found = probes.diagnose(&selection(args))?;
+    let mut quiet = if found.findings == 0 { rounds - 1 } else { 0 };
+    while quiet < QUIET_ROUNDS && rounds < args.rounds && began.elapsed() < PATIENCE {
+        rounds += 1;
+        capture(project, &tests, &probes.add_round()?, rounds)?;
+        let earlier = std::mem::replace(&mut found, probes.diagnose(&selection(args))?);
+        let is_same = found.findings == earlier.findings && found.diagnosis.rules == earlier.diagnosis.rules;
+        quiet = if is_same { quiet + 1 } else { 0 };
+    }
+    if quiet < QUIET_ROUNDS {
+        output::warn(&format!("stopped after {rounds} captures, so noise that is rare may have been missed"));
+    }
+    Ok(found.diagnosis)
+}
+
+/// Only the first round shows what the tests print.
+fn capture(project: &Project, tests: &Tests, shards: &Path, round: u32) -> Result<()> {
+    output::say(Style::Heading, format!("Capture {round}"));
+    let ended = run(project, tests, shards, &[], round > 1)?;
+    if let code @ (..0 | 2..) = ended.pytest_exit_code {
+        return Err(Error::new(ErrorKind::NoRun, format!("pytest exited with code {code}"))
+            .hint("fix what it reported, then try again"));
+    }
+    if ended.pytest_exit_code != 0 || ended.suites.iter().any(|suite| suite.exit_code != 0) {
+        output::warn("some tests failed, so their values may be missing from the comparison");
+    }
+    Ok(())
+}
+
+fn run(project: &Project, tests: &Tests, shards: &Path, variables: &[(&str, &str)], is_silent: bool) -> Result<Ended> {
+    let seed = crate::suites::new_hash_seed();
+    let variables = [&[("NIGHTWARD_PROBE", "1"), ("PYTHONHASHSEED", &seed)], variables].concat();
+    let log = if is_silent { Some(tempfile::tempfile().could_not("create a temporary file")?) } else { None };
+    tests.run_into(project, shards, &variables, log.as_ref())?.ok_or_else(interrupted)
 }

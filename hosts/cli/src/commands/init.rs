@@ -1,31 +1,108 @@
-//! Creates the store, and checks that git will keep what must be committed.
+//! Creates the store, sets the suites up, and checks that git will keep what must be committed.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Project, Result, git};
 
-use crate::{Exit, output};
+use super::record;
+use crate::config_file::{self, OWN_FILE};
+use crate::discovery::Discovery;
+use crate::{Exit, args, output};
 
-const NPM_SUITE: &str = "[[suite]]\nname = \"js\"\ncommand = [\"npm\", \"test\", \"--\"]\n";
-
-pub fn init(project: &Project) -> Result<Exit> {
+pub fn init(project: &Project, args: &args::Init) -> Result<Exit> {
+    let has_baselines = fs::read_dir(project.store.join("baseline")).is_ok_and(|mut files| files.next().is_some());
     project.init()?;
     output::name_store(project);
     let store = project.relative(&project.store);
     if !store.starts_with("../") && update_gitignore(project, &store).could_not("update .gitignore")? {
         output::say(Style::Plain, "updated .gitignore");
     }
-    if project.root.join("package.json").exists()
-        && project.config_path.as_ref().is_none_or(|path| path.parent() != Some(&project.root))
-    {
-        fs::write(project.root.join("nightward.toml"), NPM_SUITE).could_not("write nightward.toml")?;
-        output::say(Style::Plain, "wrote nightward.toml, with `npm test` as the suite");
+    let found = Discovery::of(project);
+    choose_suites(project, &found, has_baselines)?;
+    for line in found.missing_lines(false) {
+        output::say(Style::Warning, line);
     }
     warn_about_ignored_files(project);
-    output::say(Style::Plain, "next: capture values with `behavior` in your tests, then run `nightward run`");
+    if args.record {
+        return record::first_gate(&project.with_config_afresh()?);
+    }
+    let libraries = found.snapshot_libraries();
+    if found.has_syrupy_snapshots && !project.recorder(false)?.takes_snapshots()? {
+        output::say(Style::Warning, syrupy_line(project));
+    }
+    let next = if !libraries.is_empty() {
+        format!("next: `nightward import` brings the snapshots of {} across", libraries.join(" and "))
+    } else if found.has_pytest {
+        "next: capture values with `behavior` in your tests, then run `nightward run`; or let `nightward init --record` \
+         record the calls that they already make"
+            .into()
+    } else {
+        "next: capture values with `behavior` in your tests, then run `nightward run`".into()
+    };
+    output::say(Style::Plain, next);
     output::say(Style::Plain, format!("Commit {store}/ with your code: it holds the team's decisions."));
     Ok(Exit::Fine)
+}
+
+pub fn syrupy_line(project: &Project) -> String {
+    let place = match config_file::table_prefix(project) {
+        "" => format!("at the top of {OWN_FILE}"),
+        _ => "under [tool.nightward] in pyproject.toml".into(),
+    };
+    format!("syrupy's snapshots need this line {place}: snapshots = true")
+}
+
+/// pytest by itself needs no configuration. A suite's name is part of the ids of its tests, so the suites of a store
+/// that has baselines are not changed.
+fn choose_suites(project: &Project, found: &Discovery, has_baselines: bool) -> Result<()> {
+    let configured = project.settings()?.suites;
+    if !configured.is_empty() {
+        let names: Vec<_> = configured.iter().map(|suite| suite.name.as_str()).collect();
+        output::say(Style::Plain, format!("suites, as configured: {}", names.join(", ")));
+        return Ok(());
+    }
+    if found.packages.is_empty() {
+        let words = if found.has_pytest {
+            "suite: pytest"
+        } else {
+            "found no tests; pytest is the suite unless you configure others"
+        };
+        output::say(Style::Plain, words);
+        return Ok(());
+    }
+    let (mut suites, mut names) = (Vec::new(), BTreeSet::new());
+    if found.has_pytest {
+        names.insert("py".to_owned());
+        suites.push(("py".to_owned(), "pytest", vec!["python", "-m", "pytest"]));
+    }
+    for package in &found.packages {
+        let folder = package.folder.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let mut name = if folder.is_empty() { "js".into() } else { folder };
+        while !names.insert(name.clone()) {
+            name.push('_');
+        }
+        suites.push((name, package.runner_name(), package.command()));
+    }
+    let (prefix, mut tables) = (config_file::table_prefix(project), String::new());
+    for (name, runner, command) in suites {
+        output::say(Style::Plain, format!("suite {name}: {runner}, by `{}`", command.join(" ")));
+        tables +=
+            &format!("\n[[{prefix}suite]]\nname = \"{name}\"\ncommand = {}\n", toml_edit::Array::from_iter(command));
+    }
+    let is_shared = project.config_path.as_ref().is_some_and(|path| path.parent() != Some(&project.root));
+    if has_baselines {
+        output::say(Style::Warning, "only pytest runs today. To run them all, add this to the configuration:");
+        tables.trim().lines().for_each(|line| output::say(Style::Plain, line));
+    } else if is_shared {
+        let own = tables.trim_start().replace("[[tool.nightward.suite]]", "[[suite]]");
+        fs::write(project.root.join(OWN_FILE), own).could_not(format!("write {OWN_FILE}"))?;
+        output::say(Style::Plain, format!("wrote {OWN_FILE}"));
+    } else {
+        output::say(Style::Plain, format!("wrote {}", config_file::append(project, OWN_FILE, &tables)?));
+    }
+    Ok(())
 }
 
 /// Works on bytes and keeps the line ends, because the file is the user's.

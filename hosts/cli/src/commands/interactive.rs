@@ -10,6 +10,7 @@ use nightward_runtime::types::{Page, Receipt, Style};
 use nightward_runtime::{Context, Error, ErrorKind, Inspection, Project, Result};
 
 use super::decide::decide;
+use super::review::print_pictures;
 use crate::args::{self, Unit};
 use crate::{Exit, output};
 
@@ -52,7 +53,7 @@ pub fn review(
         output::say(Style::Plain, "nothing to review");
         return Ok(Exit::Fine);
     }
-    let mut session = Session { inspection, options, cards: &cards, choices: Vec::new(), shown: Vec::new() };
+    let mut session = Session { project, inspection, options, cards: &cards, choices: Vec::new(), shown: Vec::new() };
     let decisions = if session.run()? { session.decisions() } else { Vec::new() };
     if decisions.is_empty() {
         output::say(Style::Plain, "nothing was changed");
@@ -117,6 +118,7 @@ fn deal(inspection: &mut Inspection, selected: &[Receipt], args: &args::Review) 
 }
 
 struct Session<'a> {
+    project: &'a Project,
     inspection: Inspection,
     options: ReviewOptions,
     cards: &'a [Card],
@@ -180,6 +182,7 @@ impl Session<'_> {
         output::print(&[vec![]]);
         output::say(Style::Heading, format!("── {} of {} ── {}", self.choices.len() + 1, self.cards.len(), card.title));
         if output::print(&[display.lines, vec![vec![]]].concat()) {
+            print_pictures(self.project, &mut self.inspection, &display.receipts)?;
             self.shown.extend(display.receipts);
         }
         let elsewhere: BTreeSet<_> =

@@ -1,11 +1,13 @@
 //! Prints a review, and marks what was printed.
 
-use nightward_runtime::inspect::{Boundary, ReviewOptions, Selection};
+use nightward_runtime::inspect::{Boundary, Display, ReviewOptions, Selection};
 use nightward_runtime::types::{Receipt, Style};
-use nightward_runtime::{Error, ErrorKind, Project, Result};
+use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result};
 
 use super::interactive;
 use crate::{Exit, args, compare, output};
+
+const MOST_PICTURES: usize = 20;
 
 pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
     if args.signing.sign && !args.interactive {
@@ -47,9 +49,7 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
             counts.changed, counts.new, counts.removed, counts.unchanged
         ),
     );
-    if output::print(&display.lines) {
-        inspection.mark(&display.receipts)?;
-    }
+    print_and_mark(project, &mut inspection, &display)?;
     if display.receipts.is_empty() {
         output::say(Style::Plain, "nothing to review");
     } else if verdict.boundary != Boundary::Intact {
@@ -60,6 +60,51 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
         );
     }
     Ok(Exit::Fine)
+}
+
+pub fn usual_options(project: &Project, selection: Selection) -> Result<ReviewOptions> {
+    Ok(ReviewOptions {
+        selection,
+        max_lines: 60,
+        summary: false,
+        unified: false,
+        depth: None,
+        domain_maps: project.domain_maps()?,
+    })
+}
+
+/// A review as part of another command.
+pub fn show(project: &Project, inspection: &mut Inspection, options: &ReviewOptions) -> Result<()> {
+    let display = inspection.review(options)?;
+    print_and_mark(project, inspection, &display)
+}
+
+fn print_and_mark(project: &Project, inspection: &mut Inspection, display: &Display) -> Result<()> {
+    if output::print(&display.lines) {
+        inspection.mark(&display.receipts)?;
+    }
+    print_pictures(project, inspection, &display.receipts)
+}
+
+/// A terminal cannot draw them, so they are written as files.
+pub fn print_pictures(project: &Project, inspection: &mut Inspection, shown: &[Receipt]) -> Result<()> {
+    let names: Vec<_> = shown.iter().map(|receipt| receipt.name.clone()).collect();
+    let with_images = inspection.with_images(&names)?;
+    let sheets = inspection.write_picture_sheets(&with_images[..with_images.len().min(MOST_PICTURES)])?;
+    if !sheets.is_empty() {
+        output::print(&[vec![]]);
+        output::say(Style::Heading, "Pictures: old, new and their difference");
+    }
+    for (name, file) in &sheets {
+        output::say(Style::Plain, format!("  {name}  {}", project.relative(file)));
+    }
+    if let rest @ 1.. = with_images.len().saturating_sub(MOST_PICTURES) {
+        output::say(
+            Style::Faint,
+            format!("  and {rest} more; `review NAME` writes one, and `nightward view` shows them all"),
+        );
+    }
+    Ok(())
 }
 
 pub fn mark(project: &Project) -> Result<Exit> {

@@ -1,11 +1,15 @@
 //! The commands that give a new verdict.
 
 use nightward_runtime::types::Style;
-use nightward_runtime::{Base, EditOptions, Error, ErrorKind, Inspection, Project, Result, Run, RunOptions, git};
+use nightward_runtime::{
+    Base, EditOptions, Error, ErrorKind, Inspection, Project, Result, Run, RunOptions, git, suite_folder,
+};
 
 use super::init::warn_about_ignored_files;
+use super::record;
+use crate::discovery::Discovery;
 use crate::outlines::ProjectOutliner;
-use crate::suites::Tests;
+use crate::suites::{self, Tests};
 use crate::{Exit, args, judging, output};
 
 pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
@@ -15,7 +19,7 @@ pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
         found => found.ok(),
     };
     let tests = Tests { suites: &args.suites, arguments: &args.pytest };
-    let request = Request { judging: &args.judging, tests, part, base, only_changed: args.changed };
+    let request = Request { judging: &args.judging, tests, part, base, only_changed: args.changed, variables: &[] };
     let (mut run, has_failed) = capture(project, request)?;
     if let Some(folder) = &args.shard_out {
         run.export(folder)?;
@@ -38,6 +42,17 @@ pub struct Request<'a> {
     pub part: Option<(u32, u32)>,
     pub base: Option<Base>,
     pub only_changed: bool,
+    /// For the test processes.
+    pub variables: &'a [(&'a str, &'a str)],
+}
+
+/// Runs all tests for another command, which says what came of it.
+pub fn whole(project: &Project, variables: &[(&str, &str)]) -> Result<Inspection> {
+    let (judging, tests) = (&args::Judging::default(), Tests { suites: &[], arguments: &[] });
+    let request =
+        Request { judging, tests, part: None, base: base(project, None).ok(), only_changed: false, variables };
+    let _run = capture(project, request)?;
+    judging::settle(project, project.inspect()?)
 }
 
 pub fn base(project: &Project, reference: Option<&str>) -> Result<Base> {
@@ -46,7 +61,7 @@ pub fn base(project: &Project, reference: Option<&str>) -> Result<Base> {
 
 /// Runs the tests to the end. Returns the run, which still holds the lock, and whether any failed.
 pub fn capture(project: &Project, request: Request) -> Result<(Run, bool)> {
-    let Request { judging, tests, part, base, only_changed } = request;
+    let Request { judging, tests, part, base, only_changed, variables } = request;
     let carry_under = if only_changed { Some(tests.conditions(project)) } else { None };
     let edit = EditOptions { base, carry_under, outliner: &ProjectOutliner(project) };
     let begin = || project.begin_with(RunOptions { part, ..judging.for_run("nightward run") }, Some(&edit));
@@ -55,14 +70,14 @@ pub fn capture(project: &Project, request: Request) -> Result<(Run, bool)> {
     if run.is_renewed() {
         return Ok((run, false));
     }
-    let has_failed = run_tests(project, &mut run, &tests)?;
+    let has_failed = run_tests(project, &mut run, &tests, variables)?;
     if run.remember(edit.outliner)? {
         return Ok((run, has_failed));
     }
     output::say(Style::Plain, "these tests share state with tests that were carried over, so all of them run");
     drop(run);
     let mut run = begin()?;
-    let has_failed = run_tests(project, &mut run, &tests)?;
+    let has_failed = run_tests(project, &mut run, &tests, variables)?;
     run.remember(edit.outliner)?;
     Ok((run, has_failed))
 }
@@ -79,14 +94,24 @@ fn warn_about_the_project(project: &Project) -> Result<()> {
 }
 
 /// Whether any failed.
-fn run_tests(project: &Project, run: &mut Run, tests: &Tests) -> Result<bool> {
+fn run_tests(project: &Project, run: &mut Run, tests: &Tests, variables: &[(&str, &str)]) -> Result<bool> {
     // An interrupted run is left unfinished, and so stale.
-    let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), &[]))?.ok_or_else(interrupted)?;
+    let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), variables))?.ok_or_else(interrupted)?;
     let has_failed = ended.pytest_exit_code == 1 || ended.suites.iter().any(|suite| suite.exit_code != 0);
+    if matches!(ended.pytest_exit_code, 0 | 1) {
+        run.or_abandon(|run| record::repeat(project, run))?;
+    }
+    if ended.suites.iter().any(|suite| recorded_nothing(run, &suite.name)) {
+        Discovery::of(project).missing_lines(false).into_iter().for_each(|line| output::say(Style::Warning, line));
+    }
     for suite in ended.suites {
         run.add_suite(suite);
     }
     run.finish(ended.pytest_exit_code).map(|()| has_failed)
+}
+
+fn recorded_nothing(run: &Run, suite: &str) -> bool {
+    suite_folder(run.shard_folder(), suite).is_ok_and(|folder| !suites::has_shards(&folder))
 }
 
 pub fn interrupted() -> Error {

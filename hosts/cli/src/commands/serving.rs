@@ -53,8 +53,8 @@ pub fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit>
     let served = server.run(|request| match (request.is_post(), request.path.as_str()) {
         (false, "/session.json") => Reply::ok(JSON, session.as_str()),
         (false, "/state.json") => Reply::ok(JSON, live.state().to_string()),
-        (false, "/bundle.zip") => live.reply("application/octet-stream", |inspection| inspection.pack(project)),
-        (false, "/data.json") => live.reply(JSON, |inspection| data(inspection).map(String::into_bytes)),
+        (false, "/bundle.zip") => live.reply("application/octet-stream", Inspection::pack),
+        (false, "/data.json") => live.reply(JSON, |inspection, _| data(inspection).map(String::into_bytes)),
         (false, path) => Reply::page(site, path),
         (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
         (true, "/mark") => live.mark(request).unwrap_or_else(|error| Reply::status(400, &error.message)),
@@ -77,16 +77,17 @@ impl Live<'_> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn inspect(&self, seen: &mut Seen) -> Result<Inspection> {
-        let mut inspection = self.project.inspect()?;
-        let digests = inspection.bundle_digests(self.project)?;
+    fn inspect(&self, seen: &mut Seen) -> Result<(Inspection, Project)> {
+        let project = self.project.with_config_afresh()?;
+        let mut inspection = project.inspect()?;
+        let digests = inspection.bundle_digests(&project)?;
         if digests != seen.digests {
             let reviewed = inspection.changes(Page::EVERYTHING)?.into_iter().filter(|change| change.reviewed);
             seen.reviewed = reviewed.map(|change| json!({ "name": change.name, "token": change.token })).collect();
             seen.version += u64::from(digests.rest != seen.digests.rest);
             seen.digests = digests;
         }
-        Ok(inspection)
+        Ok((inspection, project))
     }
 
     fn state(&self) -> Value {
@@ -100,8 +101,12 @@ impl Live<'_> {
         }
     }
 
-    fn reply(&self, content_type: &'static str, make: impl FnOnce(&mut Inspection) -> Result<Vec<u8>>) -> Reply {
-        match self.inspect(&mut self.lock()).and_then(|mut inspection| make(&mut inspection)) {
+    fn reply(
+        &self,
+        content_type: &'static str,
+        make: impl FnOnce(&mut Inspection, &Project) -> Result<Vec<u8>>,
+    ) -> Reply {
+        match self.inspect(&mut self.lock()).and_then(|(mut inspection, project)| make(&mut inspection, &project)) {
             Ok(body) => Reply::ok(content_type, body),
             Err(error) => Reply::status(503, &error.message),
         }
@@ -110,7 +115,7 @@ impl Live<'_> {
     fn mark(&self, request: &Request) -> Result<Reply> {
         let receipts = read_receipts(request.body())?;
         let mut seen = self.lock();
-        let mut inspection = self.inspect(&mut seen)?;
+        let (mut inspection, _) = self.inspect(&mut seen)?;
         inspection.mark(&receipts)?;
         if inspection.still_hold(&receipts)? {
             Ok(Reply::status(204, ""))

@@ -24,8 +24,14 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     let tests = Tests { suites: &[], arguments: args.path.as_slice() };
     // A reference that names nothing is reported with the signatures, below.
     let base = || run::base(project, args.base.as_deref()).ok();
-    let request =
-        || run::Request { judging: &args.judging, tests, part: None, base: base(), only_changed: args.changed };
+    let request = || run::Request {
+        judging: &args.judging,
+        tests,
+        part: None,
+        base: base(),
+        only_changed: args.changed,
+        variables: &[],
+    };
     let run = if args.run { Some(run::capture(project, request())?) } else { None };
     let mut inspection = inspect(project, &args.source)?;
     if run.is_some() {
