@@ -61,7 +61,7 @@ async function buildPackage() {
   await build({ ...options, format: "esm", entryPoints: modules });
   const outExtension = { ".js": ".mts" };
   await build({ ...options, format: "esm", entryPoints: sources("vitest-setup"), outExtension });
-  const scripts = [...both, ...sources("jest-runner"), "src/bin.ts"];
+  const scripts = [...both, ...sources("jest-runner", "jest-snapshots", "preload"), "src/bin.ts"];
   await build({ ...options, ...commonJs, entryPoints: scripts });
   copyFileSync("../../LICENSE", "LICENSE");
 }

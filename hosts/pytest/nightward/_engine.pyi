@@ -36,6 +36,7 @@ class Run:
 class Recorder:
     """Values are ASCII-escaped JSON. Methods that return bytes return one whole shard line."""
 
+    def takes_snapshots(self) -> bool: ...
     def add_pattern(
         self, file: str, line: int, pattern: str, replacement: str, name: str | None
     ) -> bytes: ...
@@ -54,5 +55,20 @@ class Recorder:
         attempt: int,
         site: tuple[str, int] | None = None,
     ) -> bytes: ...
+    def capture_call(
+        self,
+        name: str,
+        alternatives: list[str],
+        group: str | None,
+        semantic: bool,
+        scrub: bool,
+        value: str,
+        test: str,
+        file: str,
+        attempt: int,
+        site: tuple[str, int] | None = None,
+        lines: list[int] | None = None,
+    ) -> bytes: ...
+    def recorded_functions(self) -> list[str]: ...
     def normalize(self, value: str, scrub: bool, file: str | None) -> tuple[str, str]:
         """Return the canonical text and its fingerprint."""

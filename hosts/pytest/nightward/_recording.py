@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import _context, _installation, _shard
+from . import _context, _installation, _shard, _snapshots
 from ._copies import CopyWatch
 from ._extent import Extent
 from ._outcomes import Outcomes
@@ -26,11 +26,14 @@ from .errors import NightwardError
 
 if TYPE_CHECKING:
     from ._engine import Run
+    from ._record.plugin import Calls
+    from ._snapshots.plugin import Snapshots
     from ._tracing.carried import Carried
     from ._tracing.plugin import Tracing
 
 _PLUGIN_NAME = "nightward-recording"
 _TRACING_NAME = "nightward-tracing"
+_CALLS_NAME = "nightward-calls"
 _WORKER_KEY = "nightward"
 
 
@@ -42,6 +45,7 @@ def start_early(config: pytest.Config, context: _context.Context) -> None:
     elif orders := worker.get("workerinput", {}).get(_WORKER_KEY):
         # The rest can wait, but a conftest is about to import the project.
         _start_tracing(config, os.path.dirname(orders["shard"]), orders["root"])
+        _start_calls(config, orders["record"], orders["root"])
 
 
 def start(config: pytest.Config, context: _context.Context) -> None:
@@ -78,6 +82,17 @@ def _start_tracing(config: pytest.Config, folder: str, root: str) -> Tracing | N
     return tracing
 
 
+def _start_calls(config: pytest.Config, entries: list[str], root: str) -> Calls | None:
+    """Record the calls of the functions that the configuration lists, if it lists any."""
+    calls: Calls | None = config.pluginmanager.get_plugin(_CALLS_NAME)
+    if calls is None and entries:
+        from ._record import plugin
+
+        calls = plugin.Calls(config, entries, root)
+        config.pluginmanager.register(calls, _CALLS_NAME)
+    return calls
+
+
 class Recording:
     def __init__(self, config: pytest.Config, context: _context.Context) -> None:
         self._session: pytest.Session | None = None
@@ -85,6 +100,7 @@ class Recording:
         self._pid = getpid()
         self._crashed_shards: list[str] = []
         self._is_closed = False
+        self._snapshots: Snapshots | None = None
 
         orders = getattr(config, "workerinput", {}).get(_WORKER_KEY)
         self._is_worker = orders is not None
@@ -116,6 +132,11 @@ class Recording:
         self._copies = CopyWatch(self._capturer.project.root)
         config.add_cleanup(self._copies.stop)
         self._tracing = _start_tracing(config, self._folder, self._capturer.project.root)
+        self._record = orders["record"] if orders else self._capturer.recorded_functions()
+        self._calls = _start_calls(config, self._record, self._capturer.project.root)
+        if self._calls:
+            self._calls.capturer = self._capturer
+            self._calls.consulted = self._tracing.consulted if self._tracing else None
         self._carried: Carried | None = None
         request = self._tracing.request if self._tracing else None
         if request and (request.carried_files or request.carried_tests):
@@ -126,6 +147,7 @@ class Recording:
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
+        self._snapshots = _snapshots.start(session.config, self._context)
         option = session.config.getoption
         self._capturer.labels.has_group_suffixes = bool(
             option("loadgroup", False) or option("dist", None) == "loadgroup"
@@ -143,6 +165,7 @@ class Recording:
             "root": self._capturer.project.root,
             "shard": _shard.new_path(self._folder),
             "probe": self._capturer.probe,
+            "record": self._record,
         }
 
     @pytest.hookimpl(optionalhook=True)
@@ -156,6 +179,8 @@ class Recording:
             return
         label = self._capturer.labels.test
         traces, traced = self._tracing.finish(self._capturer) if self._tracing else ({}, {})
+        if self._snapshots:
+            traces = self._snapshots.with_facts(traces)
         try:
             self._capturer.declare_rules()
             # This process has the outcome of all their tests, the one that crashed included.
@@ -174,6 +199,7 @@ class Recording:
                 "copies": self._copies.copies(),
                 "encoders": registered_encoders(self._capturer.labels.file),
             }
+            end |= self._calls.finish() if self._calls else {}
             self._shard.close(self._outcomes.by_test(label), uncollected, end | traced, traces)
         except (NightwardError, OSError) as error:
             self._fail(error)
