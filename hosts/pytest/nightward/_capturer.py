@@ -82,6 +82,27 @@ class Capturer:
             )
             self._append(with_newly_kept(line, newly_kept) if newly_kept else line)
 
+    def capture_call(
+        self,
+        item: pytest.Item,
+        attempt: int,
+        name: str,
+        group: str,
+        encoded: str,
+        lines: list[int] | None,
+    ) -> None:
+        test, file = self.test_id(item), self.labels.file(item.path)
+        with self._lock:
+            line = self._current_recorder().capture_call(
+                name, [], group, False, True, encoded, test, file, attempt, None, lines
+            )
+            self._append(line)
+
+    def recorded_functions(self) -> list[str]:
+        with self._lock:
+            self._recorder = self._recorder or self.project.recorder(self.probe)
+            return self._recorder.recorded_functions()
+
     def test_id(self, item: pytest.Item) -> str:
         repeat = item.stash.get(REPEAT, None)
         return self.labels.test(item.nodeid if repeat is None else repeat.usual_id)

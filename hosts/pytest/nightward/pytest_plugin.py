@@ -45,6 +45,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
         from ._recording import start_early
 
         start_early(early_config, context)
+    if (proposal := os.environ.get("NIGHTWARD_PROPOSE")) and not _context.is_nested():
+        from ._record.proposing import Proposing
+
+        root = os.environ.get("NIGHTWARD_ROOT") or context.capturer().project.root
+        early_config.pluginmanager.register(Proposing(early_config, root, proposal))
 
 
 def pytest_configure(config: pytest.Config) -> None:

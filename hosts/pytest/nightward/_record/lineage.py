@@ -1,0 +1,49 @@
+"""Remembers which calls made an object and were made on it.
+
+Two objects may show the same and differ inside, as two parsers of different texts do, or a client
+before and after a login. Their private state could tell them apart, but then renaming a private
+attribute would rename behaviors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from weakref import ref
+
+_Entry = tuple[Callable[[], object], str]
+
+
+class Lineage:
+    def __init__(self) -> None:
+        self._constructed: dict[int, _Entry] = {}
+        # An object that tests share must not carry one's calls into the next.
+        self._scopes: list[dict[int, _Entry]] = [{}]
+
+    def enter_scope(self) -> None:
+        self._scopes.append({})
+
+    def leave_scope(self) -> None:
+        self._scopes.pop()
+
+    def of(self, value: object) -> str:
+        entry = self._scopes[-1].get(id(value)) or self._constructed.get(id(value))
+        return entry[1] if entry and entry[0]() is value else ""
+
+    def constructed(self, value: object, call: str) -> None:
+        key = id(value)
+        try:
+            self._constructed[key] = (ref(value, lambda _: self._constructed.pop(key, None)), call)
+        except TypeError:
+            self.took_part(value, call)
+
+    def returned(self, value: object, call: str) -> None:
+        if not self.of(value):
+            self.took_part(value, call)
+
+    def took_part(self, value: object, call: str) -> None:
+        try:
+            self._scopes[-1][id(value)] = (ref(value), call)
+        except TypeError:
+            # Held, so that no other object takes its id. A finalizer would notice that.
+            if not hasattr(type(value), "__del__"):
+                self._scopes[-1][id(value)] = (lambda: value, call)

@@ -1,0 +1,274 @@
+"""Turns a value into a text, like a repr, without changing it or using it up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from types import CodeType, FunctionType, GeneratorType, MethodType
+from typing import Any
+
+from ..._compare.executing.errors import message_of
+from ..._compare.executing.libraries import library_text, stream_text
+from ..._compare.executing.names import public_name
+from ..._compare.executing.showing import base_text, int_text
+from ..._compare.handover import MASK
+from ..sources import text_of_code
+from .layouts import PLAIN, Layout, Layouts
+from .masks import Masks
+from .reading import Reading
+
+_MOST_VALUES = 20_000
+_DEEPEST = 30
+# How many objects show their attributes.
+_MOST_OBJECTS_OF_RESULT = 200
+_MOST_OBJECTS_OF_ARGUMENT = 20
+_MOST_COMPUTED = 10
+_REWINDABLE = frozenset(map(type, map(iter, ([0], (0,), range(0), "", "é", b""))))
+
+
+class View:
+    def __init__(self, root: str, masks: Masks) -> None:
+        self.layouts = Layouts(root)
+        self.reading = Reading(self.layouts)
+        self.masks = masks
+        self.objects: list[object] = []
+        """The objects in the last value that no other object holds."""
+        self.unshown: list[str] = []
+        """What tells the last value from others that look the same: the text of functions."""
+        self.secrets: list[str] = []
+        """Those that were masked in the last value for their names."""
+        self._used: set[Layout] = set()
+        self._open: set[int] = set()
+        self._shown: set[int] = set()
+        self._values = self._distance = self._objects_left = self._computed_left = 0
+
+    def result(self, value: object) -> str:
+        return self._show("", value, _MOST_OBJECTS_OF_RESULT, _MOST_COMPUTED)
+
+    def argument(self, name: str, value: object) -> str:
+        """Briefer, and with no computed property."""
+        return self._show(name, value, _MOST_OBJECTS_OF_ARGUMENT, 0)
+
+    def end_test(self) -> set[CodeType]:
+        """Returns the functions whose code has had a say in how values show."""
+        consulted, self.reading.consulted = self.reading.consulted, set()
+        for layout in self._used:
+            consulted.update(layout.getter_codes)
+        self._used.clear()
+        if local := self.layouts.forget_local_classes():
+            self.reading.forget(local)
+        self.masks.end_test()
+        return consulted
+
+    def _show(self, name: str, value: object, objects: int, computed: int) -> str:
+        self.objects, self.unshown, self.secrets = [], [], []
+        self._open.clear()
+        self._shown.clear()
+        self._values = self._distance = 0
+        self._objects_left, self._computed_left = objects, computed
+        return self._named(name, value)
+
+    def _named(self, name: object, value: Any) -> str:
+        cls = type(value)
+        if (cls is str or cls is bytes) and type(name) is str:
+            text = value if cls is str else value.decode("latin-1")
+            if self.masks.is_secret(name, text):
+                self.secrets.append(text)
+                return repr(MASK)
+        return self._text(value)
+
+    def _text(self, value: Any) -> str:
+        cls = type(value)
+        if cls is str:
+            return repr(self.masks.text(value))
+        if cls is bytes:
+            return "b" + ascii(self.masks.text(value.decode("latin-1")))
+        if cls in PLAIN:
+            return int_text(value) if cls is int else repr(value)
+        self._values += 1
+        identity = id(value)
+        if identity in self._open or len(self._open) > _DEEPEST or self._values > _MOST_VALUES:
+            return "..."
+        self._open.add(identity)
+        try:
+            if cls is list:
+                return f"[{self._joined(value)}]"
+            if cls is tuple:
+                return self._tuple(value)
+            if cls is dict:
+                return self._pairs(value.items())
+            if cls is set:
+                return self._sorted(value) if value else "set()"
+            layout = self.layouts[cls]
+            if layout.kind in ("object", "installed"):
+                return self._object(value, layout)
+            return self._other(value, layout)
+        finally:
+            self._open.discard(identity)
+
+    def _joined(self, items: Iterable[object]) -> str:
+        return ", ".join(map(self._text, items))
+
+    def _tuple(self, items: tuple[object, ...]) -> str:
+        if len(items) == 2 and type(items[0]) is str:
+            # Headers come as pairs.
+            return f"({self._text(items[0])}, {self._named(*items)})"
+        return f"({self._joined(items)}{',' if len(items) == 1 else ''})"
+
+    def _pairs(self, pairs: Iterable[tuple[object, object]]) -> str:
+        return "{" + ", ".join([f"{self._text(k)}: {self._named(k, v)}" for k, v in pairs]) + "}"
+
+    def _sorted(self, items: Iterable[object]) -> str:
+        """Each item starts from the same point, since the order of a set is chance."""
+        objects, shown, left = self.objects, self._shown, self._objects_left
+        computed, texts = self._computed_left, []
+        for item in items:
+            self.objects, self._shown, self._objects_left = [], set(shown), min(left, 3)
+            self._computed_left = min(computed, 1)
+            texts.append(self._text(item))
+        self.objects, self._shown, self._objects_left = objects, shown, left
+        self._computed_left = computed
+        return "{" + ", ".join(sorted(texts, key=lambda text: (len(text), text))) + "}"
+
+    def _object(self, value: Any, layout: Layout) -> str:
+        if not self._distance:
+            self.objects.append(value)
+        self._distance += 1
+        parts = [self._contents(value, layout)] if layout.base or layout.stored_items else []
+        # Inside another object, a number or a collection stands for its contents.
+        if self._distance == 1 or not parts:
+            parts += self._attributes(value, layout, is_blank=not parts)
+        self._distance -= 1
+        return f"{layout.name}({', '.join(parts)})"
+
+    def _contents(self, value: Any, layout: Layout) -> str:
+        if layout.base is str:
+            return self._text(str.__str__(value))
+        if not layout.stored_items:
+            return self.masks.text(base_text(value, layout.base))
+        items = layout.stored_items(value)
+        if layout.fields:
+            pairs = zip(layout.fields, items, strict=False)
+            return ", ".join([f"{name}={self._named(name, item)}" for name, item in pairs])
+        if layout.items == "mapping":
+            return self._pairs(items)
+        return self._sorted(items) if layout.items == "set" else f"[{self._joined(items)}]"
+
+    def _attributes(self, value: Any, layout: Layout, *, is_blank: bool) -> list[str]:
+        if id(value) in self._shown or self._objects_left <= 0:
+            return ["..."]
+        self._shown.add(id(value))
+        self._used.add(layout)
+        self._objects_left -= 1
+        stored = layout.stored(value)
+        parts = []
+        for name, key in layout.public(stored):
+            held = stored[key]
+            if held is None or held is True or held is False:
+                parts.append(f"{name}={held}")
+            # The rest of a library's object is mostly its machinery.
+            elif layout.kind == "object" or type(held) in PLAIN:
+                parts.append(f"{name}={self._named(name, held)}")
+        if self._distance == 1 and self._computed_left > 0:
+            self._computed_left -= 1
+            return parts + self._computed(value, layout, layout.computed)
+        return self._computed(value, layout, {}) if is_blank and not parts else parts
+
+    def _computed(
+        self, value: Any, layout: Layout, properties: dict[str, FunctionType]
+    ) -> list[str]:
+        """What it takes the object's own code to tell, if that code only reads."""
+        functions = {name.strip("_"): it for name, it in layout.texts.items()} | properties
+        classes = self.reading.classes_in(value) if functions or layout.reader else None
+        if classes is None:
+            return []
+        parts = []
+        if layout.reader and self.reading.only_reads(layout.reader, classes):
+            parts.append(self._outcome("", _items_of(layout.items), value))
+        for name, function in functions.items():
+            if self.reading.only_reads(function, classes):
+                parts.append(f"{name}={self._outcome(name, function, value)}")
+        return parts
+
+    def _outcome(self, name: str, read: Callable[[Any], object], value: object) -> str:
+        try:
+            found = read(value)
+        except Exception as error:
+            return f"<raises {public_name(type(error))}>"
+        # What was made just now may take the place in memory of what the last property made.
+        shown, self._shown = self._shown, set(self._shown)
+        text = self._named(name, found)
+        self._shown = shown
+        return text
+
+    def _other(self, value: Any, layout: Layout) -> str:
+        kind = layout.kind
+        if kind in ("value", "array"):
+            return self.masks.text(library_text(value, self._text))
+        if kind == "enum":
+            return f"{layout.name}.{value._name_ or self._text(value._value_)}"
+        if kind == "class":
+            return f"<class '{public_name(value)}'>"
+        if kind == "exception":
+            return self._exception(value, layout)
+        if kind == "stream":
+            return self._stream(value, layout)
+        if kind == "mock":
+            return self._mock(value, layout)
+        if type(value) in _REWINDABLE:
+            return f"iter{self._text(value.__reduce__()[1:])}"
+        if not self._distance:
+            self._note_unshown(value)
+        is_named = kind in ("machinery", "response", "container")
+        return f"<{layout.name if is_named else kind}>"
+
+    def _stream(self, stream: Any, layout: Layout) -> str:
+        if type(stream).__module__ != "_io":
+            return f"<{layout.name}>"
+        name = getattr(stream, "name", None)
+        return self.masks.text(f"open({name!r})" if type(name) is str else stream_text(stream))
+
+    def _note_unshown(self, value: Any) -> None:
+        function = value.__func__ if type(value) is MethodType else value
+        if type(function) is FunctionType:
+            self.unshown.append(function.__name__)
+            if "<locals>" in function.__qualname__ or function.__name__ == "<lambda>":
+                self.unshown.append(text_of_code(function.__code__))
+        elif type(value) is GeneratorType and value.gi_code.co_name == "<genexpr>":
+            self.unshown.append(text_of_code(value.gi_code))
+        elif type(value) is type(len):
+            self.unshown.append(value.__name__)
+        else:
+            self.objects.append(value)
+
+    def _exception(self, error: BaseException, layout: Layout) -> str:
+        classes = self.reading.classes_in(error)
+        function = layout.texts.get("__str__")
+        if function is None:
+            has_message = all(type(each) in PLAIN for each in error.args)
+        else:
+            has_message = classes is not None and self.reading.only_reads(function, classes)
+        shown = self._text(message_of(error)) if has_message else self._joined(error.args)
+        return f"{layout.name}({shown})"
+
+    def _mock(self, mock: Any, layout: Layout) -> str:
+        """What the test has made it answer, and how it was called."""
+        stored = layout.stored(mock)
+        known = {key: it for key, it in stored.items() if key[0] != "_" and key != "method_calls"}
+        known |= stored.get("_mock_children") or {}
+        if type(answer := stored.get("_mock_return_value")).__name__ != "_SentinelObject":
+            known["return_value"] = answer
+        if calls := stored.get("_mock_call_args_list"):
+            known["calls"] = [tuple(tuple.__iter__(call)) for call in calls]
+        self._distance += 1
+        parts = [f"{name}={self._named(name, known[name])}" for name in sorted(known)]
+        self._distance -= 1
+        return f"Mock({', '.join(parts)})"
+
+
+def _items_of(kind: str) -> Callable[[Any], object]:
+    def read(collection: Any) -> object:
+        items = list(islice(collection, _MOST_VALUES))
+        return {key: collection[key] for key in items} if kind == "mapping" else items
+
+    return read
