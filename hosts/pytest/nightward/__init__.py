@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from os import PathLike
 from types import ModuleType
 from typing import Any, Protocol, TypeVar, overload
 
-__all__ = ["Behavior", "__version__", "behavior", "capture", "encoder", "example"]
+__all__ = ["Behavior", "__version__", "behavior", "capture", "encoder", "example", "file"]
 __version__ = "0.4.0"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -76,6 +77,19 @@ def example(fn: Callable[..., object]) -> Callable[..., Any]:
     from ._compare.executing.kept import as_test
 
     return capture(scrub=False)(as_test(fn))
+
+
+def file(
+    content: str | bytes | bytearray | memoryview | PathLike[str], extension: str | None = None
+) -> object:
+    """A value, or a part of one, that is committed as a real file: `file(page, "html")`.
+
+    A `str` is always the content. A `Path` is read now, and has its own extension by default.
+    """
+    __tracebackhide__ = True
+    from ._values import make_file
+
+    return make_file(content, extension)
 
 
 def encoder(cls: type) -> Callable[[_Function], _Function]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from . import _clock
 from ._context import REPEAT
 from ._engine import Project
 from ._labels import Labels, check_text, valid_text
@@ -68,7 +69,7 @@ class Capturer:
             node_id, name = repeat.usual_id, name.replace(item.name, repeat.usual_name)
             repeat.captured.append(self.labels.name(name))
         with self._lock:
-            line = self._current_recorder().capture(
+            line = self._recorder_for_capture().capture(
                 self.labels.name(name),
                 [self.labels.name(alternative) for alternative in alternatives],
                 group,
@@ -93,7 +94,7 @@ class Capturer:
     ) -> None:
         test, file = self.test_id(item), self.labels.file(item.path)
         with self._lock:
-            line = self._current_recorder().capture_call(
+            line = self._recorder_for_capture().capture_call(
                 name, [], group, False, True, encoded, test, file, attempt, None, lines
             )
             self._append(line)
@@ -124,6 +125,12 @@ class Capturer:
         if self._declared < len(self._rules):
             with self._lock:
                 self._current_recorder()
+
+    def _recorder_for_capture(self) -> Recorder:
+        recorder = self._current_recorder()
+        if recorder.needs_clock():
+            recorder.set_clock(*_clock.now())
+        return recorder
 
     def _current_recorder(self) -> Recorder:
         if self._recorder is None:

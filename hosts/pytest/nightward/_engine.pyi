@@ -70,5 +70,9 @@ class Recorder:
         lines: list[int] | None = None,
     ) -> bytes: ...
     def recorded_functions(self) -> list[str]: ...
+    def needs_clock(self) -> bool: ...
+    def set_clock(self, seconds: float, utc_offset: int) -> None:
+        """For the next capture: the time as the test sees it."""
+
     def normalize(self, value: str, scrub: bool, file: str | None) -> tuple[str, str]:
         """Return the canonical text and its fingerprint."""

@@ -41,6 +41,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
         options.nightward_record, options.nightward_dir = True, os.environ["NIGHTWARD_STORE"]
         args += ["--nightward-record", f"--nightward-dir={options.nightward_dir}"]
     context = _context_of(early_config, options.nightward_dir)
+    # A pytest that a test starts in this process has the shifted clock already.
+    if (seconds := os.environ.get("NIGHTWARD_CLOCK_SHIFT")) and not _context.is_nested():
+        from ._clock import shift
+
+        shift(early_config, float(seconds))
     if options.nightward_record or "PYTEST_XDIST_WORKER" in os.environ:
         from ._recording import start_early
 

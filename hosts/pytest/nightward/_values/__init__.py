@@ -10,11 +10,12 @@ is imported while encoding, and classes are recognized by their names.
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from .files import make_file
 from .hooks import registered_encoders
 from .plain import encode_plain
 from .writer import encode_any
 
-__all__ = ["encode", "encode_with_notes", "registered_encoders"]
+__all__ = ["encode", "encode_with_notes", "make_file", "registered_encoders"]
 
 
 def encode(value: object, root: PurePath | None = None) -> str:

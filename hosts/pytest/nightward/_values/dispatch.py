@@ -16,6 +16,7 @@ from . import (
     standard,
 )
 from .classes import lineage
+from .files import convert_file
 from .hooks import hook_for
 from .nodes import Converter, Form, unknown_type
 from .objects.forms import known_form
@@ -66,6 +67,8 @@ class Converters:
 
 
 def _converter_for(cls: type) -> Converter | Whole:
+    if "nightward.File" in lineage(cls):
+        return convert_file
     form, whole = _form_for(cls), known_form(cls)
     # What release 0.4.0 had a form for keeps it, such as a model that is a dataclass too.
     if whole and (form in (None, _ITERATOR) or whole.keeps_old_form):

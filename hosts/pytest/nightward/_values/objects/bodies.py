@@ -4,15 +4,31 @@ import re
 from decimal import Decimal
 from json import JSONDecoder
 
+from ..files import File
+
 _find_charset = re.compile(r";\s*charset=\"?([\w-]+)").search
 _is_json = re.compile(r"[^;]*[/+]json\s*(;|$)").match
 _is_text = re.compile(r"text/|$|[^;]*[/+-](xml|javascript|yaml|urlencoded|ndjson)\s*(;|$)").match
+_EXTENSIONS = {
+    "application/pdf": "pdf",
+    "image/avif": "avif",
+    "image/gif": "gif",
+    "image/jpeg": "jpg",
+    "image/png": "png",
+    "image/svg+xml": "svg",
+    "image/webp": "webp",
+    "text/csv": "csv",
+    "text/html": "html",
+}
 
 
 def parsed(data: bytes, content_type: str) -> object:
     """Bytes stand for what is not text, and for what is not the JSON that it claims to be."""
     content_type = content_type.lower()
     charset = _find_charset(content_type)
+    if extension := _EXTENSIONS.get(content_type.partition(";")[0].strip()):
+        is_text = _is_text(content_type)
+        return File(decoded(data, charset[1] if charset else None) if is_text else data, extension)
     if not (charset or _is_json(content_type) or _is_text(content_type)):
         return data
     text = decoded(data, charset[1] if charset else None)

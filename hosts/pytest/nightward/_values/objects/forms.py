@@ -9,12 +9,16 @@ from . import (
     from_databases,
     from_django,
     from_libraries,
+    from_pictures,
     from_standard,
     from_web,
 )
 from .nodes import Whole
 
-_MODULES = (code, from_arrow, from_databases, from_django, from_libraries, from_standard, from_web)
+_MODULES = (
+    *(code, from_arrow, from_databases, from_django),
+    *(from_libraries, from_pictures, from_standard, from_web),
+)
 _FORMS = {name: whole for module in _MODULES for name, whole in module.FORMS.items()}
 # Starlette's test client prefers this fork.
 _FORMS |= {name.replace("httpx.", "httpx2."): whole for name, whole in _FORMS.items()}

@@ -1,8 +1,10 @@
 """Takes the secrets out of texts and keys, and leaves what is around them."""
 
 from collections.abc import Callable
+from json import dumps
 from json.encoder import encode_basestring_ascii as quote
 
+from ..files import File, convert_file
 from ..standard import convert_bytes
 from .parts import Child, Part, tagged
 from .secrets import Secrets
@@ -25,6 +27,15 @@ def masked(value: str | bytes, secrets: Secrets) -> str:
     if len(pieces) == 1:
         return pieces[0]
     return f'{{"!type":"{type(value).__name__}","parts":[{",".join(pieces)}]}}'
+
+
+def masked_file(file: File, secrets: Secrets) -> str:
+    """`file` as JSON. With a secret taken out, it is no longer a file."""
+    content = file.content
+    if not secrets.spans(content if isinstance(content, str) else content.decode("latin-1")):
+        return dumps(convert_file(file))
+    extension = quote(file.extension)
+    return f'{{"!type":"File","extension":{extension},"content":{masked(content, secrets)}}}'
 
 
 def _bytes_text(text: str) -> str:

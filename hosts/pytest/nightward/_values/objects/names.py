@@ -81,6 +81,8 @@ def _text(value: Any) -> str | None:
         return str.__str__(value)
     if issubclass(cls, bytes | bytearray):
         return str(value, "latin-1")
+    if is_a(value, "nightward.File"):
+        return _text(value.content)
     if is_a(value, "uuid.UUID"):
         return str(base_of(value, "uuid.UUID").__str__(value))
     return None

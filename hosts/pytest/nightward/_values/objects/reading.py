@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from ...errors import NightwardError
 from ..classes import class_name, is_a
 from ..dispatch import Converters
+from ..files import File, convert_file
 from ..leaves import cycle, leaf_text, path_text, too_deep
 from ..nodes import Bulk, Location, Members, NewlyKept, has_surrogate, instance, scalar, unsupported
 from ..plain import MAX_DEPTH, encode_plain
 from ..records import is_record
 from . import names
-from .masking import mask_keys, masked
+from .masking import mask_keys, masked, masked_file
 from .nodes import Constant, Named, Tag, Whole, secret
 from .parts import Child, Part, tagged
 from .secrets import Secrets
@@ -53,6 +54,7 @@ class Reader:
         self._repeats = 0
         self._secrets = Secrets()
         self._texts: list[tuple[Part, int, str | bytes]] = []
+        self._files: list[tuple[Part, int, File]] = []
         self._keyed: list[Part] = []
 
     def read(self, value: object) -> Part:
@@ -103,7 +105,7 @@ class Reader:
             if place.is_inside and name.text and (found := names.secret_in(node, name)):
                 self._secrets.note(*found)
                 return tagged("!secret", found[1])
-            if place.is_inside and (cls is bytes or (cls is str and not has_surrogate(node))):
+            if place.is_inside and cls in (bytes, str) and _is_valid(node):
                 # Later, when all the secrets of the value are known.
                 self._texts.append((owner, len(owner.children), node))
                 return ""
@@ -117,6 +119,9 @@ class Reader:
                 node = self._unwrapped(node, place)
                 continue
             converter = None if cls in (Members, list) else self._converters.of(node)
+            if converter is convert_file and place.is_inside and _is_valid(node.content):
+                self._files.append((owner, len(owner.children), node))
+                return ""
             if isinstance(converter, Whole):
                 place = place._replace(is_inside=True)
             if is_given and identity is None and _has_identity(cls, converter, place):
@@ -177,12 +182,18 @@ class Reader:
             if key not in done:
                 done[key] = masked(text, self._secrets)
             part.children[position] = done[key]
+        for part, position, file in self._files:
+            part.children[position] = masked_file(file, self._secrets)
         keys = {key for part in self._keyed for key in part.keys or ()}
         texts = {key: masked(str(key), self._secrets) for key in keys}
         if hidden := {key for key, text in texts.items() if text[0] == "{"}:
             for part in self._keyed:
                 if not hidden.isdisjoint(part.keys or ()):
                     mask_keys(part, texts)
+
+
+def _is_valid(text: str | bytes) -> bool:
+    return isinstance(text, bytes) or not has_surrogate(text)
 
 
 def _plain_text(content: object, place: _Place) -> str | None:
