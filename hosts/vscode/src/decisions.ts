@@ -34,13 +34,12 @@ export class Decisions {
 
   async approve(target: Target): Promise<void> {
     const sight = await this.#bringInSight(target);
-    if (sight) await this.#settle(target, sight, approval(target.topic, sight.snapshot));
+    await this.#settle(target, sight, approval(target.topic, sight.snapshot));
   }
 
   async reject(target: Target): Promise<void> {
     const { topic } = target;
     const sight = await this.#bringInSight(target);
-    if (!sight) return;
     const answer = await vscode.window.showInputBox({
       title: inert(`Reject ${topic.kind === "change" ? topic.name : "these changes"}`),
       placeHolder: "Why is it wrong? This is committed with the rejection.",
@@ -51,7 +50,7 @@ export class Decisions {
   }
 
   /** The tab that was clicked in, if it still holds. A row or a lens shows no value, so it opens one. */
-  async #bringInSight(target: Target): Promise<InSight | undefined> {
+  async #bringInSight(target: Target): Promise<InSight> {
     const { store, topic, tab } = target;
     if (!tab) {
       const earlier = this.#review.lastShown(target);
@@ -63,8 +62,7 @@ export class Decisions {
     if (standingOf(topic, tab.members, snapshot) === "current") {
       return { shown: tab, snapshot, warnings: [] };
     }
-    await this.#refuse(target);
-    return undefined;
+    return this.#refuse(target);
   }
 
   async #settle(target: Target, { shown, warnings }: InSight, proposal: Proposal): Promise<void> {
@@ -92,13 +90,14 @@ export class Decisions {
     }
   }
 
-  async #refuse(target: Target): Promise<void> {
+  /** Opens what there is now, for the person to read before they decide again. */
+  async #refuse(target: Target): Promise<never> {
     const { store, topic } = target;
-    const what = topic.kind === "change" ? topic.name : "The run";
-    const refusal = `${what} is no longer as that tab showed it, so nothing was decided.`;
+    const what = topic.kind === "change" ? topic.name : "the run";
+    const refusal = `nothing was decided, because ${what} is no longer as that tab showed it`;
     const remains = store.snapshot && membersOf(topic, store.snapshot).length > 0;
     if (remains) await this.#review.show(target);
-    vscode.window.showErrorMessage(inert(remains ? `${refusal} This is how it is now.` : refusal));
+    throw new Problem(refusal, remains ? "this is how it is now" : undefined);
   }
 }
 

@@ -37,7 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     (verb: "approve" | "reject", kind: Topic["kind"]): Command =>
     async (argument) => {
       requireTrust();
-      const wish = argument ?? targets.inFront();
+      const wish = argument ?? targets.inFront(kind);
       await targets.refresh(wish);
       const target = await targets.choose(kind, wish);
       if (target) await decisions[verb](target);
@@ -96,7 +96,8 @@ function register(name: string, command: Command): vscode.Disposable {
       // A row that was redrawn under the click arrives as nothing, and is not the editor in front.
       await command(given.length > 0 ? (given[0] ?? {}) : undefined);
     } catch (error) {
-      vscode.window.showErrorMessage(inert(`Nightward: ${Problem.from(error).sentence}`));
+      // With no button, VS Code would show one line and cut off the hint.
+      vscode.window.showErrorMessage(inert(`Nightward: ${Problem.from(error).sentence}`), "OK");
     }
   });
 }

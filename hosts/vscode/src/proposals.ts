@@ -8,6 +8,7 @@ import { causeText, counted, hunksNote, rejectionNote, someOf } from "./text.ts"
 import { causesOf, hunksOf, membersOf, type Topic, whyLeft } from "./topics.ts";
 
 const MOST_CAUSES = 6;
+const TAKEN_WHOLE = "A value that the review only summarizes is taken whole.";
 
 export interface Proposal {
   decision: Decision;
@@ -47,7 +48,7 @@ export function approval(topic: Topic, snapshot: Snapshot): Proposal {
       decision: { tag: "approve-all" },
       verb: "Approve",
       question: `Approve ${counted(taken.length, "change")}?`,
-      details: [`${tally(taken, ({ kind }) => kind)}. Each value is taken whole.`, ...rest],
+      details: [`${tally(taken, ({ kind }) => kind)}.`, TAKEN_WHOLE, ...rest],
     };
   }
   return {

@@ -52,7 +52,7 @@ export class Review {
       throw new Problem("no comparison is about this code", "run Nightward: Compare");
     }
     const text = comparisons.map(comparisonPage).join("\n");
-    await vscode.window.showTextDocument(this.#documents.hold("Compare.txt", text));
+    await showText(this.#documents.hold("Compare", text));
   }
 
   async #openDiff(inspection: Inspection, name: string, shown: Shown): Promise<Shown> {
@@ -74,8 +74,14 @@ export class Review {
     const display = await inspection.review([], causes);
     const shown = { ...subject, receipts: display.receipts };
     const title = causes.length > 0 ? `Cause ${causes.slice(0, 3).join(", ")}` : "All changes";
-    const uri = this.#documents.hold(`${title}.txt`, reviewPage(display), shown);
-    await vscode.window.showTextDocument(uri);
+    await showText(this.#documents.hold(title, reviewPage(display), shown));
     return shown;
   }
+}
+
+/** In a language whose lines wrap, so that no difference is off the screen. */
+async function showText(uri: vscode.Uri): Promise<void> {
+  const plain = await vscode.workspace.openTextDocument(uri);
+  const document = await vscode.languages.setTextDocumentLanguage(plain, "nightward-review");
+  await vscode.window.showTextDocument(document);
 }

@@ -61,7 +61,7 @@ export class Runner implements vscode.Disposable {
     if (code === 0) return;
     const outcome = code === EXIT_FOUND_FAULT ? "is incomplete" : "was aborted";
     const reason = snapshot?.unknownBecause;
-    this.#complain(`The run of ${label} ${outcome}${reason ? `: ${reason}` : "."}`);
+    this.#complain(reason ? `${label}: ${reason}` : `The run of ${label} ${outcome}.`);
   }
 
   #reportComparison({ label, snapshot }: Store, code: number | null): void {

@@ -120,12 +120,17 @@ function fromStatus(status: Status, root: string) {
 function comparisonOf(json: string | null | undefined, root: string): Comparison | undefined {
   if (!json) return undefined;
   const { summary, differences, unreached, doubt }: Comparison<NamedLine> = JSON.parse(json);
+  // A comparison names files from the top of the checkout.
   const top = checkoutOf(root) ?? root;
+  const fromRoot = <Line extends NamedLine>(line: Line): Line => {
+    const file = path.relative(root, path.resolve(top, line.file)).replaceAll(path.sep, "/");
+    return { ...line, file };
+  };
   return {
     summary,
     doubt,
-    differences: located(differences, top),
-    unreached: located(unreached, top),
+    differences: located(differences.map(fromRoot), root),
+    unreached: located(unreached.map(fromRoot), root),
   };
 }
 

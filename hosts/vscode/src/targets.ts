@@ -52,11 +52,10 @@ export class Targets {
     await Promise.all((await this.stores(argument)).map((store) => store.refresh()));
   }
 
-  /** The address of the active editor, as an argument. */
-  inFront(): vscode.Uri | undefined {
-    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-    if (input instanceof vscode.TabInputTextDiff) return input.modified;
-    return input instanceof vscode.TabInputText ? input.uri : undefined;
+  /** The active tab as an argument, unless it shows another kind of topic. */
+  inFront(kind?: Topic["kind"]): vscode.Uri | undefined {
+    const uri = activeAddress();
+    return kind === undefined || this.#tabAt(uri)?.topic.kind === kind ? uri : undefined;
   }
 
   async ofTab(argument: unknown): Promise<Target | undefined> {
@@ -94,6 +93,12 @@ export class Targets {
   #tabAt(argument: unknown): Shown | undefined {
     return argument instanceof vscode.Uri ? this.#documents.shownAt(argument) : undefined;
   }
+}
+
+function activeAddress(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  if (input instanceof vscode.TabInputTextDiff) return input.modified;
+  return input instanceof vscode.TabInputText ? input.uri : undefined;
 }
 
 const OFFERS: Record<Topic["kind"], (snapshot: Snapshot, wish: Wish) => Offer[]> = {

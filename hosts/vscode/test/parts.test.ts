@@ -6,12 +6,14 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 import { Project } from "@nightward/testing/project";
-import type { Change } from "../src/engine.ts";
+import { eventually } from "@nightward/testing/waiting";
 import { outline } from "../src/outline.ts";
-import { concerned, rootsBelow } from "../src/places.ts";
+import { diffPages, firstDifference } from "../src/pages.ts";
+import { concerned, outermost, rootsBelow } from "../src/places.ts";
 import { findProgram } from "../src/program.ts";
-import type { Snapshot } from "../src/snapshot.ts";
+import { StoreWatcher } from "../src/store-watcher.ts";
 import { inert } from "../src/text.ts";
+import { changed, snapshotOf } from "./support/snapshots.ts";
 
 const scratch = mkdtempSync(path.join(tmpdir(), "nightward-editor-"));
 after(() => rmSync(scratch, { recursive: true }));
@@ -23,6 +25,7 @@ test("what the engine writes while it looks at a store sets off no new look", ()
     "/a/.nightward/run/.tmpX1b2c3": [],
     "/a/.nightward/run/commit.lock": [],
     "/a/.git/index": [],
+    "/other/.nightward/run/stat-cache": [],
     "/a/.nightward/run/seal": ["/a"],
     "/a/b/.nightward/baseline/x.approved.json": ["/a/b"],
     "/a/b/code.py": ["/a", "/a/b"],
@@ -30,6 +33,24 @@ test("what the engine writes while it looks at a store sets off no new look", ()
   };
   const roots = (file: string) => [file, concerned(places, file).map(({ root }) => root)];
   assert.deepEqual(Object.fromEntries(Object.keys(expected).map(roots)), expected);
+});
+
+test("a folder that is made in a store is watched from the next read on", async (t) => {
+  const project = new Project(path.join(scratch, "watched"), { ".nightward/project-id": "" });
+  let events = 0;
+  const watcher = new StoreWatcher(project, () => events++);
+  t.after(() => watcher.close());
+  for (const file of ["run/begun", "run/seal"]) {
+    watcher.renew();
+    events = 0;
+    project.write(`.nightward/${file}`, "");
+    await eventually(() => assert.ok(events > 0, file));
+  }
+});
+
+test("sources outside the open folders get one watcher for each tree", () => {
+  const sources = ["/mono/web/src", "/mono/api", "/mono/web", "/mono/api/lib", "/mono/apis"];
+  assert.deepEqual(outermost(sources, ["/mono/api"]), ["/mono/web", "/mono/apis"]);
 });
 
 test("stores are found in projects, and not in what is installed", async () => {
@@ -72,9 +93,7 @@ test("captured text can make no icon, link, line or change of direction", () => 
 
 test("a long list is split into ranges that leave nothing out", () => {
   const names = Array.from({ length: 450 }, (_, index) => `b${index}`);
-  const changes = names.map((name) => ({ name, kind: "new" }) as Change);
-  const verdict = { boundary: "breached", staleBecause: [], incompleteBecause: [], conflicts: [] };
-  const snapshot = { verdict, changes, causes: [], notRun: [] } as unknown as Snapshot;
+  const snapshot = snapshotOf(names.map((name) => changed(name, [])));
   const ranges = outline(snapshot, "group")[0]?.children?.() ?? [];
   assert.deepEqual(
     ranges.map(({ label }) => label),
@@ -84,4 +103,22 @@ test("a long list is split into ranges that leave nothing out", () => {
     ranges.flatMap((range) => range.children?.().map(({ name }) => name)),
     names,
   );
+});
+
+test("the tree says what was carried over, and where reach is unknown", () => {
+  const rows = outline(snapshotOf([], { carried: 2, reachUnknown: ["rates.go"] }), "cause");
+  assert.deepEqual(
+    rows.flatMap((row) => [row, ...(row.children?.() ?? [])]).map(({ label }) => label),
+    ["2 tests carried over, not run again", "Changed, and reach is unknown", "rates.go"],
+  );
+});
+
+test("a text is shown by line, and no two values look the same", () => {
+  const page = (value: unknown) =>
+    diffPages({ received: JSON.stringify(value, null, 2), notes: [] })[1];
+  assert.equal(page("a\nb\n"), '"a\\n"\n"b\\n"\n');
+  assert.equal(page({ text: 'a\n"b' }), '{\n  "text": "a\\n"\n    "\\"b"\n}\n');
+  assert.equal(page("C:\\new"), '"C:\\\\new"\n');
+  assert.notEqual(page(["a\nb"]), page(["a\n", "b"]));
+  assert.deepEqual(firstDifference(page("a\nold"), page("a\nowl")), [1, 2]);
 });

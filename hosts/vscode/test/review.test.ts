@@ -40,7 +40,7 @@ const LENSES = [
   ...["receipt changed", "Approve", "Reject"],
 ];
 const DECIDING = ["Approve Change", "Reject Change"];
-const REFUSAL = /is no longer as that tab showed it, so nothing was decided/;
+const REFUSAL = /nothing was decided, because \w+ is no longer as that tab showed it/;
 
 const server = new Server();
 const shop = new Project(path.join(server.folder, "shop"), {
@@ -298,4 +298,18 @@ step("what differs outside the two values is shown with the diff", async () => {
       /^\/\/ .*carts.*baskets/,
     );
   });
+});
+
+step("one rejection takes each behavior of a cause", async () => {
+  await window.clickOnRow("3 behaviors", "Reject Cause");
+  await window.reasonBox.fill("they are carts");
+  await window.page.keyboard.press("Enter");
+  await window.answer("Reject 3 behaviors?", "Reject");
+  await eventually(async () => {
+    assert.deepEqual(
+      (await window.rows()).filter((row) => row.includes("rejected")),
+      [1, 2, 3].map((size) => `  cart_${size} | changed, rejected`),
+    );
+  });
+  await window.showsTabButtons([]);
 });

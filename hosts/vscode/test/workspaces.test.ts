@@ -1,7 +1,8 @@
 /** Workspaces that are not one trusted folder with one sound store. */
 
 import assert from "node:assert/strict";
-import { existsSync, rmSync, utimesSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 import { approvedTiny, Project, tiny } from "@nightward/testing/project";
@@ -36,7 +37,9 @@ describe("several folders, on the WebAssembly backend", () => {
     tiny(at("fresh"));
     openFolders("fresh", "empty");
     new Project(at("empty"));
-    await server.start({ env: { NIGHTWARD_BACKEND: "wasm" } });
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", at("key")]);
+    top.write("gitconfig", `[user]\nsigningkey = ${at("key")}\n`);
+    await server.start({ env: { NIGHTWARD_BACKEND: "wasm", GIT_CONFIG_GLOBAL: at("gitconfig") } });
     window = await server.open(at("all.code-workspace"));
   });
 
@@ -117,6 +120,14 @@ describe("several folders, on the WebAssembly backend", () => {
     await window.picture("corrupt");
     api.write(file, sound);
     await window.showsStatus("breached (1 unapproved)");
+  });
+
+  step("a decision is signed where the store lists signers", async () => {
+    nested.write(".nightward/allowed_signers", `reviewer@example.com ${top.read("key.pub")}`);
+    await window.command("Nightward: Approve All");
+    await window.answer("Approve 1 change?", "Approve and Sign");
+    await window.showsStatus("intact (3 unchanged)");
+    assert.equal(readdirSync(path.join(nested.store, "signatures")).length, 1);
   });
 });
 
