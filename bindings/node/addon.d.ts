@@ -125,6 +125,10 @@ export class Project {
 export class Recorder {
   /** Returns the shard line, with its line feed. */
   capture(behavior: Behavior): string;
+  /** If so, call `setClock` before each capture. */
+  needsClock(): boolean;
+  /** The time as the test sees it, in seconds since 1970, and how far local time is ahead of UTC. */
+  setClock(seconds: number, utcOffset: number): void;
 }
 
 export class Run {

@@ -15,6 +15,17 @@ export interface BehaviorOptions {
  */
 export function behavior(name: string, value: unknown, options?: BehaviorOptions): void;
 
+/** What `file` returns. */
+export interface FileValue {
+  readonly extension: string;
+}
+
+/**
+ * A value, or a part of one, that is committed as a real file: `file(page, "html")`. A string is
+ * the content, and not a path. A PNG or a JPEG is compared by its pixels.
+ */
+export function file(content: string | ArrayBufferView | ArrayBuffer, extension: string): FileValue;
+
 /** What `withBody` needs of a `Response`, so that these types need neither the DOM's nor Node's. */
 export interface FetchResponse {
   readonly bodyUsed: boolean;

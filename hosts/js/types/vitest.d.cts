@@ -1,4 +1,4 @@
-export { type BehaviorOptions, behavior, withBody } from "./behavior.cjs";
+export { type BehaviorOptions, behavior, type FileValue, file, withBody } from "./behavior.cjs";
 
 export interface PluginOptions {
   /** Under `nightward run`, snapshot assertions capture behaviors. Default: `false`. */

@@ -3,6 +3,7 @@
 import type { Recorder } from "../engine/index.ts";
 import { unlessFailing } from "../engine/wasm/layout.ts";
 import { type Call, refusalText } from "./behavior.ts";
+import { type Realm, readClock, shiftClock } from "./clock.ts";
 import type { NewlyKept } from "./convert.ts";
 import { encode } from "./encode.ts";
 import { IS_PROBE, project, siteOf, withoutRoot } from "./project.ts";
@@ -23,10 +24,14 @@ const OPTION_TYPES = new Map([
 
 export class Capturer {
   readonly #shard: Shard;
+  readonly #realm: Realm;
   #recorder?: Recorder;
 
-  constructor(shard: Shard) {
+  /** Each runner makes one before it loads a test file. */
+  constructor(shard: Shard, realm: Realm = globalThis) {
     this.#shard = shard;
+    this.#realm = realm;
+    shiftClock(realm);
     if (project.backend === "wasm") {
       // It reads files through `fs`, which a test may fake. The first capture reports a failure.
       this.#recorder = unlessFailing(() => project.recorder(IS_PROBE));
@@ -54,6 +59,9 @@ export class Capturer {
     checkOptions(options);
     const { group, semantic = false, scrub = true } = options;
     this.#recorder ??= project.recorder(IS_PROBE);
+    if (this.#recorder.needsClock()) {
+      this.#recorder.setClock(...readClock(this.#realm));
+    }
     const kept: NewlyKept = new Set();
     const line = this.#recorder.capture({
       ...attempt,

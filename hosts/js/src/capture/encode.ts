@@ -1,6 +1,8 @@
 /** Writes any value as the ASCII-escaped JSON that the engine takes. */
 
 import { convertObject, type NewlyKept } from "./convert.ts";
+import { FILE, type FileParts } from "./file.ts";
+import { fileForm, maskedFileForm } from "./file-form.ts";
 import { Bytes, instance, isRefusal, Members, tagged, unsupported, Verbatim } from "./members.ts";
 import type { Environment } from "./secrets/credentials.ts";
 import { Masked, maskLeaf, maskParts } from "./secrets/masking.ts";
@@ -110,6 +112,10 @@ class Writer {
 
   #partsOf(value: object, masked?: Masked): Members | unknown[] {
     try {
+      if (Object.hasOwn(value, FILE)) {
+        const file: FileParts = Reflect.get(value, FILE);
+        return masked ? maskedFileForm(file, masked, this.#secrets()) : fileForm(file);
+      }
       const form = value instanceof Members ? undefined : this.#newForm(value);
       const members = form ?? (value instanceof Members ? value : this.#oldForm(value));
       if (members instanceof Members && members.list.some(([key]) => !key.isWellFormed())) {

@@ -69,7 +69,7 @@ class TestFile {
       title: (node) => node.name,
       file: () => file,
     });
-    const capturer = new Capturer(this.#shard);
+    const capturer = new Capturer(this.#shard, environment.global);
     const capture = (call: Call) =>
       capturer.capture(call, file, () => {
         const test = owner(origin.getStore(), this.#running);

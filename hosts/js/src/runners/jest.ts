@@ -2,6 +2,7 @@
 
 import { behaviorFor } from "../capture/behavior.ts";
 
+export { file } from "../capture/file.ts";
 export { withBody } from "../capture/web/with-body.ts";
 
 export const behavior = behaviorFor(

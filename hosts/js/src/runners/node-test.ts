@@ -48,6 +48,7 @@ const ids = new Ids<Test>({
   file: (test) => fileLabel(ENTRY ?? test.loc?.file ?? "."),
 });
 
+export { file } from "../capture/file.ts";
 export { withBody } from "../capture/web/with-body.ts";
 
 export const behavior = behaviorFor("import nightward-gate/node-test");

@@ -13,6 +13,7 @@ const beside = (file: string) => join(import.meta.dirname, file).replaceAll(sep,
 const SETUP_FILE = beside("vitest-setup.mts");
 const REPORTER = beside("vitest-reporter.js");
 
+export { file } from "../capture/file.ts";
 export { withBody } from "../capture/web/with-body.ts";
 
 export const behavior = behaviorFor(

@@ -1,11 +1,23 @@
 /** The body of a response, in the most readable form that loses nothing. */
 
 import { escapedKey } from "../fields.ts";
+import { file } from "../file.ts";
 import { Bytes, type Member, Members, tagged, Verbatim } from "../members.ts";
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/;
 const TEXT_TYPE = /^(text\/|$|[^;]*[/+-](xml|javascript|yaml|urlencoded|ndjson)\s*(;|$))/;
 const JSON_SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|-?\d[\d.eE+-]*/g;
+const EXTENSIONS = new Map([
+  ["application/pdf", "pdf"],
+  ["image/avif", "avif"],
+  ["image/gif", "gif"],
+  ["image/jpeg", "jpg"],
+  ["image/png", "png"],
+  ["image/svg+xml", "svg"],
+  ["image/webp", "webp"],
+  ["text/csv", "csv"],
+  ["text/html", "html"],
+]);
 
 // Taken now, because tests replace it.
 const { parse } = JSON;
@@ -15,7 +27,12 @@ export function parsedBody(bytes: Buffer, contentType: string): unknown {
   const type = contentType.toLowerCase();
   const text = bytes.toString();
   const isText = JSON_TYPE.test(type) || TEXT_TYPE.test(type) || type.includes("charset=");
-  if (!isText || !Buffer.from(text).equals(bytes)) {
+  const isReadable = isText && Buffer.from(text).equals(bytes);
+  const extension = EXTENSIONS.get(type.replace(/;.*/s, "").trim());
+  if (extension !== undefined) {
+    return file(isReadable ? text : bytes, extension);
+  }
+  if (!isReadable) {
     return new Bytes(bytes);
   }
   try {

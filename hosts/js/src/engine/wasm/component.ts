@@ -6,12 +6,19 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { loadEngine } from "@nightward/web";
+import { loadEngine, type Store } from "@nightward/web";
 import { instantiate } from "@nightward/web/glue";
 import { engineError, isTrap, type Problem, problemOf } from "../errors.ts";
 import type { Page, Recorder } from "../types.ts";
 import { openInspection } from "./inspection.ts";
-import { type Inspect, type Layout, locate, readConfig, readDomainMaps } from "./layout.ts";
+import {
+  type Inspect,
+  type Layout,
+  locate,
+  readConfig,
+  readDomainMaps,
+  unlessFailing,
+} from "./layout.ts";
 import { ReadOnlyStore } from "./store.ts";
 
 /** The default of `nightward review`. */
@@ -33,12 +40,23 @@ function coreModule(file: string): WebAssembly.Module {
   return module;
 }
 
+function refuse(): never {
+  throw new Error("this instance of the engine has no store");
+}
+
+/** A recorder reads only to save time. A test may have faked the disk, so a failure finds nothing. */
+function readIfPossible(folder: string): Store["read"] {
+  const store = new ReadOnlyStore(folder);
+  return (tree, requests) =>
+    requests.map((request) => {
+      const bytes = unlessFailing(() => store.read(tree, [request])[0]);
+      return ArrayBuffer.isView(bytes) ? bytes : undefined;
+    });
+}
+
 /** `loadEngine` returns a promise, which a test's call to `behavior` cannot wait for. */
-function engineWithoutStore() {
-  const refuse = () => {
-    throw new Error("this instance of the engine has no store");
-  };
-  const store = { list: refuse, read: refuse, commit: refuse };
+function engineNow(read: Store["read"] = refuse) {
+  const store = { list: refuse, read, commit: refuse };
   const imports = { "nightward:engine/store@0.1.0": store, "nightward:engine/store": store };
   return instantiate(coreModule, imports, (core, to) => new WebAssembly.Instance(core, to));
 }
@@ -48,7 +66,7 @@ let locator: Inspect | undefined;
 
 export function findLayout(cwd: string, store: string | undefined): Layout {
   try {
-    locator ??= engineWithoutStore().inspect;
+    locator ??= engineNow().inspect;
     return locate(locator, cwd, store);
   } catch (error) {
     locator = isTrap(error) ? undefined : locator;
@@ -57,7 +75,12 @@ export function findLayout(cwd: string, store: string | undefined): Layout {
 }
 
 export function openRecorder(layout: Layout, probe: boolean): Recorder {
-  const open = () => engineWithoutStore().capture.Recorder.open(readConfig(layout), probe);
+  const open = () => {
+    const { capture } = engineNow(readIfPossible(layout.store));
+    const opened = capture.Recorder.open(readConfig(layout), probe);
+    opened.setRoot(layout.root);
+    return opened;
+  };
   let recorder: ReturnType<typeof open> | undefined;
   const using = <T>(call: (opened: ReturnType<typeof open>) => T): T => {
     try {
@@ -70,8 +93,23 @@ export function openRecorder(layout: Layout, probe: boolean): Recorder {
     }
   };
   // A bad configuration is an error now, as it is with the addon.
-  using(() => {});
-  return { capture: (behavior) => using((opened) => opened.capture(behavior)) };
+  const needsClock = using((opened) => opened.needsClock());
+  let clock: [seconds: number, utcOffset: number] | undefined;
+  return {
+    needsClock: () => needsClock,
+    setClock: (...given) => {
+      clock = given;
+    },
+    capture: (behavior) =>
+      using((opened) => {
+        if (needsClock) {
+          // As with the addon, the system's clock stands in where the caller gave none.
+          opened.setClock(...(clock ?? [Date.now() / 1000, 0]));
+          clock = undefined;
+        }
+        return opened.capture(behavior);
+      }),
+  };
 }
 
 async function inspect(layout: Layout) {
