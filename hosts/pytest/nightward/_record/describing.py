@@ -19,6 +19,7 @@ from .showing.view import View
 from .sources import source_of, text_of
 from .targets import Target
 
+_NONE = object()
 _LONGEST_IN_NAME = 48
 _LONGEST_CALL = 600
 _LONGEST_TEXT = 6000
@@ -41,8 +42,10 @@ class Argument(NamedTuple):
 class Given(NamedTuple):
     """What a call was given."""
 
+    function: str
     key: str
     """A digest of all of it, with the function's name."""
+    size: int
     brief: str
     text: str
     receiver: object
@@ -54,7 +57,9 @@ class Describer:
         self.view = view
         self.lineage = Lineage()
 
-    def given(self, target: Target, variables: dict[str, Any], test_files: list[str]) -> Given:
+    def given(
+        self, target: Target, function: str, variables: dict[str, Any], test_files: list[str]
+    ) -> Given:
         self.view.masks.read_environment()
         passed = _passed(target.function, variables)
         has_receiver = target.kind != "function" and bool(passed)
@@ -75,13 +80,14 @@ class Describer:
             if type(value) not in PLAIN or TEMPORARY in text:
                 changeable.append(Argument(name, value, text))
         # In ASCII, since what `repr` escapes depends on the version of Python.
-        whole = "\0".join([target.name, *texts, *unshown]).encode("ascii", "backslashreplace")
+        whole = "\0".join([function, *texts, *unshown]).encode("ascii", "backslashreplace")
         key = sha256(whole).hexdigest()[:12]
         if has_receiver and target.kind != "getter" and target.member not in _READING:
             self._note_use(target, receiver, key)
         if target.kind == "getter" or target.member in _READING:
             changeable = []
-        return Given(key, *_spelled(target, texts, passed, has_receiver), receiver, changeable)
+        brief, text = _spelled(target, function, texts, passed[0][2] if has_receiver else _NONE)
+        return Given(function, key, len(whole), brief, text, receiver, changeable)
 
     def changes(self, given: Given) -> dict[str, str]:
         now = [(each, self._argument(each.name, each.value)) for each in given.changeable]
@@ -125,18 +131,17 @@ class Describer:
             self.lineage.took_part(receiver, key)
 
 
-def name_of(target: Target, given: Given, suffix: str = "") -> str:
-    return f"{target.name}({given.brief}){suffix} #{given.key}"
+def name_of(given: Given, suffix: str = "") -> str:
+    return f"{given.function}({given.brief}){suffix} #{given.key}"
 
 
 def shortened(text: str, longest: int = _LONGEST_TEXT) -> str:
     return text if len(text) <= longest else f"{text[:longest]}... {digest(text[longest:])}"
 
 
-def _spelled(
-    target: Target, texts: list[str], passed: list[tuple[str, str, Any]], has_receiver: bool
-) -> tuple[str, str]:
-    """The start of the arguments, and the call as it might be written."""
+def _spelled(target: Target, function: str, texts: list[str], first: Any) -> tuple[str, str]:
+    """The start of the arguments, and the call as it might be written. `first` is `self`."""
+    has_receiver = first is not _NONE
     arguments = ", ".join(texts[has_receiver:])
     brief = (arguments or (texts[0] if texts else ""))[: _LONGEST_IN_NAME + 1]
     brief = brief.encode("ascii", "backslashreplace").decode().replace("\n", " ")
@@ -144,8 +149,7 @@ def _spelled(
         brief = brief[: _LONGEST_IN_NAME - 3] + "..."
     arguments = shortened(arguments, _LONGEST_CALL)
     if not has_receiver:
-        return brief, f"{target.name}({arguments})"
-    first = passed[0][2]
+        return brief, f"{function}({arguments})"
     owner = public_name(first) if issubclass(type(first), type) else texts[0]
     owner = shortened(owner, _LONGEST_CALL)
     if target.member == "__init__":

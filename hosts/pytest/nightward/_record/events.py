@@ -8,6 +8,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Callable
+from inspect import CO_GENERATOR
 from opcode import opmap
 from sys import _getframe
 from threading import get_ident
@@ -57,6 +58,7 @@ class Monitored:
         self._inner_events = 0
         # `id` and `f_code` raise audit events, which cost too much for each inner call.
         self._running_code: CodeType | None = None
+        self._thrown = 0
         events = monitoring.events
         self._of_calls = events.PY_START | events.PY_RESUME | events.PY_YIELD | events.PY_RETURN
         callbacks = {
@@ -121,7 +123,7 @@ class Monitored:
                 self._inner_events += 1
                 return self._silence(code) if self._inner_events > _FEW_EVENTS else None
             if get_ident() == thread:
-                self._running_code = code
+                self._running_code, self._thrown = code, 0
                 tell(_getframe(1))
             return None
 
@@ -145,15 +147,17 @@ class Monitored:
 
         return on_exit
 
-    def _on_throw(self, code: CodeType, *_: object) -> None:
+    def _on_throw(self, code: CodeType, _: int, error: BaseException) -> None:
         if self._listener.running is None and get_ident() == self._thread:
+            self._thrown = id(error) if code.co_flags & CO_GENERATOR else 0
             self._running_code = code
             self._listener.resumes(_getframe(1))
 
     def _on_unwind(self, code: CodeType, _: int, error: BaseException) -> None:
         running = self._listener.running
         if running is not None and code is self._running_code and _getframe(1) is running:
-            self._listener.raises(error)
+            # What passes through from a `with` block is no result of the generator.
+            self._listener.raises(GeneratorExit() if id(error) == self._thrown else error)
             self.renew()
 
     def _silence(self, code: CodeType) -> object:

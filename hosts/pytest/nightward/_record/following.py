@@ -9,6 +9,7 @@ from gc import get_referents
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import FrameType
 from typing import Any, NamedTuple
+from weakref import ref
 
 from . import days, events
 from .callers import calling_test_file, is_task
@@ -21,6 +22,8 @@ from .targets import Entries, Target, Targets
 
 # More calls of one function in one test are a loop, which costs much and adds little.
 _MOST_CALLS_IN_A_TEST = 500
+# Long arguments count as several calls.
+_SIZE_OF_A_CALL = 5000
 _MOST_YIELDS = 200
 _YIELDING = CO_GENERATOR | CO_ASYNC_GENERATOR
 _FRAMES = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
@@ -40,6 +43,8 @@ class _Call:
         self.target, self.given, self.effects, self.test_files = target, given, effects, files
         self.code = target.function.__code__
         """That of the frame which will give the result."""
+        self.returned: Callable[[], object] | None = None
+        """The generator or coroutine that it returned."""
         self.yielded: list[object] = []
         self.count = 0
         self.lines: set[tuple[str, int]] = set()
@@ -95,12 +100,14 @@ class Follower:
 
     @_contained
     def starts(self, frame: FrameType) -> None:
-        targets = self.targets.of(frame.f_code)
-        if self._suspended and id(frame) in self._suspended and not targets:
+        waiting = self._suspended.get(id(frame))
+        if waiting and waiting.returned and _frame_of(waiting.returned()) is frame:
             self.resumes(frame)
+            return
+        self._vacate(frame)
+        targets = self.targets.of(frame.f_code)
         if not targets or self.is_paused:
             return
-        self._suspended.pop(id(frame), None)
         file = calling_test_file(frame, targets[0], self._files)
         if file is None and not (is_task(frame) and not self._awaits()):
             return
@@ -114,7 +121,9 @@ class Follower:
             self.left_out += 1
             return
         files = [file or self.test_file, self.test_file]
-        given = self.describer.given(target, variables, files)
+        function = target.name_in(variables, self._files)
+        given = self.describer.given(target, function, variables, files)
+        self._counts[target] += given.size // _SIZE_OF_A_CALL
         if frame.f_code.co_flags & _YIELDING:
             # A generator that is dropped lets go of its arguments, and so must this.
             given = given._replace(receiver=None, changeable=[])
@@ -152,6 +161,8 @@ class Follower:
         elif frame := _frame_of(value):
             # Its code runs as the test reads it, and what that gives is this call's result.
             call.code, call.given = frame.f_code, call.given._replace(receiver=None, changeable=[])
+            call.returned = ref(value)
+            self._vacate(frame)
             self._suspended[id(frame)] = call
             self.events.watch(frame.f_code)
         elif self.describer.is_response(value):
@@ -198,11 +209,20 @@ class Follower:
         if call.effects.warnings:
             value["warnings"] = list(map(masks.text, call.effects.warnings))
         call.given = given._replace(receiver=None, changeable=[])
-        self._finished.append((call, name_of(call.target, given, suffix), value))
+        self._finished.append((call, name_of(given, suffix), value))
+
+    def _vacate(self, frame: FrameType) -> None:
+        """Frames are not held, so a new one may have the id of a generator's that was dropped."""
+        if dropped := self._suspended.pop(id(frame), None):
+            self._abandon(dropped)
 
     def _abandon(self, call: _Call) -> None:
         """How far a test reads a generator is part of what it asks."""
         if call.code.co_flags & _YIELDING:
+            # Before Python 3.12, being closed looks like yielding None.
+            while call.yielded[-1:] == ["None"]:
+                call.yielded.pop()
+                call.count -= 1
             self._finish(call, {"result": _yields(call)}, f"[:{call.count}]")
         else:
             self.left_out += 1
@@ -214,12 +234,12 @@ class Follower:
             except Exception:
                 return None
         if self.lines is None:
-            return Made(name, call.target.name, value, None)
+            return Made(name, call.given.function, value, None)
         text = str(value)
         files = [*call.test_files, *self._files.conftests]
         if call.has_real_clock and days.depends_on_the_day(text, call.lines, files, self.test_name):
             return None
-        return Made(name, call.target.name, value, self.lines.numbers(call.lines))
+        return Made(name, call.given.function, value, self.lines.numbers(call.lines))
 
     def _awaits(self) -> bool:
         """Whether a recorded coroutine is under way, which may be what started another."""

@@ -65,10 +65,11 @@ class Proposing:
     def starts(self, frame: FrameType) -> None:
         targets = self._targets.of(frame.f_code)
         if targets and (calling_test_file(frame, targets[0], self._files) or is_task(frame)):
-            self.running = frame
+            self.running, variables = frame, frame.f_locals
             for target in targets:
-                if target.name not in self._called and target.owns(frame.f_locals):
-                    self._called[target.name] = self._files.is_project(target.file)
+                if target.owns(variables):
+                    name = target.name_in(variables, self._files)
+                    self._called[name] = self._files.is_project(target.file)
 
     def resumes(self, frame: FrameType) -> None:
         """Its start has named it."""

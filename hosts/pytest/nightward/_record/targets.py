@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import translate
-from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Protocol
 
@@ -43,7 +42,7 @@ class Target:
     """A public function. `function` is the outermost Python function that a call of it enters."""
 
     def __init__(
-        self, function: FunctionType, kind: str, holder: object, place: Place, member: str
+        self, function: FunctionType, kind: str, holder: Any, place: Place, member: str
     ) -> None:
         self.function = function
         self.kind = kind
@@ -51,13 +50,31 @@ class Target:
         self.member = member
         """Its name in its class, if it has one."""
         self._holder = holder
+        self._names: dict[tuple[str, str], str | None] = {}
         self._found_as, self.file = place
 
-    @cached_property
-    def name(self) -> str:
-        """Worked out at the first call, when its package has finished exporting it."""
-        holder = _public_name(self._holder) or self._found_as
-        return f"{holder}.{self.member}" if self.member else holder
+    def name_in(self, variables: Mapping[str, object], files: Files) -> str:
+        """A method goes by its object's class, so that it may move to a base class and back."""
+        code = self.function.__code__
+        first = variables.get(code.co_varnames[0]) if code.co_varnames else None
+        # That of a decorator's `*args`.
+        if not code.co_argcount and type(first) is tuple and first:
+            first = first[0]
+        cls = first if self.kind == "class method" else type(first)
+        for base in cls.__mro__ if self.kind != "function" and isinstance(cls, type) else ():
+            if self._holder in base.__mro__ and _package(base) == _package(self._holder):
+                file = _globals_of(sys.modules.get(base.__module__)).get("__file__") or ""
+                if not files.is_test(file) and (name := self._name_of(base)):
+                    return f"{name}.{self.member}"
+        name = self._name_of(self._holder) or self._found_as
+        return f"{name}.{self.member}" if self.member else name
+
+    def _name_of(self, holder: Any) -> str | None:
+        """Not before the first call, when its package has finished exporting it."""
+        key = (holder.__module__, holder.__qualname__)
+        if key not in self._names:
+            self._names[key] = _public_name(holder)
+        return self._names[key]
 
     def owns(self, variables: Mapping[str, object]) -> bool:
         """Whether a frame is this function's. The wrappers of one decorator share their code."""
@@ -133,7 +150,6 @@ class Targets:
         seen: set[str] = set()
         for base in cls.__mro__[:-1]:
             is_inherited_from_elsewhere = _package(base) != _package(cls)
-            holder = base if _public_name(base) else cls
             for member, value in list(vars(base).items()):
                 if type(member) is not str or member in seen or member in _UNSTEADY:
                     continue
@@ -143,7 +159,7 @@ class Targets:
                     if is_inherited_from_elsewhere and not self._entries.spells_out(name):
                         continue
                     if self._is_listed(name, function, place.file):
-                        self._add(Target(function, kind, holder, place, member))
+                        self._add(Target(function, kind, base, place, member))
 
     def _is_listed(self, name: str, function: FunctionType, file: str) -> bool:
         # Generated methods, as of a dataclass, have no code of the project in them.
@@ -193,7 +209,9 @@ def _offers(names: dict[str, Any], attribute: str) -> bool:
         return False
     exported = names.get("__all__")
     is_exported = isinstance(exported, list | tuple) and attribute in exported
-    return is_exported or value.__module__ == module or "__path__" in names
+    # What a decorator returns may not say whose place it has taken.
+    is_wrapper = "<locals>" in value.__qualname__
+    return is_exported or is_wrapper or value.__module__ == module or "__path__" in names
 
 
 def _package(value: Any) -> str:

@@ -14,7 +14,7 @@ from ..._labels import Labels
 from ..._values.objects.secrets import Secrets, named_secret
 
 TEMPORARY = "<tmp>"
-_MOST_TEXTS = 20_000
+_MOST_REMEMBERED = 1 << 22
 _MOST_SECRETS = 100
 _CURRENT_TEST = ("PYTEST_CURRENT_TEST", b"PYTEST_CURRENT_TEST")
 
@@ -30,6 +30,7 @@ class Masks:
         self._known_environment = self._variables()
         self._secrets = Secrets()
         self._texts: dict[str, str] = {}
+        self._remembered = 0
         self._issued: dict[str, None] = {}
         self._of_test: set[str] = set()
 
@@ -47,8 +48,9 @@ class Masks:
             return text
         masked = self._texts.get(text)
         if masked is None:
-            if len(self._texts) > _MOST_TEXTS:
-                self._texts.clear()
+            self._remembered += len(text)
+            if self._remembered > _MOST_REMEMBERED:
+                self._texts, self._remembered = {}, len(text)
             masked = self._texts[text] = self._masked(text)
         if self._issued or self._of_test:
             for secret in sorted((*self._issued, *self._of_test), key=len, reverse=True):
