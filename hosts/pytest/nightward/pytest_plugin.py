@@ -68,7 +68,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
         config.pluginmanager.register(Repeats())
     context = _context_of(config, config.option.nightward_dir)
-    if config.option.nightward_record:
+    # The workers of a suite get neither the option nor the shard folder, but orders from xdist.
+    if config.option.nightward_record or "nightward" in getattr(config, "workerinput", ()):
         from ._recording import start
 
         start(config, context)

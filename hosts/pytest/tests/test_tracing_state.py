@@ -50,12 +50,24 @@ LEFT_BEHIND = {
     "bound_method": ("C = []\nadd = C.append", "m.add(1)", "m.C"),
     "getattr": ("Cx = []", "getattr(m, 'c'.upper() + 'x').append(1)", "m.Cx"),
     "globals": ("Cx = []\ndef f(n): return globals()[n + 'x']", "m.Cx.append(1)", "m.f('C')"),
+    "module_dict": ("Cx = []", "m.Cx.append(1)", "m.__dict__['c'.upper() + 'x']"),
+    "import_module": (
+        "Cx = []",
+        "m.Cx.append(1)",
+        "getattr(__import__('THE_IMPORT_MODULE'.lower()), 'c'.upper() + 'x')",
+    ),
     "passed_module": ("C = []\ndef f(it): it.C.append(1)", "m.f(m)", "m.C"),
     "count": ("import itertools\nIDS = itertools.count()", "next(m.IDS)", "next(m.IDS)"),
     "generator": ("IDS = (n for n in range(9))", "next(m.IDS)", "next(m.IDS)"),
     "bytes": ("B = bytearray(1)", "m.B[0] = 1", "m.B"),
     "own_random": ("import random\nR = random.Random(1)", "m.R.random()", "m.R.random()"),
     "stream": ("import io\nS = io.StringIO()", "m.S.write('a')", "m.S"),
+    "log": (
+        "import io, logging\nS = io.StringIO()\nlog = logging.getLogger('kept')\n"
+        "log.addHandler(logging.StreamHandler(S))",
+        "m.log.error('a')",
+        "m.S",
+    ),
     "context": ("import contextvars\nV = contextvars.ContextVar('v')", "m.V.set(1)", "m.V.get()"),
     "thread_local": ("import threading\nL = threading.local()", "m.L.x = 1", "m.L.x"),
     "large": ("T = [[n] for n in range(60_000)]", "m.T[5].append(1)", "m.T"),
@@ -77,7 +89,7 @@ RESTORED = {
     "read": (
         "import dataclasses, decimal, enum, logging, pathlib, re\n"
         "@dataclasses.dataclass\nclass A:\n x: int = 1\nclass E(enum.Enum):\n ONE = 1\n"
-        "T = [A(), E.ONE, re.compile('a'), pathlib.Path('a'), decimal.Decimal(1)]\n"
+        "T = [A(), E.ONE, re.compile('a').match, pathlib.Path('a'), decimal.Decimal(1)]\n"
         "log = logging.getLogger('b')\ndef f(x: int = 1): log.info('%s', T); return T[4] / 3",
         "m.f(), vars(m.T[0]), m.E(1), str(m.T), inspect.signature(m.f)",
     ),
@@ -102,7 +114,9 @@ def run(folder, cases):
     files = {}
     for name, parts in cases.items():
         files |= case(name, *parts)
-    return trace(make(folder, files), {"needs": True}, *(f"test_{name}.py" for name in cases))
+    shards = trace(make(folder, files), {"needs": True}, *(f"test_{name}.py" for name in cases))
+    assert "untraced" not in shards.end["needs"]
+    return shards
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +139,7 @@ def test_what_is_restored_or_only_read_is_no_change(tmp_path):
 
 
 def test_state_that_a_test_does_not_name_does_not_tie_it(tmp_path):
-    module = "C = {}\ndef f(): C[1] = 1\ndef g(): return 2"
+    module = "C = {}\ndef f(): C[1] = 1\ndef g(): return getattr(2, 'real')"
     assert not run(tmp_path, {"a": (module, "m.f()", "m.g()")}).shared("test_a_0", "test_a_1")
 
 

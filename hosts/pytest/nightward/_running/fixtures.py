@@ -110,7 +110,8 @@ class Fixtures:
 
     def _not_set_up(self, session: pytest.Session) -> Iterator[tuple[str, str]]:
         """The fixtures whose missing behaviors were not run, as against removed."""
-        selected = set(map(id, session.items))
+        # Under pytest 7, xdist's controller has no items.
+        selected = set(map(id, getattr(session, "items", ())))
         missed = [
             (use, "skipped" if id(item) in selected else "deselected")
             for item in self._collected

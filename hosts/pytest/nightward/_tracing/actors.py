@@ -28,6 +28,7 @@ class _Role(Enum):
     HOOK = auto()
     OWN_BUSINESS = auto()
     STANDARD = auto()
+    REMEMBERING = auto()
 
 
 class Actor(NamedTuple):
@@ -45,7 +46,7 @@ class Actors:
     def of(self, frame: FrameType | None) -> Actor | None:
         """None if it is pytest's or Python's own doing."""
         first = None
-        has_runner = False
+        has_runner = remembers = False
         while frame is not None:
             code = frame.f_code
             role = self._roles.get(code.co_filename) or self._learn(frame)
@@ -55,10 +56,11 @@ class Actors:
             if role is _Role.OWN_BUSINESS and first is None:
                 return None
             if role is _Role.PROJECT or role is _Role.LIBRARY:
-                first = first or role
+                first = first or (_Role.LIBRARY if remembers else role)
                 if code.co_name == "<module>" and not code.co_filename.startswith("<"):
                     return Actor(first is _Role.LIBRARY, True, role is _Role.LIBRARY)
             has_runner |= role is _Role.RUNNER
+            remembers |= role is _Role.REMEMBERING
             frame = frame.f_back
         # A thread of a pool may have nothing but the standard library on its stack.
         return None if first is None and has_runner else Actor(first is _Role.LIBRARY)
@@ -80,6 +82,6 @@ class Actors:
             return _Role.HOOK
         if package in _RUNNERS or package in _SCRIPTS:
             return _Role.RUNNER
-        if package in sys.stdlib_module_names and package not in _REMEMBERING:
-            return _Role.STANDARD
-        return _Role.LIBRARY
+        if package in _REMEMBERING:
+            return _Role.REMEMBERING
+        return _Role.STANDARD if package in sys.stdlib_module_names else _Role.LIBRARY

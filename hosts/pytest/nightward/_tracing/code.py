@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import re
 from collections.abc import Iterator
 from inspect import CO_OPTIMIZED
-from opcode import opmap
+from itertools import pairwise
 from types import CodeType
 
 from .trace import Function
@@ -15,6 +16,7 @@ IMPORTS = "<import>"
 
 _LOGS_LINES = re.compile(r"%\(lineno\)|\{lineno\b")
 _LONGEST_NAME = 200
+_TAKES_AN_ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR", "IMPORT_FROM"}
 
 
 class Code:
@@ -25,6 +27,7 @@ class Code:
         self.counts_cache_hits = False
         self._objects: dict[Function, list[CodeType]] = {}
         self._names: dict[Function, frozenset[str]] = {}
+        self._passed: dict[Function, frozenset[str]] = {}
 
     def add(self, module: CodeType) -> list[CodeType]:
         """Returns the code of its `def` statements."""
@@ -40,6 +43,7 @@ class Code:
                 function = (file, 0 if code is module else code.co_firstlineno)
                 self._objects.setdefault(function, []).append(code)
                 self._names.pop(function, None)
+                self._passed.pop(function, None)
             self.counts_cache_hits |= "cache_info" in code.co_names
             for constant in code.co_consts:
                 if type(constant) is CodeType:
@@ -54,6 +58,13 @@ class Code:
             self._names[function] = frozenset(name for it in objects for name in _names_in(it))
         return self._names[function]
 
+    def passed_on(self, function: Function) -> frozenset[str]:
+        """The names that it uses for more than to take an attribute. This is slow."""
+        if function not in self._passed:
+            objects = self._objects.get(function, ())
+            self._passed[function] = frozenset(name for it in objects for name in _passed_in(it))
+        return self._passed[function]
+
 
 def _is_def(code: CodeType) -> bool:
     is_generated = code.co_name.startswith("<") or code.co_name == "__annotate__"
@@ -62,7 +73,7 @@ def _is_def(code: CodeType) -> bool:
 
 def _names_in(code: CodeType) -> Iterator[str]:
     """With those of its lambdas and comprehensions, and the text that it may use as a name."""
-    if opmap["IMPORT_NAME"] in code.co_code[::2]:
+    if dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
         yield IMPORTS
     pending = [*code.co_names, *code.co_consts]
     while pending:
@@ -73,3 +84,12 @@ def _names_in(code: CodeType) -> Iterator[str]:
             pending += part
         elif type(part) is CodeType and not _is_def(part):
             yield from _names_in(part)
+
+
+def _passed_in(code: CodeType) -> Iterator[str]:
+    for this, following in pairwise(dis.get_instructions(code)):
+        is_owner = following.opname in _TAKES_AN_ATTRIBUTE and following.argval != "__dict__"
+        if type(this.argval) is str and not is_owner:
+            yield from this.argval.split(".")
+        elif type(this.argval) is CodeType and not _is_def(this.argval):
+            yield from _passed_in(this.argval)

@@ -27,12 +27,12 @@ class FileLog:
         self._temporary: dict[str, Trace] = {}
 
     def read(self, frame: FrameType, given: Any, *, only_looks: bool) -> None:
+        actor = self._actors.of(frame)
+        if actor is None:
+            return
         path = self._path(given, is_writing=False)
         # `resolve` looks at every folder on its way.
         if path is None or (only_looks and self._places.holds_root(path)):
-            return
-        actor = self._actors.of(frame)
-        if actor is None:
             return
         outside, trace = self._traces[0], self._traces[-1]
         if path not in trace.written:

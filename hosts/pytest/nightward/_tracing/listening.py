@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import linecache
 import os
 import pathlib
@@ -9,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
-from types import BuiltinFunctionType, CodeType, FrameType
+from types import BuiltinFunctionType, CodeType, FrameType, ModuleType
 from typing import Any, Protocol
 
 _UNTRACED = (
@@ -101,20 +102,25 @@ class Listening:
             for supporting in _SUPPORTS:
                 if original in getattr(os, supporting):
                     getattr(os, supporting).add(wrapper)
-        # Windows has these in C, and pathlib of Python 3.10 has its own reference to `os.stat`.
+        # Windows has these in C.
         for name in ("exists", "lexists", "isfile", "isdir", "islink"):
             if isinstance(getattr(os.path, name), BuiltinFunctionType):
                 self._wrap(os.path, name, self._on_look)
+        # pathlib keeps references of its own, in Python 3.10 and 3.13.
         if accessor := getattr(pathlib, "_NormalAccessor", None):
             accessor.stat = os.stat
+        if hasattr(globber := getattr(glob, "_StringGlobber", None), "lstat"):
+            globber.lstat = os.lstat  # type: ignore[union-attr]
         self._wrap(linecache, "getlines", self._on_source)
         # multiprocessing starts its processes with this.
         if starter := sys.modules.get("_posixsubprocess"):
             self._wrap(starter, "fork_exec", self._on_escape)
         self._wrap_environment()
 
-    def _wrap(self, module: object, name: str, handler: Callable[..., None]) -> _Wrapper:
+    def _wrap(self, module: ModuleType, name: str, handler: Callable[..., None]) -> _Wrapper:
         wrapper = _Wrapper(getattr(module, name), self._tell, handler)
+        # Where pickle looks for it.
+        wrapper.__module__ = module.__name__
         setattr(module, name, wrapper)
         return wrapper
 

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Set
+from contextlib import AbstractContextManager
 from functools import cache
 from os import fsdecode
 from types import CodeType, FrameType
@@ -41,6 +42,18 @@ _SETTINGS = (
 )
 
 
+class _OrUntraced(AbstractContextManager[None]):
+    """A thread may alter what is being looked at. That must fail no test, and carry none over."""
+
+    def __init__(self, outside: Trace) -> None:
+        self._outside = outside
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        has_failed = kind is not None and issubclass(kind, Exception)
+        self._outside.is_untraced |= has_failed
+        return has_failed
+
+
 class Needs:
     def __init__(
         self,
@@ -53,6 +66,7 @@ class Needs:
         """`traces` are the open ones, outermost first. `collect` brings them up to date."""
         self._config, self._traces, self._collect = config, traces, collect
         self._outside = traces[0]
+        self._or_untraced = _OrUntraced(self._outside)
         self._places = Places(root)
         self._label = cache(self._places.label)
         self._actors = Actors(self._places)
@@ -75,22 +89,34 @@ class Needs:
             else:
                 self._traces[-1].functions |= entered
 
+    def consulted(self, functions: Iterable[CodeType]) -> None:
+        own = [code for code in functions if code.co_filename in self._code.files]
+        self._traces[-1].functions |= {(code.co_filename, code.co_firstlineno) for code in own}
+
     def begin_test(self, item: pytest.Item) -> None:
-        self._state = self._state or Tracker(self._code)
         # An import that raised never reports its end.
         self._importing.clear()
-        self._scan_modules()
-        if self._module_count != len(sys.modules):
-            self._module_count = len(sys.modules)
-            self._state.add_modules(self._untraced_modules(), is_traced=False)
-        self._state.begin(item)
+        with self._or_untraced:
+            self._state = self._state or Tracker(self._code)
+            self._scan_modules()
+            if self._module_count != len(sys.modules):
+                self._module_count = len(sys.modules)
+                self._state.add_modules(self._untraced_modules(), is_traced=False)
+            self._state.begin(item)
 
     def end_test(self, item: pytest.Item, trace: Trace) -> None:
-        if self._state:
-            self._scan_modules()
-            view = self._state.end(item, trace)
-            if self._shows_lines(item, view):
-                trace.files |= {space.file for space in view.spaces}
+        with self._or_untraced:
+            if self._state:
+                self._scan_modules()
+                view = self._state.end(item, trace)
+                if self._shows_lines(item, view):
+                    trace.files |= {space.file for space in view.spaces}
+
+    def end_tests(self, tests: Iterable[Trace]) -> None:
+        with self._or_untraced:
+            if self._state and (unexplained := self._state.unexplained_changes()):
+                for trace in tests:
+                    trace.changes |= {PROCESS, *unexplained}
 
     def hold_fixture(self, trace: Trace, value: object) -> None:
         if self._state:
@@ -100,12 +126,9 @@ class Needs:
         if self._state:
             self._state.release_fixture(trace, self._traces[-1])
 
-    def finish(self, tests: Iterable[Trace]) -> dict[str, object]:
+    def finish(self) -> dict[str, object]:
         """What was needed outside tests."""
         self._listening.stop()
-        if self._state and (unexplained := self._state.unexplained_changes()):
-            for trace in tests:
-                trace.changes |= {PROCESS, *unexplained}
         outside = self._outside
         outside.files |= {file for file, _ in self._untraced_modules()}
         outside.files |= {file for file, _ in loaded_modules() if self._is_elsewhere(file)}
@@ -186,7 +209,8 @@ class Needs:
         self._unscanned.append((file, names))
         # At once, or what the rest of the test does to the module would pass for its first state.
         if not self._importing:
-            self._scan_modules()
+            with self._or_untraced:
+                self._scan_modules()
 
     def _scan_modules(self) -> None:
         if self._state and self._unscanned:

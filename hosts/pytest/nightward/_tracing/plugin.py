@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from functools import partial
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -90,6 +91,12 @@ class Tracing:
         if self._needs and fixturedef.cached_result:
             self._needs.hold_fixture(trace, fixturedef.cached_result[0])
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None]:
+        yield
+        if self._needs:
+            self._needs.end_tests(trace for _, trace in self._tests)
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if report := getattr(node, "workeroutput", {}).get(_WORKER_KEY):
@@ -97,12 +104,17 @@ class Tracing:
         else:
             self._has_lost_tests = True
 
+    def consulted(self, functions: Iterable[CodeType]) -> None:
+        """The test's values depend on these, though it may not have run them itself."""
+        if self._needs:
+            self._needs.consulted(functions)
+
     def finish(self, capturer: Capturer) -> tuple[dict[str, str], dict[str, object]]:
         """The added keys of each test's record, as JSON text, and those of the `end` record."""
         self._collect()
         end: dict[str, object] = {}
         if self._needs:
-            end["needs"] = self._needs.finish([trace for _, trace in self._tests])
+            end["needs"] = self._needs.finish()
         traced = [] if self._has_lost_tests else self._reach.traced()
         tests: dict[str, Trace] = {}
         for item, trace in self._tests:

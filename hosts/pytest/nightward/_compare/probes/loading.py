@@ -9,12 +9,14 @@ import sys
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ..job import Job
 from ..statements import parse
 from .injection import Probe, inject
 from .reports import BUILTINS, hits
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 _Value = TypeVar("_Value")
 _CodeOf = Callable[[str, SourceFileLoader | None], CodeType | None]

@@ -23,6 +23,8 @@ class Namespace:
         self.roots: dict[str, Root] = {}
         self.ids: dict[str, str] = {}
         """Of the names that held data after the import. The rest share the module's id."""
+        self.modules: dict[str, dict[str, Any]] = {}
+        """The globals of the modules that it has names for."""
         self._own_roots: dict[str, Root] = {}
         self._seen: dict[str, Any] = {}
 
@@ -30,7 +32,7 @@ class Namespace:
         self._seen = self.names.copy()
         for name, value in self._seen.items():
             if name not in _PYTHONS_OWN:
-                if not issubclass(type(value), _DEFINITIONS):
+                if not issubclass(type(value), _DEFINITIONS) and not name.startswith("__"):
                     self.ids[name] = f"{self.id}.{name}"
                 self._bind(roots, name, value)
 
@@ -46,13 +48,15 @@ class Namespace:
             if value is not seen.get(name, _UNSET):
                 before = self.roots.get(name)
                 self._bind(roots, name, value)
-                roots.version += self.roots.get(name) is not before
+                roots.version += self.roots.get(name) is not before or name in self.modules
                 if name in seen or not _is_submodule(value, f"{self.id}.{name}"):
                     changed.append(self.ids.get(name, self.id))
         return changed
 
     def _bind(self, roots: Roots, name: str, value: object) -> None:
-        if name in self._own_roots:
+        if module := globals_of(value):
+            self.modules[name] = module
+        elif name in self._own_roots:
             roots.hold(self._own_roots[name], [value])
         elif type(value) not in SCALARS:
             state = self.ids.get(name, self.id)

@@ -9,7 +9,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from os import fsdecode, getcwd
 from typing import Any
@@ -24,7 +24,22 @@ _CONFIGURES_LOGGING = {
     *("basicConfig", "dictConfig", "fileConfig", "disable", "disabled", "propagate", "handlers"),
 }
 # Bound here, where a test that fakes them does not reach them.
-_context, _locale, _random_state = decimal.getcontext, locale.setlocale, random.getstate
+_context, _locale = decimal.getcontext, locale.setlocale
+
+
+def _reader_of_random() -> Callable[[], object]:
+    """`getstate` makes 625 numbers, which would be a fifth of what tracing costs a test."""
+    try:
+        import ctypes
+    except ImportError:
+        return random.getstate
+    generator: Any = random._inst
+    start, end = object.__basicsize__, random.Random.__mro__[1].__basicsize__
+    memory = (ctypes.c_char * (end - start)).from_address(id(generator) + start)
+    return lambda: (memory.raw, generator.gauss_next)
+
+
+_random_state = _reader_of_random()
 
 
 class Process:

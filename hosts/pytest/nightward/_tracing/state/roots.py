@@ -9,7 +9,9 @@ import sys
 from contextvars import ContextVar
 from enum import Enum
 from gc import get_referents
+from io import StringIO
 from itertools import chain
+from logging import Filterer
 from operator import is_, methodcaller
 from threading import Thread
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -175,8 +177,10 @@ class Roots:
             names = object.__getattribute__(it, "__dict__")
             root.modules[id(names)] = names
             return []
-        if cls is BuiltinFunctionType:
+        if issubclass(cls, BuiltinFunctionType):
             return [it.__self__]
+        if issubclass(cls, Filterer) and kinds.package_of(cls) == "logging":
+            return _collected_by(it)
         if cls is ContextVar:
             self._own(root, it, key)
             root.readings.append((_identity_of_value, it, _identity_of_value(it)))
@@ -196,9 +200,13 @@ class Roots:
             self.homes[function] = root
         # Python makes these on their first use, which is no change.
         holds.append(vars(it))
-        if sys.version_info < (3, 14):
+        if getattr(it, "__annotate__", None):
+            # From Python 3.14, making the annotations would run the project's code.
+            self._own(root, it, key)
+            root.readings.append((_identity_of_parts, it, _identity_of_parts(it)))
+        else:
             it.__annotations__  # noqa: B018
-        self._watch(root, it, key)
+            self._watch(root, it, key)
         return holds
 
     def _take_instance(self, root: Root, it: Any, key: int) -> list[object]:
@@ -246,11 +254,23 @@ class Roots:
         root.owned[key] = it
 
 
+def _collected_by(part_of_logging: object) -> list[object]:
+    """The way from a logger to the records that are kept in memory. The rest is the process's."""
+    held = getattr(part_of_logging, "__dict__", {})
+    stream = held.get("stream") if type(held.get("stream")) is StringIO else None
+    return [*held.get("handlers", ()), held.get("parent"), held.get("buffer"), stream]
+
+
 def _has_no_state(it: Any) -> bool:
     if type(it) is not FunctionType or it.__closure__ or vars(it):
         return False
     defaults = [*(it.__defaults__ or ()), *(it.__kwdefaults__ or {}).values()]
     return all(type(default) in SCALARS for default in defaults)
+
+
+def _identity_of_parts(function: FunctionType) -> object:
+    parts = (function.__code__, function.__defaults__, function.__kwdefaults__)
+    return [*map(id, parts), *parts]
 
 
 def _identity_of_value(variable: ContextVar[object]) -> object:

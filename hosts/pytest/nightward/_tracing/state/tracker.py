@@ -14,9 +14,11 @@ from .kinds import SCALARS
 from .namespaces import globals_of
 from .process import PROCESS, Process
 from .roots import Root
-from .views import ANYTHING, Modules, View
+from .views import Modules, View
 
 _IMPORTED = "imported modules"
+_ANYTHING = "anything"
+"""Stands for all ids but those with a colon, of fixtures and parameters. They would be many."""
 _MOST_VIEWS = 256
 
 
@@ -70,6 +72,8 @@ class Tracker:
         changes.update(root.id for root in self._given if self._roots.check(root))
         for space in view.spaces:
             changes.update(space.check(self._roots))
+        if any(":" not in state for state in changes):
+            changes.add(_ANYTHING)
         if [name for library, name in view.bindings if library.check(name)]:
             changes.add(PROCESS)
         used = {root.id for root in self._given}
@@ -85,7 +89,7 @@ class Tracker:
 
     def unexplained_changes(self) -> set[str]:
         """What has changed though no test that ran since the last check was seen to use it."""
-        everything = View(self._modules, (), (), [ANYTHING])
+        everything = View(self._modules, (), (), sees_everything=True)
         changes = {it.id for it in everything.roots if not it.is_unknown and it.has_changed()}
         return changes.union(*(space.check(self._roots) for space in everything.spaces))
 
@@ -99,14 +103,17 @@ class Tracker:
         for root in self._given:
             roots |= {root} if root.modules or root.lambdas else root.links
         # The code of a doctest is not known.
-        names = () if isinstance(item, pytest.Function) else (ANYTHING,)
+        is_unknown = not isinstance(item, pytest.Function)
         if self._version != self._roots.version or len(self._views) > _MOST_VIEWS:
             self._version = self._roots.version
             self._views.clear()
-        key = (functions, frozenset(roots), names)
+        key = (functions, frozenset(roots), is_unknown)
         if key not in self._views:
-            view = View(self._modules, functions, roots, names)
-            sees_imports = ANYTHING in view.names or "modules" in view.names
-            uses = [PROCESS, _IMPORTED] if sees_imports else [PROCESS]
-            self._views[key] = view, frozenset(view.uses).union(uses)
+            view = View(self._modules, functions, roots, sees_everything=is_unknown)
+            uses = {PROCESS, _IMPORTED} if view.sees_imports else {PROCESS}
+            if view.sees_everything:
+                uses |= {_ANYTHING, *(it.id for it in view.roots if ":" in it.id)}
+            else:
+                uses |= view.uses
+            self._views[key] = view, frozenset(uses)
         return self._views[key]
