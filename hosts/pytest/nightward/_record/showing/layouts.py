@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dis import get_instructions
+from itertools import chain
 from re import Pattern
 from types import (
     CodeType,
@@ -116,16 +117,15 @@ class Layout:
             self._public[keys] = sorted(it for it in names.items() if it[0] not in self.cached)
         return self._public[keys]
 
-    def held(self, value: object) -> Iterator[object]:
-        """Everything that it stores, public or not."""
-        yield from self.stored(value).values()
+    def held(self, value: object) -> list[object]:
+        """All that it stores, public or not, except for plain values."""
+        found = [*self.stored(value).values()]
         if self.kind == "exception":
-            yield from vars(BaseException)["args"].__get__(value)
-        if self.stored_items and self.items == "mapping":
-            for pair in self.stored_items(value):
-                yield from pair
+            found += vars(BaseException)["args"].__get__(value)
         elif self.stored_items:
-            yield from self.stored_items(value)
+            items = self.stored_items(value)
+            found += chain.from_iterable(items) if self.items == "mapping" else items
+        return [each for each in found if type(each) not in PLAIN]
 
 
 class Layouts(dict[type, Layout]):
