@@ -159,10 +159,10 @@ TESTS = """
         assert found is tracer
         assert lines == [("fail", it) for it in ("call", "line", "exception", "return")]
 
-    def test_files_may_be_faked(monkeypatch):
-        with mock.patch("builtins.open") as opened:
-            shop.echo(lambda: 1)
-        opened.assert_not_called()
+    def test_files_may_be_faked(tmp_path):
+        with mock.patch("builtins.open") as opened, mock.patch("os.stat") as looked:
+            shop.echo(lambda: 1), shop.echo(tmp_path / "file")
+        assert opened.mock_calls == looked.mock_calls == []
 """
 
 

@@ -60,7 +60,11 @@ def _calendar_readers(file: str) -> set[str]:
     """The tests in this file that read the calendar, and "" if any other code there does."""
     lines = {number for number, line in enumerate(lines_of(file), 1) if _reads_calendar(line)}
     readers = set()
-    for node in ast.walk(ast.parse(source_of(file))) if lines else ():
+    try:
+        tree = ast.parse(source_of(file) if lines else "")
+    except SyntaxError:  # A page with doctests.
+        return {""}
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name[:4] == "test":
             first = min(each.lineno for each in (node, *node.decorator_list))
             if own := lines.intersection(range(first, (node.end_lineno or first) + 1)):

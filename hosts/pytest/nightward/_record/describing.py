@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from hashlib import sha256
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from pathlib import PurePath
@@ -118,9 +117,8 @@ class Describer:
     def _argument(self, name: str, value: object) -> str:
         text = self.view.argument(name, value)
         if TEMPORARY in text and (type(value) is str or issubclass(type(value), PurePath)):
-            path = str(value)
-            # Not a pipe, which reading would empty.
-            if os.path.isfile(path) and (content := text_of(path)) is not None:
+            content = text_of(str(value))
+            if content is not None:
                 text += f" holding {self.view.masks.text(content)!r}"
         return text
 

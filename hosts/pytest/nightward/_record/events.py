@@ -101,7 +101,8 @@ class Monitored:
             self._monitoring.set_local_events(self._tool, code, events)
 
     def check(self) -> None:
-        """No other tool can displace this one."""
+        """A call that never ended, as in a greenlet, has left functions silenced."""
+        self.renew()
 
     def stop(self) -> None:
         self._monitoring.set_events(self._tool, 0)

@@ -1,9 +1,11 @@
-"""Reads files while a test may have replaced `open`."""
+"""Reads files while a test may have replaced `open` or `os.stat`."""
 
 from __future__ import annotations
 
 from functools import cache
 from io import FileIO
+from os import stat
+from stat import S_ISREG
 from types import CodeType
 
 _LARGEST = 1 << 22
@@ -12,6 +14,9 @@ _LARGEST = 1 << 22
 def text_of(path: str) -> str | None:
     """None unless it is a file of text, of a moderate size."""
     try:
+        # Not a pipe, which reading would empty.
+        if not S_ISREG(stat(path).st_mode):
+            return None
         with FileIO(path) as file:
             content = file.read(_LARGEST)
         return content.decode() if len(content) < _LARGEST else None
