@@ -11,6 +11,8 @@ DECISIONS = [
     "nightward reject total --reason wrong",
     "nightward sign --yes",
     "nightward mark",
+    "nightward import",
+    "npx nightward import",
     "nightward judge prune",
     "nightward review -i",
     "nightward review total --interactive",

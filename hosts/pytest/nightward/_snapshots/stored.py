@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from base64 import b64encode
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from hashlib import sha256
 from json import dumps, loads
 from typing import NamedTuple
 from uuid import UUID
@@ -23,6 +25,7 @@ Encode = Callable[[object], str]
 # Wider than the default masks.
 _find_maskable = re.compile(r"\d{4}-\d\d-\d\dT|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE).search
 _is_plain_key = re.compile(r"[A-Za-z_]\w*", re.ASCII).fullmatch
+_PNG = b"\x89PNG\r\n\x1a\n"
 _LITERALS = (str, int, float, bool, type(None))
 _WALKED = frozenset([*_LITERALS, dict, list, tuple, set, frozenset])
 # The types whose stored form determines their `repr`.
@@ -62,9 +65,15 @@ def from_json(text: str) -> Stored:
 
 def from_raw(data: str | bytes) -> Stored:
     if isinstance(data, bytes):
-        return Stored(bytes(data), True)
+        return Stored(_picture(data) if data.startswith(_PNG) else bytes(data), True)
     text = str.__str__(data)
     return Stored(printed(text) if has_surrogate(text) else text, not _find_maskable(text))
+
+
+def _picture(data: bytes) -> Members:
+    """An image is compared by its pixels, but the snapshot compared every byte."""
+    image = Members({"!type": "file", "extension": "png", "base64": b64encode(data).decode()})
+    return Members(image=image, sha256=sha256(data).hexdigest())
 
 
 class _Objects:
