@@ -67,3 +67,14 @@ test("only the part that a serializer printed stays text", () => {
     total: 1,
   });
 });
+
+test("what an error hides is stored, less its secrets", () => {
+  const error = Object.assign(new Error("no"), { code: 51, password: "hunter22" });
+  assert.deepEqual(stored([error])[0].value.attributes, {
+    code: 51,
+    password: { "!secret": "field password" },
+  });
+  assert.deepEqual(fromSerialized(format([error], OPTIONS), [error]).leftOut, [
+    "$[0].value.attributes",
+  ]);
+});

@@ -2,7 +2,7 @@
 
 import json
 from collections import OrderedDict, defaultdict, namedtuple
-from dataclasses import make_dataclass
+from dataclasses import field, make_dataclass
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from enum import IntEnum
@@ -100,3 +100,10 @@ def test_a_field_is_left_out_unless_the_repr_has_all_of_it():
     value = {"it's": [Price()]}
     data = from_amber(AmberDataSerializer.serialize(value), value["it's"], encode, whole=True).value
     assert sorted(left_out(data)) == [rf"$['it\'s'][0].value.{key}" for key in ("rate", "tax")]
+
+
+def test_a_secret_that_a_repr_hides_is_masked():
+    login = make_dataclass("Login", ["user", ("password", str, field(repr=False))])("a", "hunter22")
+    text = canonical(from_amber(repr(login), [login], encode, whole=True).value)
+    assert "field password" in text
+    assert "hunter22" not in text

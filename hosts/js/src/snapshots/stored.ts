@@ -2,6 +2,7 @@
 
 import { types } from "node:util";
 import { encode } from "../capture/encode.ts";
+import { Masked } from "../capture/secrets/masking.ts";
 import { unlessFailing } from "../engine/wasm/layout.ts";
 import { printed, read, type Step } from "./layout.ts";
 
@@ -25,7 +26,8 @@ export function fromSerialized(text: string, received: unknown): Stored {
     for (const key of hidden) {
       leftOut.add(spelled([...path, "value", key]));
     }
-    return hidden.length > 0 ? printed(part, ["value", original]) : printed(part);
+    // Nobody chose to commit those parts, so their secrets are masked.
+    return hidden.length > 0 ? printed(part, ["value", new Masked(original)]) : printed(part);
   });
   return { value, scrub, leftOut: [...leftOut] };
 }
@@ -44,7 +46,7 @@ function hiddenKeys(text: string, value: unknown): string[] {
   if (!types.isNativeError(value) || text !== `[${Error.prototype.toString.call(value)}]`) {
     return [];
   }
-  const json = unlessFailing(() => encode(value));
+  const json = unlessFailing(() => encode(new Masked(value)));
   // The engine refuses keys that a mask makes equal.
   if (json === undefined || json.includes('"!unsupported"') || MASKABLE.test(json)) {
     return [];

@@ -94,7 +94,7 @@ class _Objects:
             return printed(text)
         part = self._by_repr[text].popleft()
         try:
-            form = loads(self._encode(part), object_pairs_hook=Members)
+            form = self._form_of(part)
         except (NightwardError, RecursionError):
             return printed(text)
         if _is_exact(part, form):
@@ -102,6 +102,18 @@ class _Objects:
         if self._whole and not _is_scalar(form):
             return Members(printed(text), value=form)
         return printed(text)
+
+    def _form_of(self, part: object) -> object:
+        if type(part) in _TAGS:
+            return loads(self._encode(part), object_pairs_hook=Members)
+        return loads(self._encode(_Holder(part)), object_pairs_hook=Members)["part"]
+
+
+class _Holder:
+    """A `repr` may hide a secret on purpose, and those are masked only within plain objects."""
+
+    def __init__(self, part: object) -> None:
+        self.part = part
 
 
 def _is_exact(part: object, form: object) -> bool:
