@@ -147,7 +147,8 @@ TESTS = """
     def test_another_tracer_goes_on():
         lines = []
         def tracer(frame, event, value):
-            lines.append((frame.f_code.co_name, event))
+            if frame.f_code.co_filename == shop.__file__:
+                lines.append((frame.f_code.co_name, event))
             return tracer
         sys.settrace(tracer)
         try:

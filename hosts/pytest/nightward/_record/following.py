@@ -164,7 +164,7 @@ class Follower:
             call.returned = ref(value)
             self._vacate(frame)
             self._suspended[id(frame)] = call
-            self.events.watch(frame.f_code)
+            self.events.watch_code(frame.f_code)
         elif self.describer.is_response(value):
             self._finish(call, {"response": value})
         else:

@@ -13,7 +13,7 @@ from types import CodeType, FunctionType
 from typing import Any
 from zlib import crc32
 
-from .events import Monitored, Profiled
+from .events import Events
 from .files import Files
 from .sources import source_of
 
@@ -21,7 +21,7 @@ Line = tuple[str, int]
 
 
 class Lines:
-    def __init__(self, files: Files, events: Monitored | Profiled) -> None:
+    def __init__(self, files: Files, events: Events) -> None:
         self.ran: set[Line] = set()
         """Since `begin`."""
         self._files, self._events = files, events

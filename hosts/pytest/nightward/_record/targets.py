@@ -9,6 +9,7 @@ from fnmatch import translate
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Protocol
 
+from .events.bytecode import original_of
 from .files import Files
 
 # The interpreter calls these when it sees fit, or their results depend on the process.
@@ -108,7 +109,9 @@ class Entries:
 
 
 class Targets:
-    def __init__(self, entries: Choice, files: Files, watch: Callable[[CodeType], None]) -> None:
+    def __init__(
+        self, entries: Choice, files: Files, watch: Callable[[FunctionType], None]
+    ) -> None:
         self._entries = entries
         self._files = files
         self._watch = watch
@@ -118,7 +121,7 @@ class Targets:
 
     def of(self, code: CodeType) -> Sequence[Target]:
         # By identity, since code objects of different files can be equal.
-        return self._by_code.get(id(code), ())
+        return self._by_code.get(id(original_of(code)), ())
 
     def add_loaded_modules(self) -> None:
         for module in list(sys.modules.values()):
@@ -168,11 +171,11 @@ class Targets:
         return is_offered and not is_generated and self._entries.has(name, file)
 
     def _add(self, target: Target) -> None:
-        code = target.function.__code__
+        code = original_of(target.function.__code__)
         known = self._by_code.setdefault(id(code), [])
         if not any(other.function is target.function for other in known):
             known.append(target)
-            self._watch(code)
+            self._watch(target.function)
 
 
 def _functions_of(member: str, value: Any) -> Iterator[tuple[str, FunctionType]]:

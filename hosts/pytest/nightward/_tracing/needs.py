@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -80,6 +81,8 @@ class Needs:
         self._entries = entries.start(self._places, probing, self._has_loaded)
         self._listening = Listening(self)
         config.add_cleanup(self._listening.stop)
+        # Collecting pytest's own objects again and again would be a tenth of a short run.
+        gc.freeze()
 
     def collect(self) -> None:
         if entered := self._entries.take():
@@ -107,6 +110,9 @@ class Needs:
     def end_test(self, item: pytest.Item, trace: Trace) -> None:
         with self._or_untraced:
             if self._state:
+                # After an import that raised, nobody saw the first state of later modules.
+                if self._unscanned:
+                    trace.changes |= {PROCESS}
                 self._scan_modules()
                 view = self._state.end(item, trace)
                 if self._shows_lines(item, view):
@@ -175,8 +181,8 @@ class Needs:
             self._outside.files |= {file}
 
     def copies_code(self, file: str) -> None:
-        # As `types.coroutine` does. The copy does not report that it is entered.
-        if file in self._code.files:
+        # As `types.coroutine` does. Unless it has probes, the copy does not report its entry.
+        if file in self._code.files and isinstance(self._entries, entries.Monitored):
             self._outside.files |= {file}
 
     def reads(self, frame: FrameType, path: Any, *, only_looks: bool = False) -> None:

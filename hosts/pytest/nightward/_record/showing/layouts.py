@@ -19,6 +19,7 @@ from typing import Any
 
 from ..._compare.executing.names import Ownership
 from ..._compare.executing.shapes import shape_of
+from ..events.bytecode import original_of
 
 PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
 CLIENT_CLASSES = ("Client", "Runner", "TestApp")
@@ -166,7 +167,7 @@ def _kind(cls: type, kind: str, is_own: bool) -> str:
 
 
 def _returned_attribute(getter: FunctionType) -> str | None:
-    code = getter.__code__
+    code = original_of(getter.__code__)
     names = [name for name in code.co_names if not name.startswith(PROBE_PREFIX)]
     if len(names) != 1:
         return None

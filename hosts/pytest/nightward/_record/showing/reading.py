@@ -13,6 +13,7 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from ..events.bytecode import original_of
 from .layouts import PLAIN, PROBE_PREFIX, Layouts
 
 _MOST_OBJECTS = 40
@@ -184,7 +185,7 @@ class _Search:
     def _accepts_function(self, function: FunctionType) -> bool:
         if function.__module__ in _READING_MODULES:
             return True
-        code = function.__code__
+        code = original_of(function.__code__)
         self._codes.append(code)
         mentions = _mentions(code)
         if mentions is None or not _ACTING.isdisjoint(mentions.attributes):
