@@ -210,6 +210,9 @@ pub struct Run {
     /// Say which lines no capture ran, of those that changed since the merge base with REF [default: HEAD]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+    /// For nightshift: measure the edit from just this commit, which need not be on a branch
+    #[arg(long, value_name = "COMMIT", hide = true)]
+    pub from: Option<String>,
     /// Run only this suite, and leave the others not run
     #[arg(long = "suite", value_name = "NAME")]
     pub suites: Vec<String>,
@@ -409,6 +412,9 @@ pub struct Compare {
     /// Compare the working tree with its merge base with REF [default: HEAD]
     #[arg(value_name = "REF")]
     pub reference: Option<String>,
+    /// For nightshift: measure the edit from just this commit, which need not be on a branch
+    #[arg(long, value_name = "COMMIT", hide = true)]
+    pub from: Option<String>,
     /// How long to search, after the tests have run. It ends early once each edit has its example
     #[arg(long, value_name = "N", default_value = "10", value_parser = parse_seconds)]
     pub seconds: Duration,

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use nightward_models::{Model, Tokens, Trouble};
+use nightward_models::{Model, Tokens, Trouble, USUAL_MAX_TOKENS};
 use nightward_process::{Ending, Job, Stream};
 use nightward_runtime::capture::JudgeUsage;
 use nightward_runtime::inspect::{Answer, Question};
@@ -50,7 +50,9 @@ fn ask_service(model: Model, questions: Vec<Question>, progress: &mut Progress) 
     let fields =
         json!({ "verdict": { "type": "string", "enum": ["SAME", "DIFFERENT"] }, "reason": { "type": "string" } });
     let schema = json!({ "type": "object", "properties": fields, "required": ["verdict", "reason"], "additionalProperties": false });
-    let model = Model { schema: Some(schema), max_tokens: Some(4096), timeout: REQUEST_TIMEOUT, ..model };
+    let limit = std::env::var("NIGHTWARD_JUDGE_MAX_TOKENS").ok().and_then(|limit| limit.trim().parse().ok());
+    let limit = limit.unwrap_or(USUAL_MAX_TOKENS);
+    let model = Model { schema: Some(schema), max_tokens: Some(limit), timeout: REQUEST_TIMEOUT, ..model };
     let jobs =
         std::env::var("NIGHTWARD_JUDGE_JOBS").ok().and_then(|jobs| jobs.trim().parse().ok()).unwrap_or(USUAL_JOBS);
     let count = questions.len();
@@ -66,7 +68,7 @@ fn ask_service(model: Model, questions: Vec<Question>, progress: &mut Progress) 
                     break;
                 }
                 let answer = model.ask(Some(&question.instructions), &question.message);
-                if let Err(Trouble::Outage(why) | Trouble::Denied(why)) = &answer.text {
+                if let Err(Trouble::Outage(why) | Trouble::TimedOut(why) | Trouble::Denied(why)) = &answer.text {
                     given_up.get_or_init(|| why.clone());
                 }
                 let _ = sender.send((index, answer));
@@ -74,12 +76,13 @@ fn ask_service(model: Model, questions: Vec<Question>, progress: &mut Progress) 
         });
     }
     drop(sender);
-    let (mut replies, mut calls, mut tokens): (Vec<Option<Reply>>, _, Tokens) = (vec![None; count], 0, Some((0, 0)));
+    let (mut replies, mut calls, mut tokens): (Vec<Option<Reply>>, _, _) =
+        (vec![None; count], 0, Some(Tokens::default()));
     while !child::was_interrupted() {
         match results.recv_timeout(Duration::from_millis(50)) {
             Ok((index, answer)) => {
                 calls += 1;
-                tokens = tokens.zip(answer.tokens).map(|(sum, more)| (sum.0 + more.0, sum.1 + more.1));
+                tokens = tokens.zip(answer.tokens).map(|(sum, more)| sum.plus(more));
                 replies[index] = Some(answer.text.map_err(|trouble| trouble.text().to_owned()));
                 progress.advance(1);
             }
@@ -88,7 +91,7 @@ fn ask_service(model: Model, questions: Vec<Question>, progress: &mut Progress) 
         }
     }
     let why = shared.2.get_or_init(|| "the judge was interrupted".into());
-    let (input_tokens, output_tokens) = tokens.unzip();
+    let (input_tokens, output_tokens) = tokens.map(|tokens| (tokens.input, tokens.output)).unzip();
     let replies = replies.into_iter().map(|reply| reply.unwrap_or_else(|| Err(why.clone())));
     (replies.collect(), JudgeUsage { calls, input_tokens, output_tokens })
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::args::{Choices, Init, Place, Template, Validate, WhatHappened};
 use crate::config::Config;
 use crate::error::{Error, Result, say};
-use crate::record::{Phase, State, is_live, report, runs};
+use crate::record::{Phase, Secrets, State, is_live, report, runs};
 use nightward_worktree::files;
 
 macro_rules! template {
@@ -74,10 +74,8 @@ pub fn status(place: &Place) -> Result<bool> {
     let (config, queue) = load(place, &state.as_ref().map(|state| state.choices.clone()).unwrap_or_default())?;
     let (done, skipped, pending) = counts(&queue);
     say(format!("{}: {done} done, {pending} pending, {skipped} skipped", config.queue_file));
-    say(queue
-        .ready()
-        .next()
-        .map_or("next: nothing is ready".into(), |task| format!("next: {} {}", task.id, task.title)));
+    let next = queue.ready().next().map_or("nothing is ready".into(), |task| format!("{} {}", task.id, task.title));
+    say(format!("next: {}", Secrets::find(&config).mask(&next)));
     let Some(folder) = newest else { return Ok(true) };
     say(format!("newest run: {}", folder.display()));
     match state {

@@ -38,7 +38,11 @@ impl From<nightward_runtime::Error> for Error {
 }
 
 pub fn harmless(text: &str) -> String {
-    text.lines().map(|line| printable(line.replace('\t', "    ")) + "\n").collect()
+    uncolored(text).lines().map(|line| printable(line.replace('\t', "    ")) + "\n").collect()
+}
+
+pub fn uncolored(text: &str) -> String {
+    console::strip_ansi_codes(text).into_owned()
 }
 
 /// A closed terminal must not end the night.

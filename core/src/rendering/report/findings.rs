@@ -185,13 +185,15 @@ impl Findings {
         let result = |Finding { topic, title, text, site }: &Finding| {
             // In a message, brackets make links and braces make placeholders.
             let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+            let fingerprint = Digest::of(title).short(32);
             let place = json!({ "artifactLocation": { "uri": uri(&site.file) }, "region": { "startLine": site.line } });
             json!({
                 "ruleId": topic.rule(),
                 "level": topic.level(),
                 "message": { "text": text.replace('{', "{{").replace('}', "}}") },
                 "locations": [{ "physicalLocation": place }],
-                "partialFingerprints": { "nightward/v1": Digest::of(title).short(32) },
+                // GitHub tells results apart by the second alone.
+                "partialFingerprints": { "nightward/v1": fingerprint, "primaryLocationLineHash": fingerprint },
             })
         };
         let rule = |(id, text): &(&str, &str)| json!({ "id": id, "shortDescription": { "text": text } });

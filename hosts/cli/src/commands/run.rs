@@ -14,9 +14,12 @@ use crate::{Exit, args, judging, output};
 
 pub fn run(project: &Project, args: &args::Run) -> Result<Exit> {
     let part = args.shard.or(args.shard_out.as_ref().map(|_| (1, 1)));
-    let base = match base(project, args.base.as_deref()) {
-        Err(error) if args.base.is_some() => return Err(error),
-        found => found.ok(),
+    let base = match (&args.from, &args.base) {
+        (Some(commit), _) => {
+            Some(Base { commit: git::commit_of(&project.root, commit)?, name: "the task's start".into() })
+        }
+        (None, Some(reference)) => Some(base(project, Some(reference))?),
+        (None, None) => base(project, None).ok(),
     };
     let tests = Tests { suites: &args.suites, arguments: &args.pytest };
     let request = Request { judging: &args.judging, tests, part, base, only_changed: args.changed, variables: &[] };

@@ -39,7 +39,10 @@ pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
         return Err(Error::new(ErrorKind::BadSelection, format!("`{word}` is neither a commit nor a test path"))
             .hint("check its spelling, or fetch it"));
     }
-    let base = git::base_commit(&top, reference)?;
+    let base = match &args.from {
+        Some(commit) => git::commit_of(&top, commit)?,
+        None => git::base_commit(&top, reference)?,
+    };
     let selection = pytest::Selection::parse(project, &arguments)?;
     args.keep.as_deref().map(read_kept).transpose()?;
 

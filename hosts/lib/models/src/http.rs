@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Timeout};
 
 use crate::Trouble;
 
@@ -13,7 +13,10 @@ const TRIES: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// A service that asks for more is down, as far as one run goes.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-const PERMANENT_LIMITS: [&str; 2] = ["insufficient_quota", "enforced_spend_limit_reached"];
+const PERMANENT_LIMITS: [&str; 4] =
+    ["insufficient_quota", "enforced_spend_limit_reached", "contract_spend_limit_reached", "billing_error"];
+/// Anthropic gives an empty account the status and the type of a malformed request, so only its words tell.
+const EMPTY_ACCOUNT: [&str; 2] = ["credit balance", "usage limit"];
 
 pub struct Request {
     pub url: String,
@@ -59,8 +62,14 @@ fn post_once(
             return (Err(Trouble::Denied(format!("no request can be made to {url}: {error}"))), Duration::ZERO);
         }
         Err(error) => {
-            let wait = if matches!(error, ureq::Error::Timeout(_)) { Duration::MAX } else { Duration::ZERO };
-            return (Err(Trouble::Outage(format!("no answer from {url}: {error}"))), wait);
+            let problem = format!("no answer from {url}: {error}");
+            return match error {
+                ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => {
+                    (Err(Trouble::Outage(problem)), Duration::MAX)
+                }
+                ureq::Error::Timeout(_) => (Err(Trouble::TimedOut(problem)), Duration::MAX),
+                _ => (Err(Trouble::Outage(problem)), Duration::ZERO),
+            };
         }
     };
     // Services quote a key that they refuse. In an answer, a short one is a local server's stand-in, and a plain word.
@@ -69,16 +78,21 @@ fn post_once(
     let (status, parsed) = (response.status().as_u16(), serde_json::from_str::<Value>(&text));
     let error = parsed.as_ref().ok().and_then(|reply| reply["error"]["message"].as_str().or(reply["error"].as_str()));
     let problem = format!("{url} answered {status}: {}", error.unwrap_or(&text).chars().take(200).collect::<String>());
+    let header = |name: &str| response.headers().get(name).and_then(|value| value.to_str().ok()).map(str::trim);
+    let should_retry = header("x-should-retry").and_then(|value| value.parse::<bool>().ok());
     let outcome = match status {
         200..=299 => {
             parsed.map_err(|error| Trouble::Unusable(format!("the reply is unreadable: it is not JSON ({error})")))
         }
-        429 if PERMANENT_LIMITS.iter().any(|code| text.contains(code)) => Err(Trouble::Denied(problem)),
+        400.. if PERMANENT_LIMITS.iter().any(|code| text.contains(code)) => Err(Trouble::Denied(problem)),
+        400 if EMPTY_ACCOUNT.iter().any(|words| problem.contains(words)) => Err(Trouble::Denied(problem)),
+        400.. if should_retry == Some(true) => Err(Trouble::Outage(problem)),
+        408 | 429 | 500.. if should_retry == Some(false) => Err(Trouble::Denied(problem)),
         408 | 429 | 500.. => Err(Trouble::Outage(problem)),
         300..=399 => Err(Trouble::Denied(format!("{url} answered {status}, and a redirect is not followed"))),
         401..=405 => Err(Trouble::Denied(problem)),
         _ => Err(Trouble::Unusable(problem)),
     };
-    let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.trim().parse().ok());
+    let seconds = header("retry-after").and_then(|value| value.parse().ok());
     (outcome, seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or_default())
 }

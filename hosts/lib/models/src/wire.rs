@@ -3,10 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::http::Request;
-use crate::{Answer, Api, Model, Trouble};
-
-/// Anthropic needs a limit, and Ollama's context must leave room for the reply.
-const USUAL_MAX_TOKENS: u64 = 8192;
+use crate::{Answer, Api, MODEST_MAX_TOKENS, Model, Tokens, Trouble, USUAL_MAX_TOKENS};
 
 pub fn request(model: &Model, key: Option<&str>, system: Option<&str>, message: &str) -> Result<Request, Trouble> {
     if let (None, None, Some(variable)) = (key, &model.base_url, model.key_variable()) {
@@ -70,7 +67,7 @@ pub fn request(model: &Model, key: Option<&str>, system: Option<&str>, message: 
 
 /// Ollama's own default is small, and old versions cut a longer prompt without a word.
 fn context_size(model: &Model, prompt_bytes: usize) -> u64 {
-    let needed = prompt_bytes as u64 / 2 + model.max_tokens.unwrap_or(USUAL_MAX_TOKENS / 2);
+    let needed = prompt_bytes as u64 / 2 + model.max_tokens.unwrap_or(MODEST_MAX_TOKENS);
     model.options.get("num_ctx").and_then(Value::as_u64).unwrap_or(needed.next_power_of_two())
 }
 
@@ -79,23 +76,25 @@ pub fn read(model: &Model, prompt_bytes: usize, reply: &Value) -> Answer {
     let (written, stop, tokens) = match model.api {
         Api::Anthropic => {
             let blocks = reply["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "text");
-            let cached: u64 =
-                ["cache_creation_input_tokens", "cache_read_input_tokens"].into_iter().filter_map(usage).sum();
-            let tokens = usage("input_tokens").map(|sent| sent + cached).zip(usage("output_tokens"));
+            let tokens = Tokens::of_anthropic(&reply["usage"]);
             (blocks.filter_map(|block| block["text"].as_str()).collect(), reply["stop_reason"].as_str(), tokens)
         }
         Api::OpenAi => {
             let choice = &reply["choices"][0];
             let refusal = choice["message"]["refusal"].as_str().filter(|text| !text.is_empty()).map(|_| "refusal");
             let text = choice["message"]["content"].as_str().unwrap_or_default().to_owned();
-            (text, refusal.or(choice["finish_reason"].as_str()), usage("prompt_tokens").zip(usage("completion_tokens")))
+            let read_from_cache = reply["usage"]["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
+            let counts = usage("prompt_tokens").zip(usage("completion_tokens"));
+            let tokens = counts.map(|(input, output)| Tokens { input, output, read_from_cache, written_to_cache: 0 });
+            (text, refusal.or(choice["finish_reason"].as_str()), tokens)
         }
         Api::Ollama => {
             let text = reply["message"]["content"].as_str().or(reply["response"].as_str()).unwrap_or_default();
             let [sent, got] = ["prompt_eval_count", "eval_count"].map(|key| reply[key].as_u64());
             let overflowed = sent.is_some_and(|sent| sent >= context_size(model, prompt_bytes)).then_some("length");
             let stop = overflowed.or(reply["done_reason"].as_str()).or((reply["done"] == true).then_some("stop"));
-            (text.to_owned(), stop, sent.or(got).map(|_| (sent.unwrap_or(0), got.unwrap_or(0))))
+            let tokens = Tokens { input: sent.unwrap_or(0), output: got.unwrap_or(0), ..Tokens::default() };
+            (text.to_owned(), stop, sent.or(got).map(|_| tokens))
         }
     };
     let thought = written.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));

@@ -7,6 +7,15 @@ use std::process::Command;
 use nightward_runtime::Result;
 use nightward_runtime::git::output_of;
 
+const SETTINGS: [&str; 5] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    // A task may add a file anywhere, whatever part of the project the user has checked out.
+    "core.sparseCheckout=false",
+    "submodule.recurse=false",
+];
+
 #[derive(Clone)]
 pub struct Git {
     /// Commands run here, so relative paths start here.
@@ -25,13 +34,12 @@ impl Git {
     pub fn of(folder: &Path) -> Result<Self> {
         let places = nightward_runtime::git::ask(folder, &["rev-parse", "--show-toplevel", "--absolute-git-dir"])?;
         let (top, git_dir) = places.split_once('\n').unwrap_or_default();
-        let settings = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"].map(String::from);
         Ok(Self {
             folder: folder.into(),
             top: dunce::canonicalize(top).unwrap_or_else(|_| top.into()),
             git_dir: git_dir.into(),
             variables: Vec::new(),
-            settings: settings.into(),
+            settings: SETTINGS.map(String::from).into(),
         })
     }
 
@@ -60,6 +68,16 @@ impl Git {
     /// For a command with `-z`.
     pub fn list(&self, arguments: &[&str]) -> Result<Vec<String>> {
         Ok(self.ask(arguments)?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// With the files of Git LFS, which a hook would upload.
+    pub fn push(&self, remote: &str, commit: &str, branch: &str) -> Result<()> {
+        let attributes = ":(top,glob)**/.gitattributes";
+        if self.ask(&["grep", "--quiet", "--extended-regexp", "^[^#].*filter=lfs", commit, "--", attributes]).is_ok() {
+            self.ask(&["lfs", "push", "--", remote, branch])?;
+        }
+        self.ask(&["push", "--quiet", "--no-follow-tags", "--", remote, &format!("{commit}:refs/heads/{branch}")])
+            .map(drop)
     }
 
     /// None before the first commit.

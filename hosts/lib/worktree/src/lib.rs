@@ -4,6 +4,7 @@
 
 pub mod files;
 mod git;
+mod submodules;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -43,6 +44,7 @@ pub struct Workspace {
     /// The same repository with an index of our own, which nothing that an agent tells git can reach.
     private: Option<Git>,
     checkout: Option<Git>,
+    submodules: Vec<submodules::Submodule>,
 }
 
 impl Workspace {
@@ -53,7 +55,7 @@ impl Workspace {
             // Before the first commit there is no tree to start from.
             let _ = git.ask(&["read-tree", "HEAD"]);
         }
-        Ok(Self { root: place.root.to_owned(), git, private, checkout: None })
+        Ok(Self { root: place.root.to_owned(), git, private, checkout: None, submodules: Vec::new() })
     }
 
     /// Makes the worktree anew, as `start` says that it must be. It is not set up yet.
@@ -76,7 +78,8 @@ impl Workspace {
         // With no index to start from, git would write every file again.
         copy_index(&git.git_dir.join("index"), &place.scratch.join("index")).could_not("copy git's index")?;
         private.ask(&["read-tree", "--reset", "-u", start.tree.unwrap_or(start.commit)])?;
-        Ok(Self { root, git: Some(git), private: Some(private), checkout: Some(checkout) })
+        let submodules = submodules::fill(&git, &checkout.top)?;
+        Ok(Self { root, git: Some(git), private: Some(private), checkout: Some(checkout), submodules })
     }
 
     pub fn is_worktree(&self) -> bool {
@@ -130,6 +133,7 @@ impl Workspace {
     pub fn snapshot_with(&self, forced: &[&str]) -> Result<Option<String>> {
         let Some(git) = &self.private else { return Ok(None) };
         if self.is_worktree() {
+            self.submodules.iter().try_for_each(submodules::Submodule::reset)?;
             // Git would take a repository inside this one for a submodule, and commit none of its files.
             let untracked = git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--", ":/"])?;
             untracked
@@ -189,6 +193,13 @@ impl Workspace {
         })
     }
 
+    /// A commit on no branch, for programs that take no tree.
+    pub fn commit_aside(&self, tree: &str) -> Result<String> {
+        let head = self.git.as_ref().and_then(Git::head);
+        let (parent, _) = head.ok_or_else(|| Error::new(ErrorKind::BadConfig, "the repository has no commit yet"))?;
+        self.commit(tree, &parent, "The start of a task")
+    }
+
     pub fn move_branch(&self, commit: &str) -> Result<()> {
         let Some(git) = &self.git else { return Ok(()) };
         // A builder that was ended inside git leaves this behind.
@@ -202,6 +213,16 @@ impl Workspace {
     }
 }
 
+/// The variables under which git ignores all that the snapshots of a workspace in `scratch` leave out.
+pub fn ignoring_variables(scratch: &Path) -> [(String, std::ffi::OsString); 3] {
+    let count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    [
+        ("GIT_CONFIG_COUNT".into(), (count + 1).to_string().into()),
+        (format!("GIT_CONFIG_KEY_{count}"), "core.excludesFile".into()),
+        (format!("GIT_CONFIG_VALUE_{count}"), scratch.join("excludes").into()),
+    ]
+}
+
 /// Git tells by the index's own time which files may have changed within the second of its writing.
 fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
     fs::copy(from, to)?;
@@ -209,7 +230,8 @@ fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
 }
 
 fn private(git: &Git, place: &Place) -> Result<Git> {
-    let usual = || Some(std::env::home_dir()?.join(".config/git/ignore"));
+    let named = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let usual = || Some(named.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"));
     let of_user = git.ask(&["config", "--path", "core.excludesFile"]).ok().map(PathBuf::from).or_else(usual);
     let of_user = of_user.and_then(|file| files::read_text(&file).ok()).unwrap_or_default();
     let prefix = files::relative(&git.top, &git.folder);

@@ -1,5 +1,6 @@
 //! What is said to agents, and what comes back. `night` makes the calls.
 
+mod failures;
 mod programs;
 mod prompt;
 
@@ -10,7 +11,9 @@ pub use prompt::{Prompt, contracts};
 /// What one call gave.
 pub struct Reply {
     pub text: Result<String, Trouble>,
-    pub tokens: Tokens,
+    pub tokens: Option<Tokens>,
     /// In US dollars, where the agent itself says so.
     pub cost: Option<f64>,
+    /// It was ended before it could say what it had used.
+    pub is_cut_off: bool,
 }

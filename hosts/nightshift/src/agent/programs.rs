@@ -5,6 +5,7 @@ use nightward_process::{Ending, Finished};
 use serde_json::Value;
 
 use super::Reply;
+use super::failures::classify;
 use crate::record::tail;
 
 /// `EX_TEMPFAIL` of sysexits.h.
@@ -19,7 +20,7 @@ pub fn read_output(finished: &Finished) -> Reply {
     };
     let events: Vec<Value> =
         whole.map_or_else(|| by_line().collect(), |one| one.as_array().cloned().unwrap_or(vec![one]));
-    let plain = || Reply { text: Ok(finished.stdout.clone()), tokens: None, cost: None };
+    let plain = || Reply { text: Ok(finished.stdout.clone()), tokens: None, cost: None, is_cut_off: false };
     let mut reply = claude(&events).or_else(|| codex(&events)).unwrap_or_else(plain);
     let problem = format!("the agent {}: {}", finished.ending, tail(finished.stderr.trim(), 5));
     let problem = problem.trim_end_matches(": ").to_owned();
@@ -30,50 +31,46 @@ pub fn read_output(finished: &Finished) -> Reply {
         Ending::Exited(code) if NOT_STARTED.contains(&code) => reply.text = Err(Trouble::Denied(problem)),
         _ => reply.text = Err(Trouble::Unusable(problem)),
     }
-    reply
+    Reply { is_cut_off: !matches!(finished.ending, Ending::Exited(_)), ..reply }
 }
 
-/// The first of `inputs` must be there.
-fn tokens(usage: &Value, inputs: &[&str], output: &str) -> Tokens {
-    usage[inputs[0]]
-        .as_u64()
-        .map(|_| inputs.iter().filter_map(|key| usage[key].as_u64()).sum())
-        .zip(usage[output].as_u64())
-}
-
-fn total(usages: impl Iterator<Item = Tokens>) -> Tokens {
-    usages.flatten().reduce(|so_far, more| (so_far.0 + more.0, so_far.1 + more.1))
+fn total(usages: impl Iterator<Item = Option<Tokens>>) -> Option<Tokens> {
+    usages.flatten().reduce(Tokens::plus)
 }
 
 fn claude(events: &[Value]) -> Option<Reply> {
     let result = events.iter().rfind(|event| event["type"] == "result" && event["subtype"].is_string())?;
     // Only `modelUsage` counts subagents.
     let by_model = result["modelUsage"].as_object().into_iter().flatten();
-    let by_model = by_model.map(|(_, usage)| {
-        tokens(usage, &["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"], "outputTokens")
-    });
-    let own = tokens(
-        &result["usage"],
-        &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"],
-        "output_tokens",
-    );
+    let keys = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+    let by_model = by_model.map(|(_, usage)| Tokens::with_cache_apart(usage, keys));
+    let tokens = total(by_model).or_else(|| Tokens::of_anthropic(&result["usage"]));
     let said =
         result["result"].as_str().map_or_else(|| format!("{} {}", result["subtype"], result["errors"]), str::to_owned);
-    let text = match result["api_error_status"].as_u64() {
-        _ if result["is_error"] != true && result["subtype"] == "success" => Ok(said),
-        Some(408 | 429 | 500..) => Err(Trouble::Outage(said)),
-        Some(401..=404) => Err(Trouble::Denied(said)),
-        _ => Err(classify(said)),
+    let text = if result["is_error"] != true && result["subtype"] == "success" {
+        Ok(said)
+    } else {
+        let code = events.iter().rfind(|event| event["type"] == "assistant").and_then(|event| event["error"].as_str());
+        Err(classify(said, result["api_error_status"].as_u64(), code))
     };
-    Some(Reply { text, tokens: total(by_model).or(own), cost: result["total_cost_usd"].as_f64() })
+    Some(Reply { text, tokens, cost: result["total_cost_usd"].as_f64(), is_cut_off: false })
+}
+
+fn tokens_of_codex(usage: &Value) -> Option<Tokens> {
+    let count = |key: &str| usage[key].as_u64();
+    Some(Tokens {
+        input: count("input_tokens")?,
+        output: count("output_tokens")?,
+        read_from_cache: count("cached_input_tokens").unwrap_or(0),
+        written_to_cache: count("cache_write_input_tokens").unwrap_or(0),
+    })
 }
 
 fn codex(events: &[Value]) -> Option<Reply> {
     let of_type =
         |wanted: &'static [&str]| events.iter().filter(move |event| wanted.iter().any(|kind| event["type"] == *kind));
     of_type(&["thread.started", "turn.started", "turn.completed", "turn.failed"]).next()?;
-    let tokens =
-        total(of_type(&["turn.completed"]).map(|turn| tokens(&turn["usage"], &["input_tokens"], "output_tokens")));
+    let tokens = total(of_type(&["turn.completed"]).map(|turn| tokens_of_codex(&turn["usage"])));
     let answer = of_type(&["item.completed"]).rfind(|event| event["item"]["type"] == "agent_message");
     let text = match of_type(&["turn.completed", "turn.failed", "error"]).next_back() {
         Some(last) if last["type"] == "turn.completed" => {
@@ -81,30 +78,10 @@ fn codex(events: &[Value]) -> Option<Reply> {
         }
         Some(last) => Err(classify(
             last["error"]["message"].as_str().or(last["message"].as_str()).unwrap_or("codex failed").into(),
+            None,
+            None,
         )),
         None => Err(Trouble::Unusable("codex did not finish its turn".into())),
     };
-    Some(Reply { text, tokens, cost: None })
-}
-
-/// These programs give no status for most errors, only words.
-fn classify(message: String) -> Trouble {
-    let has = |words: &[&str]| words.iter().any(|word| message.to_lowercase().contains(word));
-    if has(&["unauthorized", "api key", "log in", "login", "credit balance"]) {
-        Trouble::Denied(message)
-    } else if has(&[
-        "usage limit",
-        "rate limit",
-        "hit your limit",
-        "overloaded",
-        "capacity",
-        "connect",
-        "high demand",
-        "status 5",
-        "429",
-    ]) {
-        Trouble::Outage(message)
-    } else {
-        Trouble::Unusable(message)
-    }
+    Some(Reply { text, tokens, cost: None, is_cut_off: false })
 }

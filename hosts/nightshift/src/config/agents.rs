@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use nightshift_text::without_bom;
-use nightward_models::{Api, Model};
+use nightward_models::{Api, Model, Tokens};
 use serde_json::Map;
 
 use super::stages::is_file_name;
@@ -28,8 +28,36 @@ pub struct Agent {
     pub system_prompt: String,
     pub is_debugger: bool,
     pub timeout: Duration,
-    /// Of input and of output, in US dollars for a million tokens.
-    pub prices: Option<(f64, f64)>,
+    pub prices: Option<Prices>,
+}
+
+/// In US dollars for a million tokens.
+#[derive(Clone, Copy)]
+pub struct Prices {
+    input: f64,
+    output: f64,
+    cached_input: f64,
+}
+
+impl Prices {
+    /// The shares of the input's price that Anthropic and OpenAI ask for reading a cache, and for writing one.
+    const CACHE_READ: f64 = 0.1;
+    const CACHE_WRITE: f64 = 1.25;
+
+    pub fn of(input: Option<f64>, output: Option<f64>, cached_input: Option<f64>) -> Option<Self> {
+        Some(Self { input: input?, output: output?, cached_input: cached_input.unwrap_or(input? * Self::CACHE_READ) })
+    }
+
+    pub fn cost(&self, tokens: Tokens) -> f64 {
+        let fresh = tokens.input.saturating_sub(tokens.read_from_cache).saturating_sub(tokens.written_to_cache);
+        let parts = [
+            (fresh, self.input),
+            (tokens.read_from_cache, self.cached_input),
+            (tokens.written_to_cache, self.input * Self::CACHE_WRITE),
+            (tokens.output, self.output),
+        ];
+        parts.into_iter().map(|(count, price)| count as f64 * price).sum::<f64>() / 1e6
+    }
 }
 
 pub fn read(agents: Vec<(String, file::Agent)>, place: &Section, root: &Path) -> Vec<Agent> {
@@ -84,6 +112,6 @@ fn read_one(id: &str, keys: file::Agent, place: &Section, root: &Path) -> Agent 
         system_prompt: without_bom(&system_prompt).into(),
         is_debugger: keys.role.eq_ignore_ascii_case("debugger"),
         timeout,
-        prices: keys.input_price.zip(keys.output_price),
+        prices: Prices::of(keys.input_price, keys.output_price, keys.cached_input_price),
     }
 }

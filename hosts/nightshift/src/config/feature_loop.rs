@@ -8,6 +8,7 @@ use nightshift_text::without_bom;
 use nightward_models::Model;
 use nightward_runtime::Observer;
 
+use super::agents::Prices;
 use super::file::{self, Score};
 use super::yaml::Section;
 use super::{Agent, Backend, Commands, Config, Stage, Work, inside};
@@ -58,7 +59,7 @@ pub fn read(keys: file::FeatureLoop, section: &Section, root: &Path, choices: &C
     let evaluator = choices.evaluator.clone().or(keys.evaluator).and_then(|spec| {
         let program = || spec.strip_prefix("command:").and_then(shlex::split).filter(|words| !words.is_empty());
         let backend = Model::from_spec(&spec)
-            .map(|model| Backend::Model(model.into()))
+            .map(|model| Backend::Model(Model { max_tokens: keys.evaluator_max_tokens, ..model }.into()))
             .or_else(|| program().map(Backend::Program));
         if backend.is_none() {
             section.refuse(
@@ -68,7 +69,8 @@ pub fn read(keys: file::FeatureLoop, section: &Section, root: &Path, choices: &C
         }
         backend
     });
-    let evaluator_prices = keys.evaluator_input_price.zip(keys.evaluator_output_price);
+    let evaluator_prices =
+        Prices::of(keys.evaluator_input_price, keys.evaluator_output_price, keys.evaluator_cached_input_price);
     let thresholds = keys.thresholds.into_iter().map(|(category, Score(least))| (category.to_lowercase(), least));
     let Score(threshold) = keys.threshold;
     let plan_prompt =
@@ -84,7 +86,7 @@ pub fn read(keys: file::FeatureLoop, section: &Section, root: &Path, choices: &C
         features: path("features", &choices.features, &keys.features),
         builder: Agent {
             prompt_file: Some(path("prompt", &choices.prompt, &keys.prompt)),
-            prices: keys.builder_input_price.zip(keys.builder_output_price),
+            prices: Prices::of(keys.builder_input_price, keys.builder_output_price, keys.builder_cached_input_price),
             ..agent("builder", Backend::Shell(builder), Duration::from_secs_f64(keys.builder_timeout_seconds))
         },
         evaluator: evaluator

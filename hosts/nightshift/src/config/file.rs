@@ -24,6 +24,7 @@ pub struct File {
     pub pipeline: Pipeline,
     pub feature_loop: FeatureLoop,
     pub budget: Budget,
+    pub compare: Compare,
     pub worktree: Worktree,
 }
 
@@ -134,6 +135,9 @@ pub struct Agent {
     /// Of output, in US dollars for a million tokens.
     #[schemars(range(min = 0.0))]
     pub output_price: Option<f64>,
+    /// Of input that is read from a cache. Default: a tenth of the input's price.
+    #[schemars(range(min = 0.0))]
+    pub cached_input_price: Option<f64>,
 }
 
 /// The stages, and the limits on retries.
@@ -306,12 +310,34 @@ pub struct FeatureLoop {
     /// Of the builder's output, in US dollars for a million tokens.
     #[schemars(range(min = 0.0))]
     pub builder_output_price: Option<f64>,
+    /// Of the builder's input that is read from a cache. Default: a tenth of the input's price.
+    #[schemars(range(min = 0.0))]
+    pub builder_cached_input_price: Option<f64>,
     /// Of the evaluator's input, in US dollars for a million tokens.
     #[schemars(range(min = 0.0))]
     pub evaluator_input_price: Option<f64>,
     /// Of the evaluator's output, in US dollars for a million tokens.
     #[schemars(range(min = 0.0))]
     pub evaluator_output_price: Option<f64>,
+    /// Of the evaluator's input that is read from a cache. Default: a tenth of the input's price.
+    #[schemars(range(min = 0.0))]
+    pub evaluator_cached_input_price: Option<f64>,
+    /// The evaluator's longest reply, with its thinking. Default: 16,000 for Anthropic, else the server's.
+    #[schemars(range(min = 1))]
+    pub evaluator_max_tokens: Option<u64>,
+}
+
+/// Running `nightward compare` on the edit of each task.
+#[derive(SmartDefault, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Compare {
+    /// With false, only tasks that must keep behavior are compared.
+    #[default = true]
+    pub enabled: bool,
+    /// How long each search may take.
+    #[default = 10.0]
+    #[schemars(range(min = 0.0, max = 86400.0))]
+    pub seconds: f64,
 }
 
 /// Limits for a whole run. There is none by default.

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub use agents::{Agent, Backend};
 pub use feature_loop::FeatureLoop;
-pub use file::{Budget, Safety, Worktree};
+pub use file::{Budget, Compare, Safety, Worktree};
 use nightshift_text::queue::Queue;
 use nightward_runtime::Context;
 pub use stages::{Commands, Limits, Stage, Work};
@@ -42,6 +42,7 @@ pub struct Config {
     pub stages: Vec<Stage>,
     pub pipeline: Pipeline,
     pub budget: Budget,
+    pub compare: Compare,
     pub worktree: Worktree,
     /// None for a pipeline over markdown tasks.
     pub feature_loop: Option<FeatureLoop>,
@@ -63,9 +64,12 @@ impl Place {
         Ok(folder.join(self.config.as_deref().unwrap_or(Path::new("nightshift.yaml"))))
     }
 
-    /// The root and the artifact folder, as far as the configuration tells. It may be missing or broken.
+    /// The root and the artifact folder, as far as the configuration tells. It may be broken or, unless it was named, missing.
     pub fn folders(&self) -> Result<(PathBuf, PathBuf)> {
         let file = self.config_file()?;
+        if self.config.is_some() && !file.exists() {
+            return Err(Error::new(format!("there is no {}", file.display())).hint("check the path given to --config"));
+        }
         let (tree, notes) = (files::read_text(&file).ok().and_then(|text| yaml::parse(&text).ok()?), Notes::default());
         let project = reader::read(&Section::top(tree.as_deref(), &notes)).project;
         let root = root_of(&file, &project);
@@ -167,6 +171,7 @@ impl Config {
                 max_prompt_chars: keys.pipeline.max_prompt_chars,
             },
             budget: keys.budget,
+            compare: keys.compare,
             worktree: Worktree { enabled: keys.worktree.enabled || choices.worktree || !is_pipeline, ..keys.worktree },
             feature_loop: None,
             safety,

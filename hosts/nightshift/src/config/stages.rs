@@ -28,12 +28,22 @@ pub enum Work {
     FileWriter(Limits),
     Normalize,
     Validate(Limits),
-    Apply { is_dry_run: bool },
+    Apply {
+        is_dry_run: bool,
+    },
     Commands(Commands),
     Gate,
     Summarize,
     Build,
     Evaluate,
+    /// No configuration names it. It is added for a task that must keep behavior.
+    Compare,
+}
+
+impl Work {
+    pub fn judges(&self) -> bool {
+        matches!(self, Self::Review | Self::Evaluate)
+    }
 }
 
 #[derive(Clone)]

@@ -45,11 +45,17 @@ pub struct Notes {
     pub warnings: RefCell<Vec<String>>,
 }
 
+fn syntax_error(text: &str, line: usize, problem: &str) -> String {
+    let has_second_colon = text.lines().nth(line.saturating_sub(1)).is_some_and(|it| it.matches(": ").count() > 1);
+    let hint = if has_second_colon { "; put a value that holds `: ` in quotes" } else { "" };
+    format!("line {line}: {problem}{hint}")
+}
+
 /// None for a file with nothing in it.
 pub fn parse(text: &str) -> Result<Option<Rc<Node>>, String> {
     let (mut open, mut anchors) = (vec![Unclosed::default()], HashMap::new());
     for event in Parser::new_from_str(without_bom(text)) {
-        let (event, span) = event.map_err(|error| format!("line {}: {}", error.marker().line(), error.info()))?;
+        let (event, span) = event.map_err(|error| syntax_error(text, error.marker().line(), error.info()))?;
         let line = span.start.line();
         let (anchor, node) = match event {
             Event::SequenceStart(anchor, ..) | Event::MappingStart(anchor, ..) if open.len() < MOST_LEVELS => {

@@ -9,11 +9,11 @@ use nightshift_text::reply::without_thoughts;
 use nightward_models::{Model, Trouble};
 use nightward_process::{Ending, Finished, Job};
 
+use super::Night;
 use super::routing::Turn;
-use super::{Night, spent};
 use crate::agent::{Prompt, Reply, read_output};
-use crate::config::{Agent, Backend, Work};
-use crate::error::{Error, Result};
+use crate::config::{Agent, Backend};
+use crate::error::{Error, Result, uncolored};
 use crate::guard::Breach;
 use nightward_worktree::files;
 
@@ -41,6 +41,15 @@ impl Launch {
 pub fn program(words: &[String], folder: &Path) -> Command {
     let mut command = nightward_process::program(words.first().map_or("", String::as_str), folder, None);
     command.args(words.iter().skip(1));
+    command
+}
+
+/// The `nightward` that was installed with this program.
+pub fn nightward() -> Command {
+    let ours = std::env::current_exe().ok();
+    let beside = ours.map(|ours| ours.with_file_name("nightward").with_extension(std::env::consts::EXE_EXTENSION));
+    let mut command = Command::new(beside.filter(|program| program.is_file()).unwrap_or("nightward".into()));
+    command.env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
     command
 }
 
@@ -89,6 +98,8 @@ impl Night<'_> {
             stderr: format!("could not start {}: {error}", command.get_program().display()),
             elapsed: started.elapsed(),
         });
+        let finished =
+            Finished { stdout: uncolored(&finished.stdout), stderr: uncolored(&finished.stderr), ..finished };
         if let Ok(paths) = files::read_text(&strays) {
             return Err(Error::new(format!(
                 "the tests load the project's code from outside the worktree:\n{}",
@@ -135,6 +146,14 @@ impl Night<'_> {
     }
 
     pub(super) fn ask(&mut self, turn: &mut Turn, agent: &Agent, prompt: &Prompt) -> Result<Answer> {
+        let (calls, answer) = (turn.calls, self.ask_through_outages(turn, agent, prompt)?);
+        if turn.calls > calls {
+            self.stop_if_idle_again(turn, agent, answer.as_ref().err().map(String::as_str))?;
+        }
+        Ok(answer)
+    }
+
+    pub(super) fn ask_through_outages(&mut self, turn: &mut Turn, agent: &Agent, prompt: &Prompt) -> Result<Answer> {
         let (text, shortened) = match prompt.fit(self.config.pipeline.max_prompt_chars) {
             Ok(fitted) => fitted,
             Err(problem) => return Ok(Err(problem)),
@@ -156,7 +175,7 @@ impl Night<'_> {
                 Err(Trouble::Denied(problem)) => {
                     return Err(Error::new(format!("{} cannot be asked: {problem}", agent.id)));
                 }
-                Err(Trouble::Outage(problem)) => problem,
+                Err(Trouble::Outage(problem) | Trouble::TimedOut(problem)) => problem,
             };
             if outages == self.config.pipeline.outage_retries {
                 return Err(Error::new(format!("{} is not available: {problem}", agent.id)));
@@ -178,11 +197,9 @@ impl Night<'_> {
     }
 
     fn call(&mut self, turn: &mut Turn, agent: &Agent, prompt: &str) -> Result<std::result::Result<String, Trouble>> {
-        let budget = &self.config.budget;
-        spent("max_tokens", self.state.usage.reported_tokens() as f64, budget.max_tokens.map(|limit| limit as f64))?;
-        spent("max_cost_usd", self.state.usage.cost_usd, budget.max_cost_usd)?;
         turn.calls += 1;
         let stem = format!("tasks/{}/calls/{:02}-{}", turn.task.id, turn.calls, turn.stage_id);
+        self.begin_call(turn, agent, prompt, &stem)?;
         self.artifacts.write(&format!("{stem}.prompt.md"), prompt)?;
         let started = Instant::now();
         let root = self.workspace.root.clone();
@@ -198,14 +215,15 @@ impl Night<'_> {
                 let nightward_models::Answer { text, tokens, written } = self.ask_model(model, prompt)?;
                 let ending =
                     text.as_ref().map_or_else(|trouble| format!("failed: {}", trouble.text()), |_| "answered".into());
-                (Reply { text, tokens, cost: None }, format!("{ending}\n\n{written}"))
+                let is_cut_off = matches!(text, Err(Trouble::TimedOut(_)));
+                (Reply { text, tokens, cost: None, is_cut_off }, format!("{ending}\n\n{written}"))
             }
         };
         self.artifacts.write(
             &format!("{stem}.reply.txt"),
             &format!("after {:.1} s, {} {transcript}", started.elapsed().as_secs_f64(), agent.id),
         )?;
-        self.account(turn, agent, &reply)?;
+        self.end_call(agent, &reply)?;
         Ok(reply.text)
     }
 
@@ -221,37 +239,5 @@ impl Night<'_> {
                 Err(error) => return Err(Error::new(error)),
             }
         }
-    }
-
-    fn account(&mut self, turn: &Turn, agent: &Agent, reply: &Reply) -> Result<()> {
-        if reply.tokens.is_none() && matches!(reply.text, Err(Trouble::Outage(_) | Trouble::Denied(_))) {
-            return Ok(());
-        }
-        let priced = reply
-            .tokens
-            .zip(agent.prices)
-            .map(|(tokens, prices)| (tokens.0 as f64 * prices.0 + tokens.1 as f64 * prices.1) / 1e6);
-        let (budget, cost) = (&self.config.budget, reply.cost.or(priced));
-        for (key, is_blind) in [
-            ("max_tokens", budget.max_tokens.is_some() && reply.tokens.is_none()),
-            ("max_cost_usd", budget.max_cost_usd.is_some() && cost.is_none()),
-        ] {
-            if is_blind {
-                self.warn_once(format!(
-                    "`budget.{key}` cannot count {}: its usage or its prices are unknown",
-                    agent.id
-                ));
-            }
-        }
-        self.state.usage.add_call(reply.tokens, cost);
-        let stage = self.config.stages.iter().find(|stage| stage.id == turn.stage_id);
-        let judges = stage.is_some_and(|stage| matches!(stage.work, Work::Review | Work::Evaluate));
-        match self.attempt() {
-            Some(attempt) if judges => &mut attempt.evaluator,
-            Some(attempt) => &mut attempt.builder,
-            None => &mut self.state.planning.builder,
-        }
-        .add_call(reply.tokens, cost);
-        self.save()
     }
 }

@@ -27,11 +27,11 @@ impl Night<'_> {
         let feedback = turn.retry_notes.last().map(|note| format!("{note}\n")).unwrap_or_default();
         files::write(&self.workspace.root.join(FEEDBACK), &feedback)?;
         let prompt = Prompt::opening_with(&agent.system_prompt).whole("The Feature", &turn.task.text);
-        let answer = self.ask(
-            turn,
-            agent,
-            &if feedback.is_empty() { prompt } else { prompt.shortenable("Feedback", feedback) },
-        )?;
+        let prompt = if feedback.is_empty() { prompt } else { prompt.shortenable("Feedback", feedback) };
+        let answer = self.ask_through_outages(turn, agent, &prompt)?;
+        if let Err(problem) = &answer {
+            self.stop_if_idle_again(turn, agent, Some(problem))?;
+        }
         turn.built = self.workspace.snapshot()?;
         self.drop_ignored(turn)?;
         let reply = match answer {
@@ -39,13 +39,17 @@ impl Night<'_> {
             Err(problem) => return Ok(Outcome::fail(problem)),
         };
         let review = Review::read(&reply);
-        Ok(if review.status == Some(Status::Escalate) {
+        let outcome = if review.status == Some(Status::Escalate) {
             Outcome::new(Status::Escalate, review.reason.unwrap_or_default(), reply)
         } else if self.changed_paths(turn)?.iter().all(|path| files::name(path) == PROGRESS) {
             Outcome::new(Status::Fail, "the builder changed nothing", reply)
         } else {
             Outcome::pass(reply)
-        })
+        };
+        // A program may say that it is logged out, and still exit 0.
+        let failure = format!("{}. {}", outcome.reason, outcome.output.trim());
+        self.stop_if_idle_again(turn, agent, Some(failure.trim()).filter(|_| outcome.status == Status::Fail))?;
+        Ok(outcome)
     }
 
     /// A pass must not rest on a file that the commit leaves out.

@@ -3,9 +3,9 @@
 //! Invariant: missing evidence never passes, and nothing here marks or approves a change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::Command;
 use std::time::Duration;
 
+use nightshift_text::queue::Task;
 use nightward_process::Ending;
 use nightward_runtime::inspect::{Absence, Change, ChangeKind, Selection};
 use nightward_runtime::types::Page;
@@ -13,13 +13,19 @@ use nightward_runtime::{Detail, Inspection, Observer, Watching};
 use nightward_text::NameGlob;
 
 use super::Night;
-use super::calls::Launch;
+use super::calls::{Launch, nightward};
 use super::routing::{Outcome, Turn};
 use crate::error::{Error, Result};
-use crate::record::{Carried, State, Status, cut, runs, tail};
+use crate::record::{Carried, State, Status, TaskState, cut, runs, tail};
 
 const TIMEOUT: Duration = Duration::from_secs(3600);
 const MOST_NAMED: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    AllTests,
+    ReachedByTheTask,
+}
 
 struct Reading {
     project: Observer,
@@ -52,16 +58,16 @@ fn some_of<'n>(names: impl ExactSizeIterator<Item = &'n String>) -> String {
 
 impl Night<'_> {
     /// The tests' output, and the verdict or why there is none.
-    fn read_gate(&mut self, turn: &Turn) -> Result<(String, std::result::Result<Reading, String>)> {
+    fn read_gate(&mut self, turn: &mut Turn, extent: Extent) -> Result<(String, std::result::Result<Reading, String>)> {
         let project = Observer::locate(&self.workspace.root, None)?;
         if !project.store().is_dir() {
             return Err(Error::new("the gate's store is not in the worktree").hint("commit .nightward"));
         }
-        let beside = std::env::current_exe()
-            .ok()
-            .map(|ours| ours.with_file_name("nightward").with_extension(std::env::consts::EXE_EXTENSION));
-        let mut command = Command::new(beside.filter(|program| program.is_file()).unwrap_or("nightward".into()));
-        command.arg("run").env_remove("NIGHTWARD_JUDGE").env("NO_COLOR", "1");
+        let mut command = nightward();
+        command.arg("run");
+        if extent == Extent::ReachedByTheTask {
+            command.arg("--changed").args(self.start_commit(turn).map(|commit| format!("--from={commit}")));
+        }
         let finished = self.run(turn, Launch { runs_tests: true, is_gate: true, ..Launch::new(command, TIMEOUT) })?;
         let output = finished.stdout + &finished.stderr;
         if !matches!(finished.ending, Ending::Exited(0 | 1)) {
@@ -90,7 +96,7 @@ impl Night<'_> {
         }
         self.artifacts.log("reading the gate before the first task");
         turn.stage_id = "gate".into();
-        let (output, reading) = self.read_gate(turn)?;
+        let (output, reading) = self.read_gate(turn, Extent::AllTests)?;
         self.artifacts.write("gate-before.txt", &output)?;
         let reading = reading.map_err(|problem| {
             Error::new(format!("the gate gives no verdict before any task: {problem}\n{}", tail(&output, 15)))
@@ -115,9 +121,35 @@ impl Night<'_> {
         self.save()
     }
 
+    /// The tasks ran only the tests that they could reach. This runs all, on the code that the night leaves.
+    pub(super) fn read_gate_after_the_night(&mut self) -> Result<()> {
+        let has_edits = self.state.tasks.iter().any(|task| task.state == TaskState::Complete || task.left_edit);
+        if !self.config.has_gate() || !has_edits {
+            return Ok(());
+        }
+        self.artifacts.log("reading the gate after the last task");
+        let mut turn = self.begin_turn(&Task::default())?;
+        turn.stage_id = "gate".into();
+        let (output, reading) = self.read_gate(&mut turn, Extent::AllTests)?;
+        self.artifacts.write("gate-after.txt", &output)?;
+        let problem = match reading {
+            Err(problem) => Some(problem),
+            Ok(reading) => {
+                let State { awaiting_review, unallowed, .. } = &self.state;
+                let is_unallowed = |change: &&Change| awaiting_review.iter().all(|known| known.token != change.token);
+                let by = |name: &str| unallowed.iter().find(|known| known.name == name)?.task.clone();
+                let found = reading.changes.iter().filter(is_unallowed).map(|change| carry(change, by(&change.name)));
+                self.state.unallowed = found.collect();
+                if reading.gaps.is_empty() { self.no_longer_run(&reading) } else { Some(some_of(reading.gaps.iter())) }
+            }
+        };
+        self.state.last_gate_problem = problem.map(|problem| self.artifacts.secrets.mask(&problem));
+        Ok(())
+    }
+
     pub(super) fn gate(&mut self, turn: &mut Turn) -> Result<Outcome> {
-        turn.carried = None;
-        let (output, reading) = self.read_gate(turn)?;
+        (turn.carried, turn.unallowed) = (None, Vec::new());
+        let (output, reading) = self.read_gate(turn, Extent::ReachedByTheTask)?;
         let outcome = match reading {
             Err(problem) => Outcome::new(Status::Fail, problem, output),
             Ok(reading) if !reading.gaps.is_empty() => Outcome::new(Status::Fail, some_of(reading.gaps.iter()), output),
@@ -140,19 +172,23 @@ impl Night<'_> {
         }
     }
 
+    fn no_longer_run(&self, reading: &Reading) -> Option<String> {
+        let is_new = |name: &&String| self.state.skipped_before.iter().all(|before| !before.contains(*name));
+        let skipped: Vec<_> = reading.skipped.iter().filter(is_new).collect();
+        if skipped.is_empty() {
+            return None;
+        }
+        Some(format!("these behaviors are no longer run: {}", some_of(skipped.into_iter())))
+    }
+
     fn weigh(&self, turn: &mut Turn, mut reading: Reading) -> Result<Outcome> {
-        let skipped: Vec<_> = reading
-            .skipped
-            .iter()
-            .filter(|name| self.state.skipped_before.iter().all(|it| !it.contains(*name)))
-            .collect();
-        if !skipped.is_empty() {
-            return Ok(Outcome::fail(format!("these behaviors are no longer run: {}", some_of(skipped.into_iter()))));
+        if let Some(problem) = self.no_longer_run(&reading) {
+            return Ok(Outcome::fail(problem));
         }
         let globs: Vec<_> = turn.task.changes_behaviors.iter().map(|glob| (glob, NameGlob::shell(glob))).collect();
         let is_named = |name: &str| globs.iter().any(|(text, glob)| *text == name || glob.matches(name));
         let mut earlier: BTreeMap<_, _> = self.state.awaiting_review.iter().map(|it| (&it.name, it)).collect();
-        let (mut carried, mut blamed) = (Vec::new(), Vec::new());
+        let mut carried = Vec::new();
         for change in &reading.changes {
             let known = earlier.remove(&change.name);
             let is_allowed = is_named(&change.name) || (change.kind == ChangeKind::New && known.is_none());
@@ -161,9 +197,10 @@ impl Night<'_> {
                 _ if is_allowed && change.kind != ChangeKind::Policy && change.rejection.is_none() => {
                     carried.push(carry(change, Some(turn.task.id.clone())));
                 }
-                _ => blamed.push(change.name.clone()),
+                _ => turn.unallowed.push(carry(change, Some(turn.task.id.clone()))),
             }
         }
+        let blamed: Vec<_> = turn.unallowed.iter().map(|change| change.name.clone()).collect();
         // To undo an earlier task's change is to move a behavior too. One from before the night may be repaired.
         let undone: Vec<_> = earlier
             .into_values()

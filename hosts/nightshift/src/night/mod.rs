@@ -1,14 +1,17 @@
 //! One run: it takes tasks from the queue until none is left, or until something stops the night.
 
+mod accounting;
 mod calls;
+mod comparing;
 mod feature_stages;
 mod gate;
+mod idle;
 mod opening;
 mod routing;
 mod settling;
 mod stages;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -42,6 +45,8 @@ struct Night<'a> {
     /// How many programs have been run.
     launches: usize,
     warned: BTreeSet<String>,
+    /// By agent.
+    idle_failures: BTreeMap<String, idle::IdleFailure>,
 }
 
 impl Night<'_> {
@@ -59,11 +64,16 @@ impl Night<'_> {
                 self.push();
             }
         }
+        self.read_gate_after_the_night()?;
         self.record_blocked()
     }
 
     fn queue(&self) -> Result<Queue> {
-        self.config.read_queue(&self.workspace.root)
+        let mut queue = self.config.read_queue(&self.workspace.root)?;
+        for text in queue.tasks.iter_mut().flat_map(|task| [&mut task.title, &mut task.category]) {
+            *text = self.artifacts.secrets.mask(text);
+        }
+        Ok(queue)
     }
 
     fn takes_all(&self) -> bool {
@@ -76,8 +86,10 @@ impl Night<'_> {
         let goes_on = |last: &TaskRecord| {
             self.takes_all() && (last.state != TaskState::Failed || self.config.pipeline.continue_on_task_failure)
         };
+        if let Some(unfinished) = self.state.tasks.iter().find(|task| task.state == TaskState::Running) {
+            return Ok(queue.find(&unfinished.id).cloned());
+        }
         let task = match (last, &self.state.choices.task) {
-            (Some(last), _) if last.state == TaskState::Running => queue.find(&last.id),
             (Some(last), _) if !goes_on(last) => None,
             (_, Some(named)) => queue.find(named).filter(|task| !task.is_done),
             _ => queue.ready().find(|task| self.state.task(&task.id).is_none()),
@@ -108,15 +120,8 @@ impl Night<'_> {
         else {
             return;
         };
-        match git.ask(&[
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--",
-            remote,
-            &format!("{}:refs/heads/{branch}", self.state.head),
-        ]) {
-            Ok(_) => self.artifacts.log(format!("pushed {branch} to {remote}")),
+        match git.push(remote, &self.state.head, branch) {
+            Ok(()) => self.artifacts.log(format!("pushed {branch} to {remote}")),
             Err(error) => self.artifacts.warn(format!("{branch} was not pushed: {}", error.message)),
         }
     }
@@ -139,27 +144,25 @@ impl Night<'_> {
         }
     }
 
+    /// Writes the state, and the metrics and the report with it, so that they agree after a kill too.
     fn save(&mut self) -> Result<()> {
         self.state.seconds = self.elapsed();
-        self.state.write(&self.artifacts.run_folder)
-    }
-
-    fn publish(&mut self) -> Result<()> {
-        self.save()?;
+        self.state.sum_calls();
+        self.state.write(&self.artifacts.run_folder)?;
         let queue = self.queue();
         let waiting = queue.as_ref().map(|queue| self.waiting(queue)).unwrap_or_default();
         self.artifacts.write("metrics.json", &metrics::of(&self.state, &waiting, &Default::default()))?;
         self.artifacts.write("run-summary.md", &report::morning(&self.state))
     }
 
-    /// Returns whether every task that was taken is done.
+    /// Returns whether every task that was taken is done, and nothing else has moved.
     fn close(mut self, outcome: Result<()>) -> Result<bool> {
         self.state.state = if outcome.is_ok() { Phase::Finished } else { Phase::Stopped };
         self.state.stopped_because =
             outcome.as_ref().err().map(|error| self.artifacts.secrets.mask(&error.to_string()));
         self.state.finished_at = Some(nightward_runtime::now());
         self.push();
-        self.publish()?;
+        self.save()?;
         self.artifacts.log(format!("the run's artifacts are in {}", self.artifacts.run_folder.display()));
         say(format!("\n{}", report::morning(&self.state)));
         if let Some(why) = self.state.stopped_because {
@@ -169,7 +172,8 @@ impl Night<'_> {
             .remove()
             .and_then(|()| files::remove(&self.state.scratch))
             .unwrap_or_else(|error| self.artifacts.warn(error.message));
-        Ok(self.state.tasks.iter().all(|task| task.state.is_success()))
+        let is_gate_content = self.state.unallowed.is_empty() && self.state.last_gate_problem.is_none();
+        Ok(is_gate_content && self.state.tasks.iter().all(|task| task.state.is_success()))
     }
 }
 

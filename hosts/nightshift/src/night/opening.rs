@@ -10,7 +10,7 @@ use super::calls::Launch;
 use super::{IS_INTERRUPTED, Night};
 use crate::args::{Choices, Run};
 use crate::config::Config;
-use crate::error::{Error, Result, warn};
+use crate::error::{Error, Result, say, warn};
 use crate::guard::{Breach, Guard};
 use crate::patch::Patch;
 use crate::record::SECRET_FILES;
@@ -44,6 +44,10 @@ pub fn run(args: Run) -> Result<bool> {
     } else {
         config = Config::load(&args.place, &args.choices)?.ready_to_run()?;
         (state, breaches) = (begin(&config, args.choices)?, Vec::new());
+        if !has_work(&config, &state.choices)? {
+            say(format!("there is nothing to do in {}, so no run was started", config.queue_file));
+            return Ok(true);
+        }
         _lock = Artifacts::lock(&config.artifacts())?;
         if let Some(last) = runs(&config.artifacts()).first().and_then(|last| State::read(last).ok()) {
             // An agent of a killed run must not go on working beside this one.
@@ -73,9 +77,18 @@ pub fn run(args: Run) -> Result<bool> {
         breaches: Vec::new(),
         launches: 0,
         warned: Default::default(),
+        idle_failures: Default::default(),
     };
-    let outcome = night.record_breaches(breaches).and_then(|()| night.work());
+    let outcome = night.record_breaches(breaches).and_then(|()| night.save()).and_then(|()| night.work());
     night.close(outcome)
+}
+
+fn has_work(config: &Config, choices: &Choices) -> Result<bool> {
+    let queue = config.read_queue(&config.root)?;
+    Ok(match &choices.task {
+        Some(id) => queue.find(id).is_some_and(|task| !task.is_done),
+        None => queue.tasks.iter().any(|task| task.is_pending()),
+    })
 }
 
 /// Refuses what cannot work, before anything is written.

@@ -12,7 +12,7 @@ use regex::Regex;
 
 use super::Night;
 use crate::config::{Limits, Stage, Work};
-use crate::error::Result;
+use crate::error::{Result, uncolored};
 use crate::patch::Patch;
 use crate::record::{Attempt, Carried, StageRecord, Status, TaskState, cut, tail};
 
@@ -31,6 +31,8 @@ pub struct Turn {
     /// The git trees of the task's start, and of what the builder last left.
     pub start: Option<String>,
     pub built: Option<String>,
+    /// `start` as a commit, once one was needed.
+    pub start_commit: Option<String>,
     pub ignored_at_start: BTreeSet<String>,
     pub chart: String,
     /// The last output of each stage, in the order in which they ran.
@@ -46,6 +48,8 @@ pub struct Turn {
     pub gated: Option<(Option<String>, usize)>,
     /// What will await review if the task completes.
     pub carried: Option<Vec<Carried>>,
+    /// What the gate last held against it.
+    pub unallowed: Vec<Carried>,
 }
 
 pub struct Outcome {
@@ -81,7 +85,11 @@ impl Night<'_> {
 
     /// How the task ends, and why.
     pub(super) fn route(&mut self, turn: &mut Turn) -> Result<(TaskState, Option<String>)> {
-        let (stages, pipeline) = (&self.config.stages, &self.config.pipeline);
+        let (mut stages, pipeline) = (Vec::from_iter(&self.config.stages), &self.config.pipeline);
+        let (position, comparing) = super::comparing::stage(self.config);
+        if turn.task.keeps_behavior {
+            stages.insert(position, &comparing);
+        }
         let (mut at, mut unpassed, mut signatures, mut passes_back) = (0, BTreeMap::new(), Vec::new(), 0);
         let failed = |reason: String| Ok((TaskState::Failed, Some(reason)));
         while let Some(stage) = stages.get(at) {
@@ -101,7 +109,7 @@ impl Night<'_> {
                 return Ok((TaskState::Parked, Some(reason)));
             }
             unpassed.insert(at, reason.clone());
-            let shown = tail(outcome.output.trim_end(), self.feedback_lines(stage));
+            let shown = tail(uncolored(&outcome.output).trim_end(), self.feedback_lines(stage));
             let note = self.artifacts.secrets.mask(format!("{reason}\n\n{shown}").trim_end());
             signatures.push(NOISE.replace_all(&note, "").into_owned());
             let is_features = self.config.feature_loop.is_some();
@@ -132,6 +140,10 @@ impl Night<'_> {
         {
             return failed(format!("{}: {reason}", gate.id));
         }
+        if unpassed.is_empty() && !turn.task.keeps_behavior && self.config.compare.enabled {
+            turn.stage_id.clone_from(&comparing.id);
+            self.compare(turn)?;
+        }
         Ok(match unpassed.into_values().next() {
             Some(reason) => (TaskState::Failed, Some(reason)),
             None if turn.patch.is_some() => (TaskState::Proposed, None),
@@ -155,7 +167,7 @@ impl Night<'_> {
             outcome = Outcome::fail(reason);
             self.attempt().into_iter().for_each(|attempt| attempt.score = None);
         }
-        outcome.reason = cut(&self.artifacts.secrets.mask(&outcome.reason), 4000);
+        outcome.reason = cut(&self.artifacts.secrets.mask(&uncolored(&outcome.reason)), 4000);
         let file = output_name(stage, turn.retries);
         let saved = if outcome.output.is_empty() { &outcome.reason } else { &outcome.output };
         self.artifacts.write(&format!("tasks/{}/{file}", turn.task.id), saved)?;

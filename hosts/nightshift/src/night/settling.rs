@@ -2,6 +2,8 @@
 //!
 //! Invariant: the state is saved before a mark or a branch is, so a kill at any point repeats or loses nothing.
 
+use std::collections::BTreeSet;
+
 use nightshift_text::queue::Task;
 use nightshift_text::without_bom;
 
@@ -11,7 +13,8 @@ use super::opening::journal;
 use super::routing::Turn;
 use crate::error::Result;
 use crate::guard::Scope;
-use crate::record::{Attempt, TaskRecord, TaskState, Usage, metrics, report};
+use crate::patch::Patch;
+use crate::record::{Attempt, INTERRUPTED, TaskRecord, TaskState, metrics, report};
 use nightward_worktree::files;
 
 const SUBJECT_CHARS: usize = 60;
@@ -32,17 +35,19 @@ impl Night<'_> {
     }
 
     pub(super) fn take(&mut self, task: &Task) -> Result<()> {
-        let interrupted = self.state.tasks.pop_if(|last| last.state == TaskState::Running).unwrap_or_default();
-        let spent = |by: fn(&Attempt) -> Usage| interrupted.attempts.iter().map(by).fold(Usage::default(), Usage::plus);
-        let first =
-            Attempt { builder: spent(|it| it.builder), evaluator: spent(|it| it.evaluator), ..Attempt::default() };
-        self.state.tasks.push(TaskRecord {
+        let mut record = TaskRecord {
             started_at: Some(nightward_runtime::now()),
-            tampering: interrupted.tampering,
-            attempts: vec![first],
+            attempts: vec![Attempt::default()],
             ..TaskRecord::of(task)
-        });
-        self.publish()?;
+        };
+        if let Some(position) = self.state.tasks.iter().position(|earlier| earlier.id == task.id) {
+            let interrupted = self.state.tasks.remove(position);
+            record.attempts[0].seconds = interrupted.attempts.iter().map(|attempt| attempt.seconds).sum();
+            (record.tampering, record.interruptions) = (interrupted.tampering, interrupted.interruptions + 1);
+            self.set_aside(&record)?;
+        }
+        self.state.tasks.push(record);
+        self.save()?;
         self.artifacts.log(format!("{}: {}", task.id, task.title));
         let mut turn = self.begin_turn(task)?;
         self.keep(task, "task.md", &task.text)?;
@@ -63,6 +68,17 @@ impl Night<'_> {
         }
     }
 
+    /// Keeps the files and the calls of a task that starts over.
+    fn set_aside(&mut self, record: &TaskRecord) -> Result<()> {
+        let folder = format!("{INTERRUPTED}{}", record.interruptions);
+        self.artifacts.set_aside(&record.id, &folder)?;
+        let [before, now] = [String::new(), folder + "/"].map(|inner| format!("tasks/{}/{inner}calls/", record.id));
+        for call in self.state.calls.iter_mut().filter(|call| call.task.as_ref() == Some(&record.id)) {
+            (call.attempt, call.files) = (1, call.files.replacen(&before, &now, 1));
+        }
+        Ok(())
+    }
+
     fn keep(&self, task: &Task, file: &str, text: &str) -> Result<()> {
         self.artifacts.write(&format!("tasks/{}/{file}", task.id), text)
     }
@@ -79,15 +95,21 @@ impl Night<'_> {
         let end = self.keep_diff(&turn)?;
         self.keep(task, "git-status-after.txt", &self.workspace.status())?;
         self.keep(task, "context-out.md", &turn.context_updates.join("\n"))?;
-        let counts = if is_complete && end.is_some() {
-            self.changes(&turn, end.as_deref(), &["--numstat"])?
-        } else {
-            String::new()
-        };
-        let lines_added = counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum();
+        if let Some(patch) = turn.patch.as_ref().filter(|_| state == TaskState::Proposed) {
+            self.keep(
+                task,
+                "diff.patch",
+                &(self.changes(&turn, end.as_deref(), &["--patch", "--binary"])? + &patch.text()),
+            )?;
+        }
+        let lines_added = if is_complete { self.lines_added(&turn, end.as_deref())? } else { 0 };
+        let lines_unknown = is_complete && end.is_none() && turn.applied.is_empty();
+        let has_edited = end != turn.start || !turn.applied.is_empty() || !turn.unallowed.is_empty();
+        let left_edit = !self.workspace.is_worktree() && !state.is_success() && has_edited;
         let unsettled = self.state.tasks.pop().unwrap_or_default();
         let finished_at = Some(nightward_runtime::now());
-        let record = TaskRecord { state, reason, lines_added, finished_at, ..unsettled.clone() };
+        let record =
+            TaskRecord { state, reason, lines_added, lines_unknown, left_edit, finished_at, ..unsettled.clone() };
         self.state.tasks.push(record.clone());
         if self.workspace.is_worktree() {
             let tree = end.filter(|_| is_complete).unwrap_or(self.state.tree.clone());
@@ -97,6 +119,12 @@ impl Night<'_> {
         }
         if let Some(carried) = turn.carried.filter(|_| is_complete) {
             self.state.awaiting_review = carried;
+        }
+        if is_complete {
+            self.idle_failures.clear();
+        } else if left_edit {
+            let known: BTreeSet<_> = self.state.unallowed.iter().map(|change| change.name.clone()).collect();
+            self.state.unallowed.extend(turn.unallowed.into_iter().filter(|change| !known.contains(&change.name)));
         }
         self.save()?;
         if self.workspace.is_worktree() {
@@ -112,7 +140,15 @@ impl Night<'_> {
             self.keep(task, "final-notes.md", &account)?;
         }
         self.artifacts.log(format!("{}: {}", task.id, state.name()));
-        self.publish()
+        self.save()
+    }
+
+    fn lines_added(&self, turn: &Turn, end: Option<&str>) -> Result<u64> {
+        if end.is_none() {
+            return Ok(Patch::sum(&turn.applied).lines_added());
+        }
+        let counts = self.changes(turn, end, &["--numstat"])?;
+        Ok(counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum())
     }
 
     pub(super) fn mark(&self, id: &str, is_done: bool) -> Result<()> {

@@ -27,6 +27,7 @@ impl Night<'_> {
             (Work::Summarize, _) => Outcome::pass(self.state.tasks.last().map(report::task).unwrap_or_default()),
             (Work::Commands(commands), _) => self.run_commands(turn, commands)?,
             (Work::Gate, _) => self.gate(turn)?,
+            (Work::Compare, _) => self.require_same_behavior(turn)?,
             (Work::Normalize, agent) => self.normalize(turn, agent)?,
             (Work::Validate(limits), _) => {
                 turn.limits = limits.clone();

@@ -99,6 +99,10 @@ impl Patch {
         self.0.keys().map(String::as_str)
     }
 
+    pub fn lines_added(&self) -> u64 {
+        self.count(ChangeTag::Insert) as u64
+    }
+
     fn count(&self, tag: ChangeTag) -> usize {
         self.0.values().map(|edit| edit.diff().iter_all_changes().filter(|change| change.tag() == tag).count()).sum()
     }

@@ -14,6 +14,7 @@ use nightward_worktree::files;
 
 /// The queue and the prompts may live here too, so only what a run writes is listed.
 const GITIGNORE: &str = "# Written by nightshift.\n/.gitignore\n/nightshift.lock\n/nightshift.log\n/project-context.md\n/project-context-chart.md\n/runs/\n";
+pub const INTERRUPTED: &str = "interrupted-";
 const LOCK: &str = "nightshift.lock";
 
 /// The folders of the runs, newest first.
@@ -64,6 +65,20 @@ impl Artifacts {
     /// `path` is from the run's folder.
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
         Ok(files::write(&self.run_folder.join(path), self.secrets.mask(text))?)
+    }
+
+    /// Moves what a task has written into a folder of its own, before the task starts over.
+    pub fn set_aside(&self, task: &str, into: &str) -> Result<()> {
+        let folder = self.run_folder.join("tasks").join(task);
+        fs::create_dir_all(folder.join(into)).could_not("keep the files of an interrupted task")?;
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().display().to_string();
+            // The log has told the user where the copies in `undone` are.
+            if !name.starts_with(INTERRUPTED) && name != "undone" {
+                fs::rename(entry.path(), folder.join(into).join(&name)).could_not(format!("move {name} to {into}"))?;
+            }
+        }
+        Ok(())
     }
 
     fn append(&self, text: &str) {

@@ -1,15 +1,19 @@
 //! What a night leaves behind: its state, its artifacts, its metrics and its report.
 
 mod artifacts;
+mod comparison;
+mod ledger;
 pub mod metrics;
 pub mod report;
 mod secrets;
 mod state;
 
-pub use artifacts::{Artifacts, is_live, runs};
+pub use artifacts::{Artifacts, INTERRUPTED, is_live, runs};
+pub use comparison::{Comparison, Conclusion};
+pub use ledger::{Call, Role, Usage};
 pub use nightshift_text::reply::Status;
 pub use secrets::{MASK, SECRET_FILES, Secrets, is_secret_file};
-pub use state::{Attempt, Carried, Phase, StageRecord, State, TaskRecord, TaskState, Usage};
+pub use state::{Attempt, Carried, Phase, StageRecord, State, TaskRecord, TaskState};
 
 pub fn cut(text: &str, chars: usize) -> String {
     text.char_indices().nth(chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))

@@ -1,6 +1,8 @@
 //! The morning report, and the account of one task. Both are markdown that also reads well in a terminal.
 
-use super::{Phase, State, TaskRecord, TaskState, Usage, cut};
+use std::collections::BTreeMap;
+
+use super::{Carried, Phase, State, TaskRecord, TaskState, Usage, cut};
 
 const MOST_BEHAVIORS: usize = 100;
 
@@ -21,7 +23,7 @@ fn cost(usage: &Usage, seconds: f64) -> [String; 3] {
     let known = |sum: String, unreported: u32| match unreported {
         0 => sum,
         all if all == usage.calls => "unknown".into(),
-        some => format!("{sum}, and unknown for {some} of the calls"),
+        some => format!("at least {sum}, and unknown for {some} of the calls"),
     };
     let tokens = format!("{} in, {} out", usage.input_tokens, usage.output_tokens);
     [
@@ -36,13 +38,64 @@ fn cost(usage: &Usage, seconds: f64) -> [String; 3] {
     ]
 }
 
+fn estimate(usage: &Usage) -> Option<String> {
+    let cost = usage.cost().map(|cost| format!(" and ${cost:.2}")).unwrap_or_default();
+    let (tokens, calls) = (usage.reported_tokens(), usage.calls);
+    if calls == 0 {
+        return None;
+    }
+    Some(format!("a budget also counts an estimate of {tokens} tokens{cost}, as {calls} of the calls did not end"))
+}
+
+fn unallowed(state: &State) -> Vec<String> {
+    let line = |change: &Carried| {
+        let origin = match &change.task {
+            Some(task) => format!("by task {task}, which is not done. Its edit is still there"),
+            None => "found by the last full run of the gate".into(),
+        };
+        format!("{} {}, {origin}", change.kind, quoted(&change.name))
+    };
+    let rest = state.unallowed.len().checked_sub(MOST_BEHAVIORS + 1).map(|rest| format!("and {} more", rest + 1));
+    state.unallowed.iter().take(MOST_BEHAVIORS).map(line).chain(rest).collect()
+}
+
+/// What `compare` says of the edits that were kept.
+fn comparisons(state: &State) -> String {
+    let (mut inputs, mut unreached, mut unchecked) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for task in state.tasks.iter().filter(|task| task.state != TaskState::Running) {
+        let (id, Some(comparison)) = (&task.id, &task.comparison) else { continue };
+        if let Some(why) = comparison.why_unchecked() {
+            unchecked.entry(why).or_default().push(id.as_str());
+        }
+        if !task.state.is_success() {
+            continue;
+        }
+        inputs.extend(comparison.differences.iter().map(|it| {
+            let place = quoted(&format!("{}:{}", it.file, it.line));
+            format!("{id}: {}: before {}, now {} ({place})", quoted(&it.call), quoted(&it.before), quoted(&it.now))
+        }));
+        for lines in comparison.unreached.chunk_by(|one, next| one.file == next.file) {
+            let numbers: Vec<_> = lines.iter().map(|place| place.line.to_string()).collect();
+            unreached.push(format!("{id}: {}", quoted(&format!("{}:{}", lines[0].file, numbers.join(", ")))));
+        }
+        if comparison.left_out > 0 {
+            inputs.push(format!("{id}: {} more inputs and lines are in tasks/{id}/compare.json", comparison.left_out));
+        }
+    }
+    let unchecked = unchecked.into_iter().map(|(why, ids)| format!("{}: {}", ids.join(", "), quoted(why)));
+    section("Inputs that give another result now", inputs)
+        + &section("Changed lines that nothing ran", unreached)
+        + &section("Unchecked, since compare could not tell", unchecked)
+}
+
 pub fn morning(state: &State) -> String {
     let tasks = |wanted: TaskState| state.tasks.iter().filter(move |task| task.state == wanted);
     let line = |task: &TaskRecord| {
         let commit =
             task.commit.as_deref().filter(|_| task.state == TaskState::Complete).and_then(|commit| commit.get(..8));
         let more = commit.map(str::to_owned).into_iter().chain(task.reason.as_deref().map(quoted));
-        more.fold(format!("{} {}", task.id, quoted(&task.title)), |line, part| format!("{line}: {part}"))
+        let line = more.fold(format!("{} {}", task.id, quoted(&task.title)), |line, part| format!("{line}: {part}"));
+        if task.left_edit { line + ". Its edit is still there." } else { line }
     };
     let mut text = format!("# Run {} of {}\n\n", state.id, quoted(&state.project));
     text += &format!(
@@ -78,7 +131,10 @@ pub fn morning(state: &State) -> String {
     if !state.awaiting_review.is_empty() {
         text += "\nWith this work checked out, a person sees them with `nightward run` and `nightward review`.\n";
     }
-    text += &section("Cost", cost(&state.usage, state.seconds));
+    text += &section("Behavior changes that no task was allowed to make", unallowed(state));
+    text += &section("The last full run of the gate is incomplete", state.last_gate_problem.as_deref().map(quoted));
+    text += &comparisons(state);
+    text += &section("Cost", cost(&state.usage, state.seconds).into_iter().chain(estimate(&state.estimated())));
     text + &section("Experiment", state.experiment.iter().map(|it| quoted(it)))
 }
 

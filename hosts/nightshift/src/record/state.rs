@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use nightshift_text::queue::Task;
 use nightshift_text::reply::Status;
-use nightward_models::Tokens;
 use serde::{Deserialize, Serialize};
 
+use super::{Call, Comparison, Usage};
 use crate::args::Choices;
 use crate::error::{Error, Result};
 use nightward_worktree::files;
@@ -46,54 +46,6 @@ impl TaskState {
     }
 }
 
-/// The sums cover only the calls that reported them.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Usage {
-    pub calls: u32,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub cost_usd: f64,
-    pub calls_without_tokens: u32,
-    pub calls_without_cost: u32,
-}
-
-impl Usage {
-    pub fn add_call(&mut self, tokens: Tokens, cost: Option<f64>) {
-        let (input_tokens, output_tokens) = tokens.unwrap_or_default();
-        *self = self.plus(Self {
-            calls: 1,
-            input_tokens,
-            output_tokens,
-            cost_usd: cost.unwrap_or_default().max(0.0),
-            calls_without_tokens: tokens.is_none().into(),
-            calls_without_cost: cost.is_none().into(),
-        });
-    }
-
-    pub fn plus(self, more: Self) -> Self {
-        Self {
-            calls: self.calls + more.calls,
-            input_tokens: self.input_tokens.saturating_add(more.input_tokens),
-            output_tokens: self.output_tokens.saturating_add(more.output_tokens),
-            cost_usd: self.cost_usd + more.cost_usd,
-            calls_without_tokens: self.calls_without_tokens + more.calls_without_tokens,
-            calls_without_cost: self.calls_without_cost + more.calls_without_cost,
-        }
-    }
-
-    pub fn reported_tokens(&self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-
-    pub fn tokens(&self) -> Option<u64> {
-        (self.calls_without_tokens == 0).then(|| self.reported_tokens())
-    }
-
-    pub fn cost(&self) -> Option<f64> {
-        (self.calls_without_cost == 0).then_some(self.cost_usd)
-    }
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Attempt {
     pub score: Option<u8>,
@@ -101,6 +53,13 @@ pub struct Attempt {
     pub builder: Usage,
     pub evaluator: Usage,
     pub seconds: f64,
+}
+
+impl Attempt {
+    /// None for the 0 of an attempt that failed before the evaluator saw it.
+    pub fn given_score(&self) -> Option<u8> {
+        self.score.filter(|_| self.evaluator.calls > 0)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -127,6 +86,17 @@ pub struct TaskRecord {
     pub tampering: Vec<String>,
     pub attempts: Vec<Attempt>,
     pub stages: Vec<StageRecord>,
+    /// Outside a repository, only the lines of patches can be counted.
+    #[serde(default)]
+    pub lines_unknown: bool,
+    /// It was worked on in place and is not done, and its edit is still there.
+    #[serde(default)]
+    pub left_edit: bool,
+    /// How often it has started over. The files of each earlier start are in `interrupted-N`.
+    #[serde(default)]
+    pub interruptions: usize,
+    #[serde(default)]
+    pub comparison: Option<Comparison>,
 }
 
 impl TaskRecord {
@@ -135,7 +105,7 @@ impl TaskRecord {
     }
 
     pub fn best_score(&self) -> Option<u8> {
-        self.attempts.iter().filter_map(|attempt| attempt.score).max()
+        self.attempts.iter().filter_map(Attempt::given_score).max()
     }
 }
 
@@ -163,11 +133,19 @@ pub struct State {
     pub stopped_because: Option<String>,
     pub seconds: f64,
     pub usage: Usage,
+    #[serde(default)]
+    pub calls: Vec<Call>,
     pub tasks: Vec<TaskRecord>,
     /// All the rounds that looked for gaps, which belong to no task.
     #[serde(default)]
     pub planning: Attempt,
     pub awaiting_review: Vec<Carried>,
+    /// Changes that are in the code although no task was allowed to make them. `task` is the one that did, if known.
+    #[serde(default)]
+    pub unallowed: Vec<Carried>,
+    /// Why the full run at the night's end was not evidence of every behavior.
+    #[serde(default)]
+    pub last_gate_problem: Option<String>,
     /// Behaviors that were skipped before the night. None until the gate has been read.
     pub skipped_before: Option<BTreeSet<String>>,
     pub branch: Option<String>,
@@ -195,9 +173,13 @@ impl State {
     pub fn read(run_folder: &Path) -> Result<Self> {
         let file = run_folder.join("state.json");
         let state = serde_json::from_str::<Self>(&files::read_text(&file)?).ok().filter(|state| state.format == FORMAT);
-        state.ok_or_else(|| {
+        let mut state = state.ok_or_else(|| {
             Error::new(format!("{} is damaged, or of another version", file.display())).hint("start a new run")
-        })
+        })?;
+        if state.calls.is_empty() {
+            state.enter_sums_as_calls();
+        }
+        Ok(state)
     }
 
     pub fn write(&self, run_folder: &Path) -> Result<()> {

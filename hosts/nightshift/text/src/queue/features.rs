@@ -56,6 +56,10 @@ fn read_one(place: usize, item: &Value) -> Result<Task, String> {
     let (changes_behaviors, changes_tests) = (texts("changes_behaviors")?, texts("changes_tests")?);
     about.extend(changes_behaviors.iter().map(|name| format!("may change the behavior: {name}\n")));
     about.extend(changes_tests.iter().map(|path| format!("may change the test: {path}\n")));
+    let keeps_behavior = flag("keeps_behavior")? || flag("keeps_behaviour")?;
+    if keeps_behavior {
+        about += "must not change behavior: for every input, the code must give what it gave before\n";
+    }
     Ok(Task {
         id,
         title: title.into(),
@@ -65,6 +69,7 @@ fn read_one(place: usize, item: &Value) -> Result<Task, String> {
         dependencies: Vec::new(),
         changes_behaviors,
         changes_tests,
+        keeps_behavior,
         is_done: flag("passes")?,
         is_skipped: flag("skipped")?,
         place,

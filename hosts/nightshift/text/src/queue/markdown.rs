@@ -15,6 +15,8 @@ static LABEL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:#+\s*)?[*_]*([A-Za-z][A-Za-z ]*?)\s*[*_]*\s*:[*_]*\s*(.*)"));
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#+\s+[*_]*(.*?)[*_]*$"));
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)])\s+(.*)"));
+static KEEPS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(?:#+|[-*+•])?\s*[*_]*keeps?[\s_]+behaviou?rs?[*_\s]*(?::|$)[*_\s]*(.*)"));
 
 const CRITERIA: &str = "acceptance criteria";
 
@@ -45,7 +47,13 @@ pub fn parse(text: &str) -> Result<Vec<Task>, String> {
         } else if !is_in_fence && NEAR_BOX.is_match(line) {
             return Err(format!("line {number}: a task must start with `- [ ]` or `- [x]`"));
         } else if let Some(task) = tasks.last_mut().filter(|_| !is_in_fence && !is_fence) {
-            read_line(task, &mut label, line);
+            match KEEPS.captures(line) {
+                Some(found) => {
+                    task.keeps_behavior = yes_or_no(&found[1])
+                        .ok_or_else(|| format!("line {number}: `Keeps Behavior:` must be followed by yes or no"))?;
+                }
+                None => read_line(task, &mut label, line),
+            }
         }
         if let Some(task) = tasks.last_mut() {
             task.text.extend([without_bom(raw).trim_end(), "\n"]);
@@ -58,6 +66,15 @@ pub fn parse(text: &str) -> Result<Vec<Task>, String> {
     match tasks.iter().find(|task| task.criteria.is_empty()) {
         Some(task) => Err(format!("{} has no bullets under `Acceptance Criteria:`", task.id)),
         None => Ok(tasks),
+    }
+}
+
+/// The label by itself says yes.
+fn yes_or_no(text: &str) -> Option<bool> {
+    match text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().as_str() {
+        "" | "yes" | "true" => Some(true),
+        "no" | "false" => Some(false),
+        _ => None,
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Task {
     /// Names or globs.
     pub changes_behaviors: Vec<String>,
     pub changes_tests: Vec<String>,
+    /// It fails on any input for which the code gives another result than before.
+    pub keeps_behavior: bool,
     pub is_done: bool,
     pub is_skipped: bool,
     /// Where its mark goes: the offset of its box, or its position in the list.
@@ -85,6 +87,9 @@ fn check(tasks: &[Task]) -> Outcome<()> {
         }
     }
     for task in tasks {
+        if task.keeps_behavior && !task.changes_behaviors.is_empty() {
+            return Err(format!("{} must keep behavior, and also names behaviors that it changes", task.id));
+        }
         if let Some(unknown) = task.dependencies.iter().find(|id| !waiting.contains_key(&id.to_uppercase())) {
             return Err(format!("{} depends on `{unknown}`, which is not the id of a task", task.id));
         }
