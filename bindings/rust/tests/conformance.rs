@@ -10,7 +10,11 @@ fn write_files(root: &Path, files: &Value) {
     for (path, text) in files.as_object().into_iter().flatten() {
         let file = root.join(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
-        text.as_str().map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text)).unwrap();
+        match text {
+            Value::Null => fs::remove_file(&file).unwrap(),
+            Value::String(text) => fs::write(&file, text).unwrap(),
+            bytes => fs::write(&file, serde_json::from_value::<Vec<u8>>(bytes.clone()).unwrap()).unwrap(),
+        }
     }
 }
 

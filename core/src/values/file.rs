@@ -79,12 +79,12 @@ pub fn of_bytes(extension: &str, bytes: Vec<u8>, contents: &mut Contents, known:
     file
 }
 
-/// Images of two shapes may have the same pixels, so the width is part of it.
+/// Images of two shapes or formats may have the same pixels, so the width and the extension are part of it.
 pub fn content_key(file: &Value) -> Option<String> {
     match tag::file(file)? {
         FileKind::Text(_) => None,
         FileKind::Binary { sha256 } => Some(sha256.into()),
-        FileKind::Image { pixels, width, .. } => Some(format!("{pixels} {width}")),
+        FileKind::Image { pixels, width, .. } => Some(format!("{pixels} {width} {}", tag::file_extension(file)?)),
     }
 }
 

@@ -89,7 +89,7 @@ impl Tests<'_> {
             let mut command =
                 nightward_process::program(&words[0], &project.root, Some(search_path(project).as_os_str()));
             prepare(&mut command, &suite_folder(shard_folder, &name)?);
-            command.args(&words[1..]).args(self.arguments);
+            command.args(&words[1..]).args(self.arguments).envs(node_options(project).map(|it| ("NODE_OPTIONS", it)));
             command
                 .env("NIGHTWARD_SUITE", &name)
                 .env("NIGHTWARD_STORE", &project.store)
@@ -119,6 +119,14 @@ impl Tests<'_> {
         }
         Ok(suites)
     }
+}
+
+/// Loads our package into each test file of node:test, so that one which captures nothing still reports its tests.
+fn node_options(project: &Project) -> Option<String> {
+    let in_folder = |folder: &Path| folder.join("node_modules/nightward-gate/dist/preload.cjs");
+    let preload = project.root.ancestors().map(in_folder).find(|file| file.is_file())?;
+    let escaped = preload.to_str()?.replace('\\', "\\\\").replace('"', "\\\"");
+    Some(format!("{} --require \"{escaped}\"", env::var("NODE_OPTIONS").unwrap_or_default()))
 }
 
 pub fn has_shards(folder: &Path) -> bool {

@@ -11,9 +11,10 @@ fn digest_of(case: &Value, thorough: bool) -> Result<String> {
     let mut project = Project::default();
     let edit = |project: &mut Project, files: &Value| {
         for (path, text) in files.as_object().into_iter().flatten() {
-            match text.as_str() {
-                Some(text) => project.write(path, text),
-                None => project.remove(path),
+            match text {
+                Value::Null => project.remove(path),
+                Value::String(text) => project.write(path, text.as_str()),
+                bytes => project.write(path, serde_json::from_value::<Vec<u8>>(bytes.clone()).unwrap()),
             }
         }
     };

@@ -154,7 +154,7 @@ impl Captures<'_> {
         let (now, first) = &rounds[0];
         // Not every clock can be moved: a database or a shell keeps its own. So a time near now is taken to follow it.
         let holds_still = |(text, time): &&(String, times::Time)| {
-            time.distance(*now).abs() > DAY
+            (time.shows_seconds() || time.distance(*now).abs() > DAY)
                 && rounds.iter().all(|(_, times)| times.iter().any(|(other, _)| other == text))
         };
         let still: BTreeSet<_> = first.iter().filter(holds_still).map(|(text, _)| text).collect();

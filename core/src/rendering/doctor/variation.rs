@@ -9,6 +9,9 @@ use crate::values::json::{self, Value, tag};
 use crate::values::normalize::{UUID, default_masks};
 use crate::values::rule::{RuleSpec, Tolerance};
 
+/// Words or markup of more bytes than this are a result, even if a part of them varies.
+const LONG_TEXT: usize = 80;
+
 /// A path pattern, and the rule for it or why there is none.
 type Noise = (String, Result<RuleSpec, &'static str>);
 
@@ -136,8 +139,15 @@ fn explain(pattern: &str, first: &[&Value], second: &[&Value]) -> Vec<Result<Rul
                 "the same words in another order; sort them in the code, since a mask would hide them all",
             )];
         }
+        let is_long =
+            a.iter().chain(&b).any(|text| text.contains('\n') || (text.len() > LONG_TEXT && text.contains([' ', '<'])));
         if let Some(rules) = patterns::infer(a, b).filter(|rules| !rules.is_empty()) {
             return rules.into_iter().map(Ok).collect();
+        }
+        if is_long {
+            return vec![Err(
+                "no narrow mask fits what varies in this text, and a whole one would leave it unguarded; make it steady",
+            )];
         }
     }
     vec![Ok(patterns::whole_mask())]

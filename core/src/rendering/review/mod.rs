@@ -36,7 +36,7 @@ use crate::rendering::reach::blame_lines;
 use crate::rendering::reasons::edited_sources_warning;
 use crate::rendering::words::{newly_kept_words, rejection_words};
 use crate::values::json;
-use crate::values::normalize::{TIMESTAMP, UUID};
+use crate::values::normalize::TIMESTAMP;
 
 pub const SEMANTIC_NOTE: &str = "semantic: a judge may accept rewordings of this value";
 
@@ -220,11 +220,11 @@ fn write_about_default_masks(run: &CheckedRun, selected: &[&Change], text: &mut 
     let mut count = 0;
     run.each_values(&selected.iter().copied().filter(is_masked).collect::<Vec<_>>(), |_, values| {
         let value = json::compact(&values.new.unwrap_or_default().payload);
-        count += usize::from([TIMESTAMP, UUID].iter().any(|mask| value.contains(mask)));
+        count += usize::from(value.contains(TIMESTAMP));
         Ok(())
     })?;
     if count > 0 {
-        let words = format!("a default mask hides a time or a UUID in {}; ", counted(count, "new behavior"));
+        let words = format!("a default mask hides a time in {}; ", counted(count, "new behavior"));
         let step = "`nightward doctor --twice` finds rules that hide only what varies";
         text.add_as(LineRole::Advice, [vec![], vec![heading("next: "), plain(words), plain(step)]]);
     }

@@ -5,6 +5,9 @@ use super::Value;
 pub const SET: &str = "!set";
 pub const MAP: &str = "!map";
 pub const TYPE: &str = "!type";
+/// Numbers an object that the value holds more than once, and refers to it.
+pub const ID: &str = "!id";
+pub const REFERENCE: &str = "!ref";
 pub const UNSUPPORTED: &str = "!unsupported";
 /// Stands where a host has masked a credential.
 pub const SECRET: &str = "!secret";

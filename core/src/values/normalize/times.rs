@@ -103,7 +103,9 @@ fn read(pattern: &Regex, text: &str, parts: &Captures) -> Option<Time> {
             copied = part.end();
         }
     }
-    Some(Time { format: format + &text[copied..range.end], range, moment })
+    format += &text[copied..range.end];
+    // Python and JavaScript leave out a fraction that happens to be zero, so it cannot be part of the format.
+    Some(Time { format: format.replace("ss.f", "ss"), range, moment })
 }
 
 fn zone_offset(zone: &str) -> i64 {
@@ -118,7 +120,8 @@ impl Time {
         let rounded = |seconds: i64| {
             let steps = [(HOUR, 5 * MINUTE), (2 * DAY, HOUR)];
             let step = steps.iter().find(|(bound, _)| seconds.abs() < *bound).map_or(DAY, |&(_, step)| step);
-            (seconds + step / 2).div_euclid(step) * step
+            // Time passes between computing a value and capturing it, so just half a step rounds down.
+            (seconds + step / 2 - 2).div_euclid(step) * step
         };
         let local_now = clock.seconds + i64::from(clock.utc_offset);
         match self.moment {
@@ -131,6 +134,11 @@ impl Time {
                 rounded(readings.into_iter().min_by_key(|&it| (!is_whole_days(it), it.abs())).unwrap_or_default())
             }
         }
+    }
+
+    /// Whether it would read differently a second later, if it followed the clock.
+    pub fn shows_seconds(&self) -> bool {
+        self.format.contains("ss") && !matches!(self.moment, Moment::Date(_))
     }
 
     /// With no clock, the distance is left out.

@@ -15,8 +15,8 @@ use crate::{Exit, args, config_file, output};
 const QUIET_ROUNDS: u32 = 7;
 /// No further round starts after this.
 const PATIENCE: Duration = Duration::from_secs(600);
-/// 398 days, which gives another year, month, day and weekday.
-const CLOCK_SHIFT_SECONDS: &str = "34387200";
+/// 398 days, 3 hours and 17 minutes, which gives another year, month, day, weekday, hour and minute.
+const CLOCK_SHIFT_SECONDS: &str = "34399020";
 
 fn selection(args: &args::Doctor) -> Selection {
     Selection { names: args.names.clone(), groups: args.groups.clone(), causes: Vec::new() }

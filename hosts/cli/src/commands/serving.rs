@@ -21,6 +21,8 @@ struct Seen {
     version: u64,
     /// The receipts of the changes that are marked as reviewed.
     reviewed: Vec<Value>,
+    /// What the digests are of, once it was packed.
+    bundle: Option<Vec<u8>>,
 }
 
 struct Live<'a> {
@@ -36,7 +38,8 @@ pub fn data(inspection: &mut Inspection) -> Result<String> {
     Ok(format!("{{\"report\": {report}}}\n"))
 }
 
-pub fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit> {
+/// `digests` are those of the bundle in `site`.
+pub fn serve(project: &Project, site: &Pages, digests: &BundleDigests, args: &args::View) -> Result<Exit> {
     let bind = |port| Server::bind("127.0.0.1", port).could_not(format!("listen on port {port}"));
     let server = match args.port {
         Some(port) => {
@@ -45,6 +48,12 @@ pub fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit>
         None => bind(USUAL_PORT).or_else(|_| bind(0))?,
     };
     let (token, live) = (random_text()?, Live { project, id: random_text()?, seen: Mutex::default() });
+    {
+        let mut seen = live.lock();
+        if live.inspect(&mut seen).is_ok() && seen.digests == *digests {
+            seen.bundle = site.get("bundle.zip").cloned();
+        }
+    }
     output::say(Style::Heading, format!("serving {} until Ctrl-C", server.url()));
     if !args.no_open && open::that_detached(server.url()).is_err() {
         output::say(Style::Faint, "no browser could be started; open that address in one");
@@ -53,14 +62,21 @@ pub fn serve(project: &Project, site: &Pages, args: &args::View) -> Result<Exit>
     let served = server.run(|request| match (request.is_post(), request.path.as_str()) {
         (false, "/session.json") => Reply::ok(JSON, session.as_str()),
         (false, "/state.json") => Reply::ok(JSON, live.state().to_string()),
-        (false, "/bundle.zip") => live.reply("application/octet-stream", Inspection::pack),
-        (false, "/data.json") => live.reply(JSON, |inspection, _| data(inspection).map(String::into_bytes)),
+        (false, "/bundle.zip") => reply("application/octet-stream", live.bundle()),
+        (false, "/data.json") => reply(JSON, live.data()),
         (false, path) => Reply::page(site, path),
         (true, "/mark") if request.header("X-Nightward-Token") != Some(&token) => Reply::status(403, "wrong token"),
         (true, "/mark") => live.mark(request).unwrap_or_else(|error| Reply::status(400, &error.message)),
         (true, _) => Reply::status(405, "method not allowed"),
     });
     served.could_not("serve the dashboard").map(|()| Exit::Fine)
+}
+
+fn reply(content_type: &'static str, body: Result<Vec<u8>>) -> Reply {
+    match body {
+        Ok(body) => Reply::ok(content_type, body),
+        Err(error) => Reply::status(503, &error.message),
+    }
 }
 
 fn random_text() -> Result<String> {
@@ -85,7 +101,7 @@ impl Live<'_> {
             let reviewed = inspection.changes(Page::EVERYTHING)?.into_iter().filter(|change| change.reviewed);
             seen.reviewed = reviewed.map(|change| json!({ "name": change.name, "token": change.token })).collect();
             seen.version += u64::from(digests.rest != seen.digests.rest);
-            seen.digests = digests;
+            (seen.digests, seen.bundle) = (digests, None);
         }
         Ok((inspection, project))
     }
@@ -101,15 +117,16 @@ impl Live<'_> {
         }
     }
 
-    fn reply(
-        &self,
-        content_type: &'static str,
-        make: impl FnOnce(&mut Inspection, &Project) -> Result<Vec<u8>>,
-    ) -> Reply {
-        match self.inspect(&mut self.lock()).and_then(|(mut inspection, project)| make(&mut inspection, &project)) {
-            Ok(body) => Reply::ok(content_type, body),
-            Err(error) => Reply::status(503, &error.message),
-        }
+    fn bundle(&self) -> Result<Vec<u8>> {
+        let mut seen = self.lock();
+        let (mut inspection, project) = self.inspect(&mut seen)?;
+        let bundle = seen.bundle.take().map_or_else(|| inspection.pack(&project), Ok)?;
+        Ok(seen.bundle.insert(bundle).clone())
+    }
+
+    fn data(&self) -> Result<Vec<u8>> {
+        let (mut inspection, _) = self.inspect(&mut self.lock())?;
+        data(&mut inspection).map(String::into_bytes)
     }
 
     fn mark(&self, request: &Request) -> Result<Reply> {

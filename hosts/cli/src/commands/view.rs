@@ -23,7 +23,7 @@ pub fn bundle(project: &Project, file: &Path) -> Result<Exit> {
 
 pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
     let mut inspection = project.inspect()?;
-    let bundle = inspection.pack(project)?;
+    let (digests, bundle) = (inspection.bundle_digests(project)?, inspection.pack(project)?);
     if let Some(file) = &args.single_file {
         let page =
             nightward_serve::asset("single.html").and_then(fs::read_to_string).could_not("find the dashboard")?;
@@ -38,7 +38,7 @@ pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
     site.insert("data.json".into(), data.into_bytes());
     write_site(&args.out, &site)?;
     output::say(Style::Plain, format!("wrote {}", args.out.display()));
-    if args.no_serve { Ok(Exit::Fine) } else { serve(project, &site, args) }
+    if args.no_serve { Ok(Exit::Fine) } else { serve(project, &site, &digests, args) }
 }
 
 fn write_site(folder: &Path, site: &Pages) -> Result<()> {
