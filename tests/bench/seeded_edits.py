@@ -123,13 +123,14 @@ class Trial:
         for copy in self.copies:
             copy.do("git checkout --quiet .")
             copy.do("git clean --quiet --force")
-        before = self._run_all()
-        if before.changed["boundary"] != "intact":
+        start = self._run_all()
+        known = start.tests
+        if start.changed["boundary"] != "intact":
             raise BenchError(f"{self.changed.folder}: not intact once the edits were taken back")
         for number in range(first, first + ROUND):
             kind = KINDS[number % len(KINDS)]
             edit, undo, now = self._edit_that_ends(kind, random)
-            moved = {test for test, found in now.tests.items() if found != before.tests.get(test)}
+            moved = {test for test, found in now.tests.items() if found != known.get(test)}
             left_out = now.tests.keys() - now.of_testmon.keys() if self.has_testmon else set()
             yield Result(
                 number,
@@ -143,7 +144,7 @@ class Trial:
                 len(left_out),
                 len(moved & left_out),
             )
-            before = now
+            known |= now.tests
             if not now.tests or any(found[-1] != "passed" for found in now.tests.values()):
                 self._write(undo)
 

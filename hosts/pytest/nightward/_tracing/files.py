@@ -38,7 +38,9 @@ class FileLog:
         if path not in trace.written:
             trace.files |= {path}
         # A package may keep what it read, and its state is not watched.
-        if actor.on_import or (actor.is_library and path not in self._written):
+        # Source is the exception: FastAPI and others read it only to point at a line.
+        is_data = path not in self._written and not self._places.is_source(path)
+        if actor.on_import or (actor.is_library and is_data):
             outside.files |= {path}
 
     def write(self, frame: FrameType, given: Any, *, is_new: bool) -> None:

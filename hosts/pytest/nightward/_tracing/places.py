@@ -30,7 +30,8 @@ class Places:
         )
 
     def is_in_checkout(self, path: str) -> bool:
-        return any(_inside(it).startswith(_inside(self._top)) for it in (path, realpath(path)))
+        top = _inside(self._top)
+        return _inside(path).startswith(top) or _inside(realpath(path)).startswith(top)
 
     def is_source(self, file: str) -> bool:
         """Whether this is a Python file of the project."""
@@ -46,6 +47,8 @@ class Places:
 
     def label(self, path: str) -> str:
         path = os.path.abspath(path)
+        if path.startswith(self._root + sep):
+            return valid_text(path.removeprefix(self._root + sep).replace(sep, "/"))
         for spelling in (path, realpath(path)):
             if _inside(spelling).startswith(_inside(self._top)):
                 return valid_text(PurePath(os.path.relpath(spelling, self._root)).as_posix())

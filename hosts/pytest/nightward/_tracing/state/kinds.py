@@ -45,7 +45,7 @@ _CONSTANT = {
     *("getset_descriptor", "member_descriptor", "method_descriptor", "wrapper_descriptor"),
     *("classmethod_descriptor", "_tuplegetter", "_lru_list_elem", "GenericAlias", "UnionType"),
     *("lock", "RLock", "ReferenceType", "weakref", "ufunc", "_ArrayFunctionDispatcher", "_Environ"),
-    *("cython_function_or_method", "Dialect"),
+    *("cython_function_or_method", "Dialect", "_UnixDefaultEventLoopPolicy"),
 }
 _FIXED = {
     *("tuple", "frozenset", "method", "method-wrapper", "mappingproxy", "property", "partial"),
