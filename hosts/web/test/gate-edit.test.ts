@@ -21,7 +21,7 @@ test("a cause and an outlier name the edits behind them", async () => {
   await link.click();
   await region(page, "Detail").locator("header").getByText("catalog.py:2 product").waitFor();
   await openBehavior(page, "invoice[041]");
-  await region(page, "Detail").locator("header").getByText("billing.py:7 shipping").waitFor();
+  await region(page, "Differences").getByText("billing.py:7 shipping").waitFor();
 });
 
 test("an intact verdict names the changed line that nothing ran, and carried tests", async () => {

@@ -4,7 +4,7 @@ import type { ComponentType } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { ThemeButton } from "../look/theme.tsx";
 import { visibleLines } from "../look/words.ts";
-import { type Metrics, readMetrics, withKnownCosts } from "./data/metrics.ts";
+import { type Metrics, readMetrics, withState } from "./data/metrics.ts";
 import { type Polled, usePolled } from "./data/polling.ts";
 import { artifactUrl, type Run, readRuns } from "./data/runs.ts";
 import { address, go, Link, type Place, usePlace } from "./place.tsx";
@@ -12,6 +12,7 @@ import { Artifact } from "./runs/artifact.tsx";
 import { nameOfRun, RunList } from "./runs/list.tsx";
 import { RunPage } from "./runs/run.tsx";
 import { Architecture } from "./views/architecture.tsx";
+import { Disagreements } from "./views/disagreements.tsx";
 import { Features } from "./views/features.tsx";
 import { Git } from "./views/git.tsx";
 import { Overview } from "./views/overview.tsx";
@@ -42,7 +43,7 @@ export function App() {
   const run = runs.find(({ id }) => id === place.run);
   const metricsUrl = place.run ? run && artifactUrl(run, "metrics.json") : "/api/metrics";
   const file = usePolled(metricsUrl ?? null, metricsOf);
-  const metrics = { ...file, value: file.value && withKnownCosts(file.value, runs) };
+  const metrics = { ...file, value: file.value && withState(file.value, runs) };
 
   const view = VIEWS.find(({ path }) => path === place.path) ?? OVERVIEW;
   const project = visibleLines(metrics.value?.project || listing.value?.project || "");
@@ -133,6 +134,7 @@ function WithMetrics({ metrics, View }: { metrics: Polled<Metrics>; View: Metric
       {metrics.state === "unreadable" && (
         <p class="notice bad">metrics.json cannot be read: {visibleLines(metrics.problem ?? "")}</p>
       )}
+      {metrics.value && <Disagreements metrics={metrics.value} />}
       {metrics.value && <View metrics={metrics.value} />}
     </>
   );

@@ -12,8 +12,8 @@ const COMPACT = new Intl.NumberFormat("en-US", {
 const DAY = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric" });
 const DATE = new Intl.DateTimeFormat("en-US", { dateStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat("en-US", { timeStyle: "medium", hourCycle: "h23" });
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with ESC
-const COLOURS = /\u001b\[[\d;]*m/g;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's sequences start with ESC
+const COLOURS = /\u001b\[[0-?]*[ -/]*[@-~]/g;
 
 export const compact: Format = (value) => COMPACT.format(value);
 export const day: Format = (time) => DAY.format(time);
@@ -23,8 +23,21 @@ export const tenths: Format = (value) => number(Math.round(value * 10) / 10);
 
 export function dollars(value: number): string {
   if (value > 0 && value < 0.0001) return "<$0.0001";
-  const digits = { minimumFractionDigits: 2, maximumFractionDigits: value < 0.1 ? 4 : 2 };
-  return `$${value.toLocaleString("en-US", digits)}`;
+  const digits = value < 0.1 ? 4 : 2;
+  // As the morning report rounds: by the exact binary value, and a true half to the even digit.
+  const exact = Number.isInteger(value * 8) ? value : Number(value.toFixed(digits));
+  return `$${exact.toLocaleString("en-US", {
+    minimumFractionDigits: 2,
+    maximumFractionDigits: digits,
+    roundingMode: "halfEven",
+  })}`;
+}
+
+/** In whole seconds, as the morning report gives it. */
+export const workingTime: Format = (seconds) => duration(Math.floor(seconds));
+
+export function scoreText(score: number | null): string {
+  return score === null ? "none" : tenths(score);
 }
 
 export function duration(seconds: number): string {
@@ -47,6 +60,11 @@ export function shown(value: Amount | number | null, format: Format = number): s
   if (typeof value === "number") return format(value);
   if (figure(value) === null) return "unknown";
   return `${value.whole ? "" : "at least "}${format(value.known)}`;
+}
+
+/** The remark under a total that includes planning. */
+export function ofPlanning(part: Amount | null | undefined, format?: Format): string {
+  return part ? `of which planning: ${shown(part, format)}` : "";
 }
 
 /** What a program printed, without its colours, and with other control characters spelled out. */

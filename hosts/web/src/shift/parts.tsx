@@ -8,7 +8,7 @@ export type Tone = "good" | "warning" | "bad" | "accent" | "second" | "neutral";
 
 const STATES: [Tone, string[]][] = [
   ["good", ["complete", "passed", "pass"]],
-  ["accent", ["running", "proposed"]],
+  ["accent", ["running", "unfinished", "proposed"]],
   ["warning", ["skipped", "parked", "blocked", "stopped", "interrupted", "retry", "escalate"]],
   ["bad", ["failed", "fail"]],
 ];
@@ -74,9 +74,17 @@ export function Scroller(props: ScrollerProps) {
   );
 }
 
-export function Table(props: { label: string; heads: string[]; rows: ComponentChildren[][] }) {
+interface TableProps {
+  label: string;
+  heads: string[];
+  rows: ComponentChildren[][];
+  /** On a narrow screen each row wraps, so that no cell lies off the screen. */
+  wraps?: boolean;
+}
+
+export function Table(props: TableProps) {
   return (
-    <Scroller label={props.label}>
+    <Scroller label={props.label} class={props.wraps ? "wraps" : ""}>
       <table>
         <thead>
           <tr>
@@ -91,7 +99,7 @@ export function Table(props: { label: string; heads: string[]; rows: ComponentCh
           {props.rows.map((row, index) => (
             <tr key={index}>
               {row.map((cell, column) => (
-                <td key={column}>{typeof cell === "string" ? visibleLines(cell) : cell}</td>
+                <td key={column} data-head={props.heads[column]}>{typeof cell === "string" ? visibleLines(cell) : cell}</td>
               ))}
             </tr>
           ))}
@@ -106,14 +114,24 @@ interface FoldProps {
   class?: string;
   /** How it starts. After that it is the reader's, and no refresh opens or closes it. */
   open?: boolean;
+  /** Under this name it stays as the reader left it, when they go to another page and come back. */
+  memory?: string;
   children: ComponentChildren;
 }
 
+const LEFT_OPEN = new Map<string, boolean>();
+
 /** A `<details>` whose content exists only while it is open. */
 export function Fold(props: FoldProps) {
-  const [open, setOpen] = useState(props.open ?? false);
+  const { memory } = props;
+  const remembered = memory === undefined ? undefined : LEFT_OPEN.get(memory);
+  const [open, setOpen] = useState(remembered ?? props.open ?? false);
+  const toggled = (isOpen: boolean) => {
+    if (memory !== undefined) LEFT_OPEN.set(memory, isOpen);
+    setOpen(isOpen);
+  };
   return (
-    <details class={props.class} open={open} onToggle={(e) => setOpen(e.currentTarget.open)}>
+    <details class={props.class} open={open} onToggle={(e) => toggled(e.currentTarget.open)}>
       <summary>{props.summary}</summary>
       {open && <div class="stack folded">{props.children}</div>}
     </details>

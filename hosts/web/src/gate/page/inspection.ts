@@ -1,7 +1,7 @@
 /** Opens a bundle twice: quickly, for the first screen, and then thoroughly, for the verdict. */
 
 import { type Remote, wrap } from "comlink";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Problem, Report } from "../engine/types.ts";
 import type { Modules, Session } from "../engine/worker.ts";
 import { problemOf } from "./answer.ts";
@@ -62,7 +62,8 @@ export function useInspection(runtime: Runtime, source: Source | undefined): Pro
   }, [runtime, source]);
 
   // The set is in the order of showing, so those before the current one are not needed again.
-  useEffect(() => {
+  // A deferred effect could run after the next worker was added, and end that one.
+  useLayoutEffect(() => {
     for (const worker of workers) {
       if (progress && "worker" in progress && progress.worker === worker) break;
       worker.terminate();

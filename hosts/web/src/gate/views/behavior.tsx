@@ -5,7 +5,7 @@ import type { Item } from "../engine/types.ts";
 import { useEngine, usePage } from "../page/context.ts";
 import { ABSENCES, titleOf } from "../page/labels.ts";
 import { BehaviorCommands } from "./commands.tsx";
-import { Hunks, KindBadge, Lines, Link, Pending } from "./parts.tsx";
+import { KindBadge, Lines, Link, Pending } from "./parts.tsx";
 import { ReviewText } from "./review.tsx";
 import { shown, shownPlain } from "./text.tsx";
 import { ApprovedValue, Values } from "./values.tsx";
@@ -54,7 +54,7 @@ function Account({ item }: { item: Item }) {
   );
 }
 
-function Facts({ item: { group, change, hunks = [] } }: { item: Item }) {
+function Facts({ item: { group, change } }: { item: Item }) {
   const { causes } = usePage().report;
   const own = causes.filter(({ id }) => change?.causes.includes(id));
   return (
@@ -95,14 +95,6 @@ function Facts({ item: { group, change, hunks = [] } }: { item: Item }) {
                 <code>{shown(path)}</code>
               </Link>
             ))}
-          </dd>
-        </>
-      )}
-      {hunks.length > 0 && (
-        <>
-          <dt>Moved</dt>
-          <dd>
-            <Hunks of={hunks} />
           </dd>
         </>
       )}

@@ -37,7 +37,7 @@ export function Columns({ x, y, columns, ...described }: ColumnsProps) {
           <g key={index} class="mark" transform={`translate(${across.middle(index)})`}>
             {parts.map(({ tone, value }, level) => (
               <rect
-                key={tone}
+                key={level}
                 class={`bar ${tone}`}
                 x={-thickness / 2}
                 y={up.at(heightOf(parts.slice(0, level + 1)))}

@@ -29,7 +29,8 @@ export function texts(value: unknown): string[] {
 /** A count, a price or a duration. Shell scripts often write these in quotes. */
 export function quantity(value: unknown, most = Number.MAX_SAFE_INTEGER): number | null {
   const parsed = typeof value === "string" && DECIMAL.test(value) ? Number(value) : value;
-  return typeof parsed === "number" && parsed >= 0 && parsed <= most ? parsed : null;
+  // An empty sum may have been written as -0.0.
+  return typeof parsed === "number" && parsed >= 0 && parsed <= most ? Math.abs(parsed) : null;
 }
 
 export const TOP_SCORE = 10;

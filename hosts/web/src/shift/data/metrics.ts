@@ -1,7 +1,7 @@
 /** metrics.json, as nightshift writes it and as AgentForge did. */
 
 import { labelOf } from "../format.ts";
-import { type Amount, amount, extent, total, UNKNOWN } from "./amount.ts";
+import { type Amount, amount, extent, present, total } from "./amount.ts";
 import {
   type Fields,
   fields,
@@ -13,13 +13,15 @@ import {
   secondsBetween,
   text,
 } from "./loose.ts";
-import type { Run } from "./runs.ts";
-
-export interface Spending {
-  builder: Amount;
-  evaluator: Amount;
-  cost: Amount;
-}
+import type { Run, Task } from "./runs.ts";
+import {
+  type Disagreement,
+  hasFlatPrices,
+  readSpending,
+  reconcile,
+  type Spending,
+  sum,
+} from "./spending.ts";
 
 export interface Feature extends Spending {
   /** Its place in the file. Ids may be missing or repeated. */
@@ -28,11 +30,12 @@ export interface Feature extends Spending {
   label: string;
   description: string;
   category: string;
-  /** `passed`, `skipped`, `pending`, or whatever else the file says. */
+  /** `passed`, `pending`, a task's state such as `failed`, or whatever else the file says. */
   status: string;
-  /** Why it was skipped, or else the last feedback that it got. */
+  /** Why it was not done, or else the last feedback that it got. */
   reason: string;
   attempts: number | null;
+  /** Only the scores that an evaluator gave count. */
   firstScore: number | null;
   score: number | null;
   started: number | null;
@@ -48,15 +51,22 @@ export interface Metrics extends Spending {
   run: string;
   started: number | null;
   features: Feature[];
+  /** The rounds that looked for gaps, which the totals include. Null if there were none. */
+  planning: Spending | null;
   seconds: Amount;
   /** The costs are AgentForge's flat guess, and not what a provider reported. */
   estimated: boolean;
+  disagreements: Disagreement[];
 }
 
-/** AgentForge's prices, in dollars a token. */
-const FLAT = { builder: 10e-6, evaluator: 3e-6 };
-/** Half a cent: the coarsest rounding that a stated cost may have had. */
-const ROUNDING = 0.005;
+/** AgentForge knows only the first. */
+const GIVEN_UP = ["skipped", "failed", "parked", "blocked"];
+const STATUS_OF_STATE = new Map([
+  ["complete", "passed"],
+  ["waiting", "pending"],
+]);
+
+const statusOf = (state: string) => STATUS_OF_STATE.get(state) ?? state;
 
 export function readMetrics(source: string): Metrics {
   const file: unknown = JSON.parse(source.replace(/^\uFEFF/, ""));
@@ -64,47 +74,34 @@ export function readMetrics(source: string): Metrics {
   const totals = fields(file.totals);
   const estimated = !file.run && hasFlatPrices(totals);
   const features = records(file.features).map((entry, key) => readFeature(entry, key, estimated));
-  const overall = (stated: unknown, part: keyof Spending | "seconds") =>
-    reconcile(quantity(stated), total(features.map((feature) => feature[part])));
+  const rounds = records(Object.values(fields(file.planning)));
+  const planning = rounds.map((round) => readSpending(round, estimated));
+  const seconds = quantity(totals.elapsed_sec);
   return {
     project: text(file.project),
     run: text(file.run),
     started: instant(file.started_at) ?? extent(features.map((f) => f.started))?.[0] ?? null,
     features,
-    builder: overall(totals.tokens_coder, "builder"),
-    evaluator: overall(totals.tokens_evaluator, "evaluator"),
-    cost: overall(totals.cost_usd, "cost"),
-    seconds: overall(totals.elapsed_sec, "seconds"),
+    planning: planning.length > 0 ? sum(planning) : null,
+    ...reconcile(sum([...features, ...planning]), totals),
+    // AgentForge's 0 is a placeholder.
+    seconds: seconds ? amount(seconds) : total(features.map((feature) => feature.seconds)),
     estimated,
   };
 }
 
-/** The file has no cost for each feature, so prices are used only if they explain its total. */
-function hasFlatPrices(totals: Fields): boolean {
-  const [cost, builder] = [quantity(totals.cost_usd), quantity(totals.tokens_coder)];
-  if (!cost || builder === null) return false;
-  const flat = builder * FLAT.builder + (quantity(totals.tokens_evaluator) ?? 0) * FLAT.evaluator;
-  return Math.abs(flat - cost) <= ROUNDING;
-}
-
-/** A stated total that only adds up the known parts has counted the others as zero. */
-function reconcile(stated: number | null, summed: Amount): Amount {
-  if (stated === null) return summed;
-  return summed.whole || stated > summed.known + ROUNDING ? amount(stated) : summed;
-}
-
 function readFeature(entry: Fields, key: number, estimated: boolean): Feature {
   const id = text(entry.id);
-  const status = text(entry.status).toLowerCase() || "unknown";
+  const status = statusOf(text(entry.state)) || text(entry.status).toLowerCase() || "unknown";
   const attempts = records(entry.attempts);
   // A feature that passed was worked on, whatever its list of attempts says.
   const untried = status === "pending" || (status !== "passed" && Array.isArray(entry.attempts));
   const recorded = attempts.length > 0 || untried;
-  const sum = (field: string) =>
-    recorded ? total(attempts.map((attempt) => amount(quantity(attempt[field])))) : UNKNOWN;
-  const [builder, evaluator] = [sum("tokens_coder"), sum("tokens_evaluator")];
+  const spent = recorded ? attempts : [{}];
+  const worked = total(spent.map((attempt: Fields) => amount(quantity(attempt.duration_sec))));
   const [started, completed] = [instant(entry.started_at), instant(entry.completed_at)];
-  const [worked, span] = [sum("duration_sec"), secondsBetween(started, completed)];
+  const span = secondsBetween(started, completed);
+  const [scores, final] = [present(attempts.map(givenScore)), score(entry.final_score)];
   return {
     key,
     id,
@@ -114,41 +111,66 @@ function readFeature(entry: Fields, key: number, estimated: boolean): Feature {
     status,
     reason: text(entry.skip_reason) || text(attempts.at(-1)?.feedback),
     attempts: recorded ? attempts.length : quantity(entry.attempts),
-    firstScore: score(attempts[0]?.score),
-    // The 0 of a feature that was never tried is a placeholder.
-    score: attempts.length === 0 && untried ? null : score(entry.final_score),
+    firstScore: scores[0] ?? null,
+    // The 0 of a feature that was never scored is a placeholder.
+    score: final === 0 && recorded && scores.length === 0 ? null : final,
     started,
     completed,
     seconds: worked.whole || span === null ? worked : amount(span),
-    builder,
-    evaluator,
-    cost: estimated ? flatCost(builder, evaluator) : sum("cost_usd"),
+    ...sum(spent.map((attempt) => readSpending(attempt, estimated))),
     lines: quantity(entry.lines_added),
-    commit: text(entry.commit_sha),
+    commit: text(entry.commit) || text(entry.commit_sha),
   };
 }
 
-function flatCost(builder: Amount, evaluator: Amount): Amount {
+/** A file without `scored` has a 0, and no tokens of the evaluator, where the build failed. */
+function givenScore(attempt: Fields): number | null {
+  const given = score(attempt.score);
+  const scored = attempt.scored ?? (given !== 0 || quantity(attempt.tokens_evaluator) !== 0);
+  return scored ? given : null;
+}
+
+/**
+ * A file that holds one run alone takes its figures from that run's state, as the run's page does.
+ * The state is written first, and a file of release 0.4.0 says less than its state.
+ */
+export function withState(metrics: Metrics, runs: Run[]): Metrics {
+  const run = runs.find(({ id, started }) => id === metrics.run && started === metrics.started);
+  if (!run) return metrics;
+  const tasks = new Map(run.tasks.map((task) => [task.id, task]));
+  const features = metrics.features.map((feature) => withTask(feature, tasks.get(feature.id)));
   return {
-    known: builder.known * FLAT.builder + evaluator.known * FLAT.evaluator,
-    whole: builder.whole && evaluator.whole,
+    ...metrics,
+    features,
+    planning: run.planning,
+    ...sum(present([...features, run.planning])),
+    seconds: amount(run.seconds),
+    disagreements: [],
   };
 }
 
-/** The file has null where any part of a cost is unknown. The run's state has the other parts. */
-export function withKnownCosts(metrics: Metrics, runs: Run[]): Metrics {
-  const run = runs.find(({ id }) => id === metrics.run);
-  if (!run || metrics.cost.whole) return metrics;
-  const attempts = new Map(run.tasks.map((task) => [task.id, task.attempts]));
-  const features = metrics.features.map((feature) => {
-    const costs = attempts.get(feature.id)?.map((attempt) => attempt.cost);
-    return costs && !feature.cost.whole ? { ...feature, cost: total(costs) } : feature;
-  });
-  return { ...metrics, features, cost: total(features.map((feature) => feature.cost)) };
+function withTask(feature: Feature, task: Task | undefined): Feature {
+  if (!task) return feature;
+  const scores = present(task.attempts.map((attempt) => attempt.score));
+  return {
+    ...feature,
+    ...sum(task.attempts),
+    status: statusOf(task.state),
+    attempts: task.attempts.length,
+    firstScore: scores[0] ?? null,
+    score: extent(scores)?.[1] ?? null,
+    seconds: task.seconds,
+    commit: task.commit,
+  };
 }
 
-export function tokens({ builder, evaluator }: Spending): Amount {
-  return total([builder, evaluator]);
+export function givenUp(features: Feature[]): Feature[] {
+  return features.filter((feature) => GIVEN_UP.includes(feature.status));
+}
+
+/** The lines of a feature are counted only once it has passed. */
+export function hasLines({ status, lines }: Feature): boolean {
+  return status === "passed" || Boolean(lines);
 }
 
 export function withStatus(features: Feature[], status: string): Feature[] {

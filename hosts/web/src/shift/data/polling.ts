@@ -11,8 +11,11 @@ export interface Polled<T> {
 
 type Reader<T> = (response: Response) => Promise<T>;
 
-/** Reads `url` now, and every five seconds while `again` holds. `read` must be a constant. */
-export function usePolled<T>(url: string | null, read: Reader<T>, again = true): Polled<T> {
+/**
+ * Reads `url` now and every five seconds. With a `version`, it reads again only when that changes.
+ * `read` must be a constant.
+ */
+export function usePolled<T>(url: string | null, read: Reader<T>, version?: string): Polled<T> {
   const [last, setLast] = useState<{ url: string; polled: Polled<T> } | null>(null);
   useEffect(() => {
     if (url === null) return;
@@ -26,14 +29,14 @@ export function usePolled<T>(url: string | null, read: Reader<T>, again = true):
         url,
         polled: failed && before?.url === url ? { ...before.polled, ...polled } : polled,
       }));
-      if (again || failed) timer = setTimeout(poll, EVERY_MS);
+      if (version === undefined || failed) timer = setTimeout(poll, EVERY_MS);
     };
     void poll();
     return () => {
       stop.abort();
       clearTimeout(timer);
     };
-  }, [url, read, again]);
+  }, [url, read, version]);
   if (url === null) return { state: "absent" };
   return last?.url === url ? last.polled : { state: "loading" };
 }

@@ -1,14 +1,12 @@
 /** The answer of /api/runs. A run folder without a state.json still has a log and files. */
 
-import { type Amount, total, UNKNOWN } from "./amount.ts";
+import { type Amount, amount, total, UNKNOWN } from "./amount.ts";
+import { type Comparison, readComparison } from "./comparison.ts";
 import { type Fields, fields, instant, quantity, records, score, text, texts } from "./loose.ts";
+import type { Spending } from "./spending.ts";
 
-export interface Usage {
-  tokens: Amount;
-  cost: Amount;
-}
-
-export interface Attempt extends Usage {
+export interface Attempt extends Spending {
+  /** Null unless the evaluator gave it. */
   score: number | null;
   feedback: string;
   seconds: number | null;
@@ -30,11 +28,28 @@ export interface Task {
   state: string;
   reason: string;
   commit: string;
-  started: number | null;
-  finished: number | null;
   tampering: string[];
   attempts: Attempt[];
   stages: Stage[];
+  /** The time of its attempts. */
+  seconds: Amount;
+  /** It was worked on in place and is not done, and its edit is still there. */
+  leftEdit: boolean;
+  /** How often it has started over. */
+  interruptions: number;
+  comparison: Comparison | null;
+}
+
+export interface Change {
+  name: string;
+  kind: string;
+  /** Empty if no task is known to have made it. */
+  task: string;
+}
+
+interface Usage {
+  tokens: Amount;
+  cost: Amount;
 }
 
 export interface Run extends Usage {
@@ -43,10 +58,15 @@ export interface Run extends Usage {
   state: string;
   live: boolean;
   started: number | null;
-  finished: number | null;
+  /** How long it has worked, without the pauses before a resume. */
+  seconds: number | null;
+  /** The rounds that looked for gaps. Null if there were none. */
+  planning: Spending | null;
   stoppedBecause: string;
   branch: string;
-  awaitingReview: { name: string; kind: string; task: string }[];
+  awaitingReview: Change[];
+  unallowed: Change[];
+  lastGateProblem: string;
   tasks: Task[];
   log: string[];
   files: string[];
@@ -71,19 +91,22 @@ function readRun(run: Fields): Run {
     state: readState(run.state, live),
     live,
     started: instant(run.started_at),
-    finished: instant(run.finished_at),
+    seconds: quantity(run.seconds),
+    planning: fields(fields(run.planning).builder).calls ? readAttempt(fields(run.planning)) : null,
     stoppedBecause: text(run.stopped_because),
     branch: text(run.branch),
     ...readUsage(run.usage),
-    awaitingReview: records(run.awaiting_review).map((change) => ({
-      name: text(change.name),
-      kind: text(change.kind),
-      task: text(change.task),
-    })),
+    awaitingReview: records(run.awaiting_review).map(readChange),
+    unallowed: records(run.unallowed).map(readChange),
+    lastGateProblem: text(run.last_gate_problem),
     tasks: records(run.tasks).map((task) => readTask(task, live)),
     log: texts(run.log),
     files: texts(run.files),
   };
+}
+
+function readChange(change: Fields): Change {
+  return { name: text(change.name), kind: text(change.kind), task: text(change.task) };
 }
 
 /** A runner that was killed could not record that it stopped. */
@@ -92,16 +115,19 @@ function readState(state: unknown, live: boolean): string {
 }
 
 function readTask(task: Fields, live: boolean): Task {
+  const attempts = records(task.attempts).map(readAttempt);
   return {
     id: text(task.id),
     title: text(task.title),
     state: readState(task.state, live),
     reason: text(task.reason),
     commit: text(task.commit),
-    started: instant(task.started_at),
-    finished: instant(task.finished_at),
     tampering: texts(task.tampering),
-    attempts: records(task.attempts).map(readAttempt),
+    attempts,
+    seconds: total(attempts.map((attempt) => amount(attempt.seconds))),
+    leftEdit: task.left_edit === true,
+    interruptions: quantity(task.interruptions) ?? 0,
+    comparison: readComparison(task.comparison),
     stages: records(task.stages).map((stage) => ({
       id: text(stage.id),
       attempt: quantity(stage.attempt),
@@ -114,13 +140,15 @@ function readTask(task: Fields, live: boolean): Task {
 }
 
 function readAttempt(attempt: Fields): Attempt {
-  const both = [readUsage(attempt.builder), readUsage(attempt.evaluator)];
+  const [builder, evaluator] = [readUsage(attempt.builder), readUsage(attempt.evaluator)];
   return {
-    score: score(attempt.score),
+    // An attempt that failed before the evaluator saw it is recorded with a 0.
+    score: fields(attempt.evaluator).calls ? score(attempt.score) : null,
     feedback: text(attempt.feedback),
     seconds: quantity(attempt.seconds),
-    tokens: total(both.map((usage) => usage.tokens)),
-    cost: total(both.map((usage) => usage.cost)),
+    builder: builder.tokens,
+    evaluator: evaluator.tokens,
+    cost: total([builder.cost, evaluator.cost]),
   };
 }
 

@@ -4,7 +4,7 @@ import { plain } from "../format.ts";
 import { Card, Scroller } from "../parts.tsx";
 import { Diff } from "./diff.tsx";
 import { type Excerpt, MOST_CHARACTERS, useExcerpt } from "./excerpt.ts";
-import { FileList } from "./files.tsx";
+import { FileList, interruptedStart } from "./files.tsx";
 
 export function Artifact({ run, path }: { run: Run; path: string }) {
   const { state, value, problem } = useExcerpt(run, path);
@@ -18,6 +18,11 @@ export function Artifact({ run, path }: { run: Run; path: string }) {
   );
   return (
     <>
+      {interruptedStart(path) !== null && (
+        <p class="notice warning">
+          This file is from a start that was interrupted. The task started over afterwards.
+        </p>
+      )}
       {state === "unreadable" && (
         <p class="notice bad">The file cannot be read: {visibleLines(problem ?? "")}</p>
       )}

@@ -21,7 +21,9 @@ async function readExcerpt(response: Response): Promise<Excerpt> {
   return { text: text.slice(0, MOST_CHARACTERS), cut: text.length > MOST_CHARACTERS };
 }
 
-/** The start of one of a run's files, read again while the run is live. */
+/** The start of one of a run's files, read again while the run is live, and when it has moved on. */
 export function useExcerpt(run: Run, path: string): Polled<Excerpt> {
-  return usePolled(artifactUrl(run, path), readExcerpt, run.live);
+  // A resumed run may begin and end between two polls, and so never be seen live.
+  const version = run.live ? undefined : `${run.state} ${run.seconds}`;
+  return usePolled(artifactUrl(run, path), readExcerpt, version);
 }

@@ -1,7 +1,6 @@
 import { counted, visibleLines } from "../../look/words.ts";
-import { secondsBetween } from "../data/loose.ts";
 import type { Run } from "../data/runs.ts";
-import { duration, moment, plain } from "../format.ts";
+import { moment, plain, workingTime } from "../format.ts";
 import { Badge, Card, Fold } from "../parts.tsx";
 import { Link } from "../place.tsx";
 import { Log } from "./log.tsx";
@@ -17,10 +16,6 @@ export function nameOfRun(run: Run): string {
 
 export function modeOf(run: Run): string {
   return MODES.get(run.mode) ?? "";
-}
-
-export function secondsOf(run: Run): number | null {
-  return secondsBetween(run.started, run.live ? Date.now() : run.finished);
 }
 
 export function RunList({ runs }: { runs: Run[] }) {
@@ -42,7 +37,7 @@ export function RunList({ runs }: { runs: Run[] }) {
 }
 
 function RunEntry({ run, open }: { run: Run; open: boolean }) {
-  const seconds = secondsOf(run);
+  const { seconds, unallowed } = run;
   const awaiting = run.awaitingReview.length;
   return (
     <li class="run">
@@ -52,15 +47,19 @@ function RunEntry({ run, open }: { run: Run; open: boolean }) {
         </h3>
         <Badge state={run.state} />
         <span class="faint grow">
-          {[modeOf(run), seconds !== null && duration(seconds)].filter(Boolean).join(" · ")}
+          {[modeOf(run), seconds !== null && workingTime(seconds)].filter(Boolean).join(" · ")}
         </span>
         {[...Map.groupBy(run.tasks, (task) => task.state)].map(([state, tasks]) => (
           <Badge key={state} state={state} count={tasks.length} />
         ))}
         {awaiting > 0 && <span class="badge second">{counted(awaiting, "change")} to review</span>}
+        {unallowed.length > 0 && (
+          <span class="badge bad">{counted(unallowed.length, "change")} not allowed</span>
+        )}
+        {run.lastGateProblem && <span class="badge bad">last gate incomplete</span>}
       </div>
       {run.stoppedBecause && <p class="said">{plain(run.stoppedBecause)}</p>}
-      <Fold summary="Log" open={open}>
+      <Fold summary="Log" open={open} memory={`log ${run.id}`}>
         <Log run={run} />
       </Fold>
     </li>

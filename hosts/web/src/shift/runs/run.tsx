@@ -1,14 +1,16 @@
 import { number, visibleLines } from "../../look/words.ts";
-import type { Run } from "../data/runs.ts";
-import { compact, dollars, duration, labelOf, plain, shown } from "../format.ts";
+import type { Change, Run } from "../data/runs.ts";
+import { tokens } from "../data/spending.ts";
+import { dollars, labelOf, ofPlanning, plain, shown, workingTime } from "../format.ts";
 import { Badge, Card, Figures, Table } from "../parts.tsx";
 import { FileList } from "./files.tsx";
-import { modeOf, secondsOf } from "./list.tsx";
+import { modeOf } from "./list.tsx";
 import { Log } from "./log.tsx";
 import { Report } from "./report.tsx";
 import { folderOf, TaskEntry } from "./task.tsx";
 
 export function RunPage({ run }: { run: Run }) {
+  const { planning } = run;
   const complete = run.tasks.filter((task) => task.state === "complete").length;
   const done = `${number(complete)} of ${number(run.tasks.length)} taken`;
   const folders = new Set(run.tasks.map(folderOf));
@@ -32,11 +34,17 @@ export function RunPage({ run }: { run: Run }) {
       <Figures
         figures={[
           ["Tasks complete", run.state === "unknown" ? "unknown" : done],
-          ["Tokens", shown(run.tokens, compact)],
-          ["Cost", shown(run.cost, dollars)],
-          ["Time", shown(secondsOf(run), duration)],
+          ["Tokens", shown(run.tokens), ofPlanning(planning && tokens(planning))],
+          ["Cost", shown(run.cost, dollars), ofPlanning(planning?.cost, dollars)],
+          ["Time", shown(run.seconds, workingTime), "at work, without pauses"],
         ]}
       />
+      {run.lastGateProblem && (
+        <p class="notice bad said">
+          The last full run of the gate is incomplete: {plain(run.lastGateProblem)}
+        </p>
+      )}
+      {run.unallowed.length > 0 && <Unallowed run={run} />}
       {run.awaitingReview.length > 0 && <Awaiting run={run} />}
       <div class="grid">
         <Report run={run} />
@@ -68,17 +76,33 @@ function Awaiting({ run }: { run: Run }) {
         <code>nightward review</code>
         {run.branch && " on its branch"}.
       </p>
-      <Table
-        label="Table of behavior changes"
-        heads={["Behavior", "Change", "Task"]}
-        rows={run.awaitingReview.map(({ name, kind, task }) => [
-          <code key="name">{visibleLines(name)}</code>,
-          <span key="kind" class="badge second">
-            {visibleLines(kind)}
-          </span>,
-          labelOf(task),
-        ])}
-      />
+      <Changes label="Table of behavior changes" changes={run.awaitingReview} noTask="from before the night" />
     </Card>
+  );
+}
+
+function Unallowed({ run }: { run: Run }) {
+  return (
+    <Card title="Behavior changes that no task was allowed to make">
+      <p class="faint">The edits that made them are still in the code.</p>
+      <Changes label="Table of changes that were not allowed" changes={run.unallowed} noTask="found by the last full run of the gate" />
+    </Card>
+  );
+}
+
+function Changes(props: { label: string; changes: Change[]; noTask: string }) {
+  return (
+    <Table
+      label={props.label}
+      heads={["Behavior", "Change", "Task"]}
+      wraps
+      rows={props.changes.map(({ name, kind, task }) => [
+        <code key="name">{visibleLines(name)}</code>,
+        <span key="kind" class="badge second">
+          {visibleLines(kind)}
+        </span>,
+        task ? labelOf(task) : props.noTask,
+      ])}
+    />
   );
 }

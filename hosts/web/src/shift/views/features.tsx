@@ -3,8 +3,9 @@ import { useState } from "preact/hooks";
 import { visibleLines } from "../../look/words.ts";
 import { type Row, Rows } from "../charts/rows.tsx";
 import { type Amount, amount, extent, figure } from "../data/amount.ts";
-import { type Feature, type Metrics, tokens, tried } from "../data/metrics.ts";
-import { duration, type Format, moment, shown } from "../format.ts";
+import { type Feature, hasLines, type Metrics, tried } from "../data/metrics.ts";
+import { tokens } from "../data/spending.ts";
+import { duration, type Format, moment, scoreText, shown } from "../format.ts";
 import { Badge, Card, Scroller, toneOf } from "../parts.tsx";
 import { nameOf, statusLegend } from "./per-feature.tsx";
 
@@ -37,11 +38,21 @@ const FIELDS: Field[] = [
   },
   { head: "Category", key: (f) => f.category || null, cell: (f) => visibleLines(f.category) },
   { head: "Status", key: (f) => f.status, cell: (f) => <Badge state={f.status} /> },
-  measured("Score", (feature) => amount(feature.score)),
+  {
+    head: "Score",
+    class: "figure",
+    key: (f) => f.score,
+    cell: (f) => (f.attempts === 0 ? "–" : scoreText(f.score)),
+  },
   measured("Attempts", (feature) => amount(feature.attempts)),
   measured("Duration", (feature) => feature.seconds, duration),
   measured("Tokens", tokens),
-  measured("Lines", (feature) => amount(feature.lines)),
+  {
+    head: "Lines added",
+    class: "figure",
+    key: (f) => (hasLines(f) ? f.lines : null),
+    cell: (f) => (hasLines(f) ? shown(f.lines) : "–"),
+  },
 ];
 
 const NATURAL = new Intl.Collator("en", { numeric: true });

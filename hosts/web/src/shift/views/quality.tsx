@@ -4,22 +4,22 @@ import { type Column, Columns } from "../charts/columns.tsx";
 import { type Row, Rows } from "../charts/rows.tsx";
 import { mean } from "../data/amount.ts";
 import { TOP_SCORE } from "../data/loose.ts";
-import { type Feature, type Metrics, tried, withStatus } from "../data/metrics.ts";
-import { plain, shown, tenths } from "../format.ts";
-import { Card, toneOf } from "../parts.tsx";
+import { type Feature, givenUp, type Metrics, tried, withStatus } from "../data/metrics.ts";
+import { plain, scoreText, shown } from "../format.ts";
+import { Badge, Card, toneOf } from "../parts.tsx";
 import { nameOf, statusLegend } from "./per-feature.tsx";
 
 const NO_SCORES = "No feature has a score.";
 const SCORES: Axis = { title: "Score", kind: "count", domain: [0, TOP_SCORE] };
 
 export function Quality({ metrics }: { metrics: Metrics }) {
-  const features = tried(metrics.features);
+  const features = tried(metrics.features).filter((feature) => feature.score !== null);
   return (
     <div class="grid">
-      <Histogram features={features.filter((feature) => feature.score !== null)} />
+      <Histogram features={features} />
       <Categories features={features} />
       <FirstAndFinal features={features} />
-      <Skipped features={withStatus(metrics.features, "skipped")} />
+      <NotDone features={givenUp(metrics.features)} />
     </div>
   );
 }
@@ -60,15 +60,15 @@ function Categories({ features }: { features: Feature[] }) {
   return (
     <Rows
       title="Mean score per category"
-      summary="Highest first. Skipped features count with their best score."
+      summary="Highest first. A feature counts with its best score, and not at all if it got none."
       empty={NO_SCORES}
-      heads={["Category", "Features", "Mean score"]}
+      heads={["Category", "Scored features", "Mean score"]}
       x={{ ...SCORES, title: "Mean final score" }}
       rows={categories.map(({ label, members, score }) => ({
         label,
         tone: "accent",
         span: score === null ? null : [0, score],
-        cells: [label, number(members.length), shown(score, tenths)],
+        cells: [label, number(members.length), scoreText(score)],
       }))}
     />
   );
@@ -81,14 +81,14 @@ function FirstAndFinal({ features }: { features: Feature[] }) {
       label,
       tone: toneOf(status),
       span: firstScore === null || score === null ? null : [firstScore, score],
-      cells: [nameOf(feature), shown(firstScore), shown(score)],
+      cells: [nameOf(feature), scoreText(firstScore), scoreText(score)],
     };
   });
   const rose = rows.filter(({ span }) => span && span[1] > span[0]).length;
   return (
     <Rows
       title="First against final score"
-      summary={`A ring is the first attempt, a dot the final score. ${counted(rose, "score")} rose.`}
+      summary={`A ring is the first score, a dot the final one. ${counted(rose, "score")} rose.`}
       empty={NO_SCORES}
       heads={["Feature", "First", "Final"]}
       legend={statusLegend(features)}
@@ -99,18 +99,18 @@ function FirstAndFinal({ features }: { features: Feature[] }) {
   );
 }
 
-function Skipped({ features }: { features: Feature[] }) {
+function NotDone({ features }: { features: Feature[] }) {
   return (
-    <Card title="Skipped features">
-      {features.length === 0 && <p class="faint">None was skipped.</p>}
+    <Card title="Features that were not done">
+      {features.length === 0 && <p class="faint">None was given up.</p>}
       <ul class="entries">
         {features.map((feature) => (
           <li key={feature.key}>
-            <strong>{visibleLines(nameOf(feature))}</strong>
+            <strong>{visibleLines(nameOf(feature))}</strong> <Badge state={feature.status} />
             <p class="faint">
               {feature.attempts === 0
                 ? "Not attempted"
-                : `Attempts: ${shown(feature.attempts)} · Best score: ${shown(feature.score)}`}
+                : `Attempts: ${shown(feature.attempts)} · Best score: ${scoreText(feature.score)}`}
             </p>
             <p class="said">{plain(feature.reason)}</p>
           </li>

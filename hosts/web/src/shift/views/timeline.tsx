@@ -11,6 +11,7 @@ export function Timeline({ metrics }: { metrics: Metrics }) {
   const features = tried(metrics.features);
   const longest = extent(features.map((feature) => figure(feature.seconds)))?.[1] ?? 0;
   const [title, unit] = timeUnit(longest);
+  const scored = features.filter((feature) => feature.score !== null);
   const again = features.filter((feature) => (feature.attempts ?? 0) > 1).length;
   return (
     <div class="grid">
@@ -37,9 +38,9 @@ export function Timeline({ metrics }: { metrics: Metrics }) {
       />
       <PerFeature
         title="Score per feature"
-        summary={`The mean is ${shown(mean(features.map((f) => f.score)), tenths)}, with skipped features.`}
+        summary={`The mean is ${shown(mean(scored.map((f) => f.score)), tenths)}, over the ${counted(scored.length, "feature")} that got a score, passed or not.`}
         empty="No feature has a score."
-        features={features}
+        features={scored}
         value={(feature) => amount(feature.score)}
         head="Score"
         y={{ title: "Final score", kind: "count", most: TOP_SCORE }}

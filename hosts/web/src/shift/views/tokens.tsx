@@ -1,8 +1,10 @@
+import { number } from "../../look/words.ts";
 import { type Column, Columns } from "../charts/columns.tsx";
 import { type Step, Steps } from "../charts/steps.tsx";
-import { type Amount, amount, figure, total } from "../data/amount.ts";
-import { byCompletion, type Feature, type Metrics, tokens, tried } from "../data/metrics.ts";
-import { compact, dollars, shown } from "../format.ts";
+import { type Amount, figure } from "../data/amount.ts";
+import { byCompletion, type Metrics, tried } from "../data/metrics.ts";
+import { type Spending, sum, tokens } from "../data/spending.ts";
+import { compact, dollars, ofPlanning, shown } from "../format.ts";
 import { Figures, type Tone } from "../parts.tsx";
 import { nameOf, PerFeature, UNSURE } from "./per-feature.tsx";
 
@@ -21,9 +23,9 @@ export function Tokens({ metrics }: { metrics: Metrics }) {
     <>
       <Figures
         figures={[
-          ["Builder tokens", shown(metrics.builder)],
+          ["Builder tokens", shown(metrics.builder), ofPlanning(metrics.planning?.builder)],
           ["Evaluator tokens", shown(metrics.evaluator)],
-          [metrics.estimated ? "Estimated cost" : "Cost", shown(metrics.cost, dollars)],
+          [metrics.estimated ? "Estimated cost" : "Cost", shown(metrics.cost, dollars), ofPlanning(metrics.planning?.cost, dollars)],
         ]}
       />
       <div class="grid">
@@ -61,7 +63,7 @@ export function Tokens({ metrics }: { metrics: Metrics }) {
           format={dollars}
           y={{ title: "US dollars", format: dollars }}
         />
-        <RunningTotal features={byCompletion(features)} />
+        <RunningTotal metrics={metrics} />
       </div>
     </>
   );
@@ -79,27 +81,35 @@ function share(metrics: Metrics, role: "builder" | "evaluator", tone: Tone): Col
   };
 }
 
-/** In dollars, or in tokens where no cost is known. */
-function RunningTotal({ features }: { features: Feature[] }) {
-  const priced = features.some((feature) => feature.cost.known > 0);
-  const format = priced ? dollars : compact;
+/** In dollars, or in tokens where no feature's cost is known. It ends at the headline's figure. */
+function RunningTotal({ metrics }: { metrics: Metrics }) {
+  const parts = byCompletion(tried(metrics.features)).map((f): [string, Spending] => [nameOf(f), f]);
+  if (metrics.planning) parts.push(["Planning", metrics.planning]);
+  const priced = parts.some(([, part]) => part.cost.known > 0);
+  const measure = priced ? (part: Spending) => part.cost : tokens;
+  const [format, all] = [priced ? dollars : number, measure(metrics)];
   const steps: Step[] = [];
-  let sum: Amount = amount(0);
-  for (const [index, feature] of features.entries()) {
-    sum = total([sum, priced ? feature.cost : tokens(feature)]);
-    const cells = [nameOf(feature), shown(sum, priced ? dollars : undefined)];
-    if (figure(sum) !== null) steps.push({ x: index + 1, y: sum.known, cells });
+  const add = (name: string, x: number, after: Amount) => {
+    if (figure(after) !== null) steps.push({ x, y: after.known, cells: [name, shown(after, format)] });
+  };
+  let spent = sum([]);
+  for (const [index, [name, part]] of parts.entries()) {
+    spent = sum([spent, part]);
+    add(name, index + 1, measure(spent));
   }
-  const title = priced ? "US dollars" : "Tokens";
+  if (shown(measure(spent), format) !== shown(all, format)) {
+    add("What only the file's total has", parts.length + 1, all);
+  }
+  const order = `Features, in order of completion${metrics.planning ? ", then planning" : ""}`;
   return (
     <Steps
       title="Running total"
-      summary={`The total is ${shown(sum, format)}${priced ? "" : " tokens"}.`}
+      summary={`The total is ${shown(all, format)}${priced ? "" : " tokens"}.`}
       empty={NO_TOKENS}
       heads={["After", "Total"]}
       tone="accent"
-      x={{ title: "Features, in order of completion", kind: "count", domain: [0, features.length] }}
-      y={{ title, format, domain: [0, sum.known] }}
+      x={{ title: order, kind: "count", domain: [0, steps.at(-1)?.x ?? 0] }}
+      y={{ title: priced ? "US dollars" : "Tokens", format: priced ? dollars : compact, domain: [0, all.known] }}
       steps={steps}
     />
   );
