@@ -16,7 +16,19 @@ from pathlib import Path
 
 import measure
 from measure import BenchError, Command, Cost, progress
-from rig import BARE, OLD, OURS, PEERS, PROJECTS, SYRUPY, Project, big, many, reversible
+from rig import (
+    BARE,
+    OLD,
+    OURS,
+    PEERS,
+    PROJECTS,
+    SYRUPY,
+    Project,
+    big,
+    many,
+    reversible,
+    screenshots,
+)
 
 FULL_SIZE = 10_000
 ABOUT_A_SECOND = 1.5
@@ -217,6 +229,16 @@ def review(plan: Plan) -> Iterator[Row]:
         yield Row(f"`review` of {what}", OURS, cost, "", target, cost.seconds <= ABOUT_A_SECOND)
 
 
+def images(plan: Plan) -> Iterator[Row]:
+    """the verdict on 500 screenshots of 1280x720, none of which changed"""
+    count = plan.size // 20
+    project = screenshots(count).capture(changed=False)
+    lines = ("gate", "gate --no-cache", "report")
+    commands = (project.command(f"nightward {line}", says="intact") for line in lines)
+    for line, cost in zip(lines, plan.side_by_side(*commands), strict=True):
+        yield Row(f"`{line}`, {count:,} screenshots", OURS, cost, "", "under 1 s", cost.seconds < 1)
+
+
 def engine(plan: Plan) -> Iterator[Row]:
     """normalize and diff in the component, against the same engine compiled natively"""
     project = many(OURS, plan.size).capture(changed=True)
@@ -246,7 +268,7 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[Row]]] = {
     section.__name__.replace("_", "-"): section
     for section in (
         *(run, gate, no_cache, changes, approve),
-        *(big_value, small_store, plugin, scale, tree, review, engine),
+        *(big_value, small_store, plugin, scale, tree, review, images, engine),
     )
 }
 

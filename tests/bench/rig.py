@@ -170,6 +170,12 @@ def big(tool: str, rows: int, kind: str = "nw") -> Project:
     return project(tool, "big", payload, kind, 0)
 
 
+def screenshots(count: int) -> Project:
+    """`count` images, which the edit leaves alone."""
+    payload = workload.SCREENSHOT + workload.PAYLOAD.format(n=count, fn="screenshot")
+    return project(OURS, "screenshots", payload, "nw", 0)
+
+
 def reversible(items: int) -> Project:
     """One list, which the edit reverses."""
     function = f"lambda _: list(range({items}))[:: -1 if CHANGED else 1]"

@@ -26,6 +26,19 @@ def big(_):
              "ok": i % 2 == 0}} for i in range(100_000)]
 payload = {fn}
 """
+SCREENSHOT = '''
+import random, struct, zlib
+import nightward
+def screenshot(i):
+    """A PNG of 1280x720 and about 100 KB: lines of specks, as text is, on white."""
+    rng, pixels = random.Random(i), [b"\\xff\\xff\\xff", b"\\x20\\x20\\x20"]
+    specks = lambda: b"".join(rng.choices(pixels, k=1280))
+    rows = b"".join(b"\\0" + (specks() if y % 24 < 11 else pixels[0] * 1280) for y in range(720))
+    header = struct.pack(">IIBBBBB", 1280, 720, 8, 2, 0, 0, 0)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows, 3), b"IEND"]
+    framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+    return nightward.file(b"\\x89PNG\\r\\n\\x1a\\n" + b"".join(framed), "png")
+'''
 HEAD = "import pytest\nfrom payload import N, payload\n"
 PARAM = '@pytest.mark.parametrize("i", range(N))\n'
 CALL = 'def test_b(behavior, i):\n    behavior(f"b{i:05d}", payload(i), group=f"g{i % 20}")\n'

@@ -16,7 +16,7 @@ def write_files(root, files):
             file.unlink()
         else:
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode())
+            file.write_bytes(text.encode() if isinstance(text, str) else bytes(text))
 
 
 def shard_text(records):

@@ -9,6 +9,7 @@ from capturing import ID_A, gate, write_values
 
 from harness import changes
 
+TWICE = ("doctor", "--twice", "--rounds", "2")
 PRELUDE = """
 WORDS = {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta"}
 N = int(os.environ.get("N", 12))
@@ -60,11 +61,27 @@ def test_another_time_zone_is_a_change_that_points_at_the_environment(project):
 
 def test_written_rules_quiet_the_noise_and_nothing_else(project):
     write_values(project, NOISY, PRELUDE)
-    project.nightward("doctor", "--twice", "--write")
+    project.nightward("doctor", "--twice", "--write", "--rounds", "4")
     project.approve_all()
     for seed in "345":
         assert changes(project.run(env={"PYTHONHASHSEED": seed})) == {}
     assert changes(project.run(env={"N": "13"})) == dict.fromkeys(NOISY, "CHANGED")
+
+
+def test_a_page_stays_guarded_whatever_varies_in_it(project):
+    noise = {
+        "nonce": "base64.b64encode(bytes([251, 255]) + os.urandom(30)).decode()",
+        "date": "date.today().strftime('%m/%d/%Y')",
+        "clock": "now().strftime('%H:%M')",
+        "words": "' '.join(WORDS)",
+    }
+    page = "file('<p>Made with ' + {} + '</p>\\n<a href=/' + str(N) + '>', 'html')"
+    values = {name: page.format(code) for name, code in noise.items()}
+    write_values(project, values, f"{PRELUDE}import base64\nfrom nightward import file")
+    project.nightward("doctor", "--twice", "--write", "--rounds", "4")
+    project.approve_all()
+    assert set(changes(project.run())) <= {"words"}
+    assert set(changes(project.run(env={"N": "13"}))) == set(noise)
 
 
 def test_twice_prints_its_rules_and_writes_them_only_when_asked(project):
@@ -73,16 +90,16 @@ def test_twice_prints_its_rules_and_writes_them_only_when_asked(project):
     write_values(project, {"a": f"{{'took': time.perf_counter(), 'id': '{ID_A}'}}", "b": 1})
     project.approve_all()
     stored = project.committed_files()
-    rule = '[[tool.nightward.rule]]\nbehaviors = "a"\npath = "$.took"\nmask = true\n'
+    rule = '[[tool.nightward.rule]]\nbehaviors = "a"\npath = "$.took"\nmask_as = "type"\n'
 
-    output = project.nightward("doctor", "--twice").stdout
+    output = project.nightward(*TWICE).stdout
     assert "1 of 2 behaviors varied" in output
     assert rule in output
     assert 'path = "$.id"\nkeep = true\n' in output
     assert (config.read_bytes(), gate(project)) == (before, 0)
 
     for _ in range(2):
-        project.nightward("doctor", "--twice", "--write")
+        project.nightward(*TWICE, "--write")
         assert config.read_bytes() == before + f"\n\n{rule}".replace("\n", "\r\n").encode()
     assert project.committed_files() == stored
     assert changes(project.run()) == {":policy": "POLICY", "a": "CHANGED"}
@@ -91,7 +108,7 @@ def test_twice_prints_its_rules_and_writes_them_only_when_asked(project):
 def test_twice_makes_no_configuration_file_when_it_has_no_rule(project):
     write_values(project, {"joined": "','.join(WORDS)"}, PRELUDE)
     project.captures("pass", imports="import missing", path="test_elsewhere.py")
-    output = project.nightward("doctor", "--twice", "--write", "--path", "test_app.py").stdout
+    output = project.nightward(*TWICE, "--write", "--path", "test_app.py").stdout
     assert list(sections(output)) == ["joined"]
     assert not (project.root / "pyproject.toml").exists()
 

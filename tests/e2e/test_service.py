@@ -35,7 +35,7 @@ BUGS = {
 def approved(tmp_path_factory):
     service = Project(tmp_path_factory.mktemp("service"))
     shutil.copytree(REPOSITORY / "docs/examples/service", service.root, dirs_exist_ok=True)
-    service.nightward("doctor", "--twice", "--write")
+    service.nightward("doctor", "--twice", "--write", "--rounds", "5")
     service.approve_all()
     return service.root
 

@@ -17,7 +17,8 @@ class Project {
   write(files) {
     for (const [path, text] of Object.entries(files)) {
       if (path.startsWith(`${STORE}/`)) {
-        this.store.write(path.slice(STORE.length + 1), text === null ? undefined : encode(text));
+        const bytes = typeof text === "string" ? encode(text) : text && Uint8Array.from(text);
+        this.store.write(path.slice(STORE.length + 1), bytes ?? undefined);
       } else if (text === null) {
         this.sources.delete(path);
       } else {

@@ -21,7 +21,7 @@ export function emptyFolder(t) {
   return root;
 }
 
-/** `null` deletes. */
+/** `null` deletes, and an array holds bytes. */
 export function writeFiles(root, files) {
   for (const [path, text] of Object.entries(files)) {
     const file = join(root, path);
@@ -29,7 +29,7 @@ export function writeFiles(root, files) {
       rmSync(file);
     } else {
       mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, text);
+      writeFileSync(file, Array.isArray(text) ? Buffer.from(text) : text);
     }
   }
 }

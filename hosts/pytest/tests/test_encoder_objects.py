@@ -221,9 +221,9 @@ def test_every_library_gives_one_form_of_response(library):
         ("application/json", b"a", {"!bytes": "a"}),
         ("application/json", b'{"a":1,"a":2}', {"!bytes": '{"a":1,"a":2}'}),
         ("application/json", b"0.10000000000000000001", {"!decimal": "0.10000000000000000001"}),
-        ("text/html; charset=latin-1", b"\xe9", "é"),
-        ("text/html", b"abcd\xe9", {"!bytes": "abcd\\xe9"}),
-        ("image/png", b"a", {"!bytes": "a"}),
+        ("text/plain; charset=latin-1", b"\xe9", "é"),
+        ("text/plain", b"abcd\xe9", {"!bytes": "abcd\\xe9"}),
+        ("audio/wav", b"a", {"!bytes": "a"}),
     ],
 )
 def test_a_body_is_parsed_only_where_nothing_is_lost(kind, body, form):

@@ -1,5 +1,6 @@
 /** Writes any value as the ASCII-escaped JSON that the engine takes. */
 
+import { types } from "node:util";
 import { convertObject, type NewlyKept } from "./convert.ts";
 import { FILE, type FileParts } from "./file.ts";
 import { fileForm, maskedFileForm } from "./file-form.ts";
@@ -112,7 +113,8 @@ class Writer {
 
   #partsOf(value: object, masked?: Masked): Members | unknown[] {
     try {
-      if (Object.hasOwn(value, FILE)) {
+      // A proxy, such as happy-dom's form, may throw when it is asked for a symbol.
+      if (!types.isProxy(value) && Object.hasOwn(value, FILE)) {
         const file: FileParts = Reflect.get(value, FILE);
         return masked ? maskedFileForm(file, masked, this.#secrets()) : fileForm(file);
       }

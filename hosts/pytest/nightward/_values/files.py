@@ -26,7 +26,7 @@ def make_file(content: object, extension: object) -> File:
     __tracebackhide__ = True
     if isinstance(content, os.PathLike):
         with open(content, "rb") as source:
-            suffix = PurePath(os.fsdecode(content)).suffix
+            suffix = PurePath(os.fsdecode(content)).suffix[1:]
             content, extension = source.read(), extension or suffix or "bin"
     if not isinstance(content, str | bytes | bytearray | memoryview):
         raise TypeError(f"`file` takes text, bytes or a `Path`, not a {class_name(type(content))}")

@@ -32,10 +32,12 @@ def _convert_image(image: Any) -> Members:
 
 
 def _in_colors(image: Any) -> Any:
-    """The image itself where two indices look alike, as in a map of labels with no palette."""
+    """The image itself unless each index has a color of its own. A map of labels may have none."""
+    indices = [index for _, index in image.getcolors(_PALETTE_SIZE)]
+    if max(indices, default=0) >= len(image.getpalette("RGB") or ()) // 3:
+        return image
     colored = image.convert("RGBA")
-    is_whole = len(colored.getcolors(_PALETTE_SIZE)) == len(image.getcolors(_PALETTE_SIZE))
-    return colored if is_whole else image
+    return colored if len(colored.getcolors(_PALETTE_SIZE)) == len(indices) else image
 
 
 def _as_samples(image: Any) -> Members:
