@@ -201,6 +201,12 @@ fn literal_folder(glob: &str) -> String {
     literal.collect::<Vec<_>>().join("/")
 }
 
+/// A file such as `tests/examples/a.toml`, which is of a type for configuration but is a test's data.
+pub fn is_sample(path: &str) -> bool {
+    let is_for_tests = |folder: &str| matches!(folder, "test" | "tests" | "testdata" | "fixtures" | "__tests__");
+    !is_program(path) && path.rsplit('/').skip(1).any(is_for_tests)
+}
+
 pub fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }

@@ -15,7 +15,7 @@ use crate::evidence::packages::{self, Checked, Installation, Moved};
 use crate::evidence::run::shard::{self, LoadedCopy};
 use crate::evidence::run::{self, RunManifest, manifest};
 use crate::evidence::sources::{Role, Source, Sources};
-use crate::evidence::watch::{FileType, Opening, WatchRules, file_type, opening};
+use crate::evidence::watch::{FileType, Opening, WatchRules, file_type, is_sample, opening};
 use crate::settings::config::Config;
 
 /// A file that the host is asked about, and why it is in the record.
@@ -288,7 +288,7 @@ impl Survey {
     fn moved_from(&self, recorded: &Sources, moment: Moment) -> Vec<String> {
         let (mut seen, mut known) = (self.seen.cursor(), recorded.cursor());
         let edited = recorded.files.iter().filter(|(path, then)| {
-            let write_counts = moment == Moment::EndOfTheRun && then.role == Role::Code;
+            let write_counts = moment == Moment::EndOfTheRun && then.role == Role::Code && !is_sample(path);
             let differs = |now: &Source| {
                 now.is_watched() && (now.digest != then.digest || (write_counts && now.stamp != then.stamp))
             };

@@ -30,12 +30,12 @@ pub const JSON: &str = "application/json";
 /// The bytes of a flat folder's files, by name.
 pub type Pages = BTreeMap<String, Vec<u8>>;
 
-/// A file or folder of the built dashboards, which the wheel installs beside the programs.
+/// A file or folder of the built dashboards, which the wheel and the npm package install beside the programs.
 pub fn asset(name: &str) -> io::Result<PathBuf> {
     let installed = || Some(env::current_exe().ok()?.canonicalize().ok()?.parent()?.with_file_name("share/nightward"));
     let folder = env::var_os("NIGHTWARD_WEB").map(PathBuf::from).or_else(installed);
     folder.map(|folder| folder.join(name)).filter(|path| path.exists()).ok_or_else(|| {
-        io::Error::other("this build has none; install the wheel, or set NIGHTWARD_WEB to a built hosts/web/dist")
+        io::Error::other("this build has none; install nightward-gate from PyPI or npm, or set NIGHTWARD_WEB to a built hosts/web/dist")
     })
 }
 

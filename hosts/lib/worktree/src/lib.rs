@@ -133,7 +133,7 @@ impl Workspace {
     pub fn snapshot_with(&self, forced: &[&str]) -> Result<Option<String>> {
         let Some(git) = &self.private else { return Ok(None) };
         if self.is_worktree() {
-            self.submodules.iter().try_for_each(submodules::Submodule::reset)?;
+            self.reset_submodules()?;
             // Git would take a repository inside this one for a submodule, and commit none of its files.
             let untracked = git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--", ":/"])?;
             untracked
@@ -148,6 +148,10 @@ impl Workspace {
         git.ask(&["write-tree"]).map(Some)
     }
 
+    pub fn reset_submodules(&self) -> Result<()> {
+        self.submodules.iter().try_for_each(submodules::Submodule::reset)
+    }
+
     /// The files of the last snapshot. None outside a repository.
     pub fn files(&self) -> Result<Option<Vec<String>>> {
         self.private.as_ref().map(|git| git.list(&["ls-files", "-z"])).transpose()
@@ -157,7 +161,8 @@ impl Workspace {
     pub fn restore(&self, tree: &str) -> Result<()> {
         match &self.private {
             Some(git) if self.is_worktree() && self.snapshot()?.as_deref() != Some(tree) => {
-                git.ask(&["read-tree", "--reset", "-u", tree]).map(drop)
+                git.ask(&["read-tree", "--reset", "-u", tree])?;
+                self.reset_submodules()
             }
             _ => Ok(()),
         }

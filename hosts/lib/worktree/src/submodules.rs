@@ -1,21 +1,33 @@
 //! Gives a worktree the submodules that the user's checkout has, with no network.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nightward_runtime::{Result, git};
 
 use crate::Git;
 
 pub struct Submodule {
-    git: Git,
+    /// In the user's checkout.
+    source: PathBuf,
+    folder: PathBuf,
     commit: String,
 }
 
 impl Submodule {
     /// An edit in a submodule would be in no commit, so a pass must not rest on one.
     pub fn reset(&self) -> Result<()> {
-        self.git.ask(&["reset", "--quiet", "--hard", &self.commit, "--"])?;
-        self.git.ask(&["clean", "--quiet", "--force", "-d"]).map(drop)
+        let is_empty = self.folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if is_empty {
+            let source = self.source.display().to_string();
+            git::ask(&self.folder, &["clone", "--quiet", "--shared", "--no-checkout", "--", &source, "."])?;
+        }
+        // A task may have removed it.
+        if !self.folder.join(".git").is_dir() {
+            return Ok(());
+        }
+        let git = Git::of(&self.folder)?;
+        git.ask(&["reset", "--quiet", "--hard", &self.commit, "--"])?;
+        git.ask(&["clean", "--quiet", "--force", "-d"]).map(drop)
     }
 }
 
@@ -29,21 +41,17 @@ pub fn fill(worktree: &Git, checkout: &Path) -> Result<Vec<Submodule>> {
         let Some((commit, path)) = entry.strip_prefix("160000 commit ").and_then(|it| it.split_once('\t')) else {
             continue;
         };
-        let (source, folder) = (checkout.join(path), worktree.top.join(path));
-        if !source.join(".git").exists() {
+        let submodule =
+            Submodule { source: checkout.join(path), folder: worktree.top.join(path), commit: commit.into() };
+        if !submodule.source.join(".git").exists() {
             continue;
         }
-        let clone = || {
-            let from = source.display().to_string();
-            git::ask(&folder, &["clone", "--quiet", "--shared", "--no-checkout", "--", &from, "."])?;
-            let submodule = Submodule { git: Git::of(&folder)?, commit: commit.into() };
-            submodule.reset().map(|()| submodule)
-        };
         let hint =
             format!("run `git submodule update --init --recursive`, so that the submodule {path} has its commit");
-        let submodule = clone().map_err(|error| error.hint(hint))?;
-        filled.extend(fill(&submodule.git, &source)?);
+        submodule.reset().map_err(|error| error.hint(hint))?;
+        let inner = fill(&Git::of(&submodule.folder)?, &submodule.source)?;
         filled.push(submodule);
+        filled.extend(inner);
     }
     Ok(filled)
 }

@@ -116,6 +116,9 @@ impl Night<'_> {
     pub(super) fn run(&mut self, turn: &Turn, mut launch: Launch) -> Result<Finished> {
         launch.command.env("NIGHTSHIFT_TASK_ID", &turn.task.id).env("NIGHTSHIFT_STAGE", &turn.stage_id);
         launch.command.env("NIGHTSHIFT_ATTEMPT", (turn.retries + 1).to_string());
+        if launch.runs_tests {
+            self.workspace.reset_submodules()?;
+        }
         let is_gate = launch.is_gate;
         self.launches += 1;
         self.guard.arm(self.workspace.git.as_ref())?;

@@ -85,14 +85,16 @@ impl Night<'_> {
             .whole("Diff", &diff);
         // Once a score has fallen short, asking for better feedback is no second chance at it.
         let (mut fallen_short, mut complaint, mut verdict) = (None::<Evaluation>, String::new(), None);
+        let (calls_before, mut last_words) = (turn.calls, String::new());
         for _ in 0..EVALUATOR_TRIES {
             let preface = if complaint.is_empty() {
                 String::new()
             } else {
                 format!("Your last reply was not accepted: {complaint}.\n\n")
             };
-            let reply =
-                self.ask(turn, agent, &prompt.clone().whole("Output Contract", preface + evaluation::CONTRACT))?;
+            let prompt = prompt.clone().whole("Output Contract", preface + evaluation::CONTRACT);
+            let reply = self.ask_through_outages(turn, agent, &prompt)?;
+            last_words = reply.clone().unwrap_or_else(|problem| problem);
             match reply.and_then(|reply| Evaluation::read(&reply, &diff, &turn.task.id)) {
                 Err(problem) => complaint = problem,
                 Ok(answer) if answer.escalates || (answer.score >= threshold && fallen_short.is_none()) => {
@@ -116,6 +118,10 @@ impl Night<'_> {
             }
         }
         self.workspace.restore(&built)?;
+        if turn.calls > calls_before {
+            let has_failed = verdict.is_none() && fallen_short.is_none();
+            self.stop_if_idle_again(turn, agent, Some(last_words.trim()).filter(|_| has_failed))?;
+        }
         let Some((status, answer, fixes)) =
             verdict.or(fallen_short.map(|answer| (Status::Fail, answer, String::new())))
         else {
@@ -141,6 +147,8 @@ impl Night<'_> {
         self.artifacts.log(format!("looking for gaps, after {rounds} features"));
         let mut turn = self.begin_turn(next)?;
         (turn.task.id, turn.stage_id) = (format!("gaps-{rounds}"), "plan".into());
+        let folder = format!("tasks/{}/", turn.task.id);
+        turn.calls = self.state.calls.iter().filter(|call| call.files.starts_with(&folder)).count();
         let prompt = Prompt::opening_with(without_bom(&files::read_text(&self.config.root.join(path))?));
         let started = Instant::now();
         let answer = self.ask(&mut turn, &self.config.agents[0], &prompt)?;

@@ -115,6 +115,7 @@ impl Night<'_> {
             let is_features = self.config.feature_loop.is_some();
             if let Some(attempt) = self.attempt() {
                 attempt.feedback.clone_from(&note);
+                attempt.unscored = is_features && attempt.score.is_none();
                 attempt.score = attempt.score.or(is_features.then_some(0));
             }
             let chosen = || stages.iter().position(|other| Some(&other.id) == outcome.next_stage.as_ref());

@@ -104,7 +104,7 @@ impl Night<'_> {
         }
         let lines_added = if is_complete { self.lines_added(&turn, end.as_deref())? } else { 0 };
         let lines_unknown = is_complete && end.is_none() && turn.applied.is_empty();
-        let has_edited = end != turn.start || !turn.applied.is_empty() || !turn.unallowed.is_empty();
+        let has_edited = end != turn.start || !turn.applied.is_empty() || (end.is_none() && !turn.unallowed.is_empty());
         let left_edit = !self.workspace.is_worktree() && !state.is_success() && has_edited;
         let unsettled = self.state.tasks.pop().unwrap_or_default();
         let finished_at = Some(nightward_runtime::now());

@@ -204,10 +204,16 @@ impl Night<'_> {
         let prompt = self.prompt(turn, agent).whole("The Change", change);
         let mut outcome =
             Outcome { is_final: true, ..Outcome::fail("the review has no valid `status` line, also when asked again") };
+        let calls_before = turn.calls;
         for reminder in ["", "Your last reply had no valid status line. "] {
             let contract = format!("{reminder}{}", contracts::REVIEW);
-            match self.ask(turn, agent, &prompt.clone().whole("Output Contract", contract))? {
-                Err(problem) => return Ok(Outcome::fail(problem)),
+            match self.ask_through_outages(turn, agent, &prompt.clone().whole("Output Contract", contract))? {
+                Err(problem) => {
+                    if turn.calls > calls_before {
+                        self.stop_if_idle_again(turn, agent, Some(&problem))?;
+                    }
+                    return Ok(Outcome::fail(problem));
+                }
                 Ok(reply) => outcome.output = reply,
             }
             let Review { status, reason, next_stage, context_update } = Review::read(&outcome.output);
@@ -217,6 +223,8 @@ impl Night<'_> {
                 break;
             }
         }
+        let has_no_status = outcome.is_final;
+        self.stop_if_idle_again(turn, agent, Some(outcome.output.trim()).filter(|_| has_no_status))?;
         if self.workspace.snapshot()? != before {
             before.iter().try_for_each(|tree| self.workspace.restore(tree))?;
             return Ok(Outcome::fail("the reviewer changed files, which no stage has tested"));

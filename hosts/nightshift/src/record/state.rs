@@ -49,6 +49,9 @@ impl TaskState {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Attempt {
     pub score: Option<u8>,
+    /// Its score is the 0 of an attempt that failed before the evaluator saw it.
+    #[serde(default)]
+    pub unscored: bool,
     pub feedback: String,
     pub builder: Usage,
     pub evaluator: Usage,
@@ -56,9 +59,9 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// None for the 0 of an attempt that failed before the evaluator saw it.
+    /// Release 0.4.0 did not write `unscored`.
     pub fn given_score(&self) -> Option<u8> {
-        self.score.filter(|_| self.evaluator.calls > 0)
+        self.score.filter(|_| !self.unscored && self.evaluator.calls > 0)
     }
 }
 
