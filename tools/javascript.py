@@ -109,18 +109,27 @@ def build() -> None:
 
 
 def package_npm() -> Path:
-    """Leave the .tgz in dist/."""
+    """Leave the .tgz in dist/. The dashboards must be built."""
     build()
+    dashboards = ROOT / "hosts" / "web" / "dist"
+    _require([dashboards])
     archive = DIST / f"nightward-gate-{version_of(PACKAGE)}.tgz"
 
     def pack(title: str) -> None:
         for old in DIST.glob("nightward-gate-*.tgz"):
             old.unlink()
         command = ["npm", "pack", "--loglevel=warn", f"--pack-destination={DIST}"]
-        step(title, *command, cwd=PACKAGE, hint=FIX)
+        # The program looks for them there. They do not stay, since the extension copies native/.
+        share = PACKAGE / "native" / "share"
+        shutil.copytree(dashboards, share / "nightward", dirs_exist_ok=True)
+        try:
+            step(title, *command, cwd=PACKAGE, hint=FIX)
+        finally:
+            shutil.rmtree(share)
 
     published = ("dist", "native", "types", "wasm", "LICENSE", "README.md", "package.json")
-    stamps.unless_current("npm package", [PACKAGE / name for name in published], [archive], pack)
+    sources = [dashboards, *(PACKAGE / name for name in published)]
+    stamps.unless_current("npm package", sources, [archive], pack)
     return archive
 
 
