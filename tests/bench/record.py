@@ -12,8 +12,10 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -38,6 +40,7 @@ USUAL = "-p no:randomly --benchmark-disable"
 IN_RANDOM_ORDER = "--benchmark-disable"
 ANOTHER_DAY = "import time, time_machine\ntime_machine.travel(time.time() + 400 * 86400).start()\n"
 Result = dict[str, Any]
+Job = tuple[str, Callable[[], Result]]
 
 
 @dataclass(frozen=True)
@@ -70,17 +73,20 @@ class Checkout:
         self.run("git add --all")
         self.run("git -c user.name=Bench -c user.email=bench@example.com commit -qm Approve")
 
-    def set_up(self) -> float:
-        seconds = self.run("nightward init --record")[0] + self.run("nightward approve --all")[0]
+    def set_up(self, **variables: str) -> float:
+        seconds = self.run("nightward init --record", USUAL, **variables)[0]
+        seconds += self.run("nightward approve --all")[0]
         self.commit()
         return seconds
 
-    def verdict(self, options: str = USUAL) -> str:
-        self.run("nightward run", options)
-        return str(self.status()["boundary"])
+    def verdict(self, options: str = USUAL) -> Result:
+        seconds = self.run("nightward run", options)[0]
+        status = self.status()
+        moved = [each["name"] for each in status["changes"]]
+        return {"run": seconds, "boundary": status["boundary"], "moved": moved[:3]}
 
     def changes(self) -> list[str]:
-        self.run("nightward run")
+        self.run("nightward run", PYTHONHASHSEED="0")
         return [f"{each['kind']} {each['name']}" for each in self.status()["changes"]]
 
 
@@ -132,16 +138,13 @@ def share_of_lines(name: str, options: argparse.Namespace) -> Result:
 def cost(name: str, options: argparse.Namespace) -> Result:
     checkout = checkout_of(name, options)
     bare = checkout.run("pytest -q -p no:nightward")[0]
-    seconds = checkout.run("nightward run")[0]
-    return {"bare": bare, "run": seconds, "boundary": checkout.status()["boundary"]}
+    return {"bare": bare} | checkout.verdict()
 
 
 def verdict(name: str, options: argparse.Namespace, way: str) -> Result:
     checkout = checkout_of(name, options)
     if way != "elsewhere":
-        return {
-            "boundary": checkout.verdict(USUAL + " -n 2" if way == "xdist" else IN_RANDOM_ORDER)
-        }
+        return checkout.verdict(USUAL + " -n 2" if way == "xdist" else IN_RANDOM_ORDER)
     with tempfile.TemporaryDirectory() as scratch:
         checkout.run(f"git clone --quiet . {scratch}/moved")
         Path(scratch, "another_day.py").write_text(ANOTHER_DAY)
@@ -149,7 +152,7 @@ def verdict(name: str, options: argparse.Namespace, way: str) -> Result:
         # Built files, such as translations, that git ignores.
         leave = shutil.ignore_patterns(".git", ".nightward", "__pycache__")
         shutil.copytree(checkout.folder, moved.folder, ignore=leave, dirs_exist_ok=True)
-        return {"boundary": moved.verdict(f"{USUAL} -p another_day")}
+        return moved.verdict(f"{USUAL} -p another_day")
 
 
 def try_edit(edit: dict[str, str], name: str, options: argparse.Namespace) -> Result:
@@ -160,7 +163,8 @@ def try_edit(edit: dict[str, str], name: str, options: argparse.Namespace) -> Re
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(options.built / name, folder, symlinks=True)
         checkout.run("git checkout -- .")
-        checkout.set_up()
+        # With one seed throughout, so that chance is not taken for a catch.
+        checkout.set_up(PYTHONHASHSEED="0")
         (folder / ".git" / "has-gate").touch()
     checkout.run("git checkout -- .")
     shutil.copyfile(options.built / name / edit["file"], folder / edit["file"])
@@ -172,7 +176,7 @@ def try_edit(edit: dict[str, str], name: str, options: argparse.Namespace) -> Re
     return {"behaviors": behaviors, "noise": noise[:3], "caught": caught[:3]}
 
 
-def jobs(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], Result]]]:
+def project_jobs(options: argparse.Namespace) -> Iterator[Job]:
     for name in PROJECTS:
         yield f"{name} set-up", partial(set_up, name, options)
         yield f"{name} lines", partial(share_of_lines, name, options)
@@ -182,11 +186,18 @@ def jobs(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], Result
             yield f"{name} plain {number}", partial(cost, name, options)
             for way in ("xdist", "random"):
                 yield f"{name} {way} {number}", partial(verdict, name, options, way)
+
+
+def edit_jobs(options: argparse.Namespace) -> list[list[Job]]:
+    """By release, those with the most edits first."""
     listed = options.set / "edits.jsonl"
+    releases: dict[tuple[str, str], list[Job]] = {}
     for edit in map(json.loads, listed.read_bytes().splitlines() if listed.is_file() else ()):
-        yield f"edit {edit['id']}", partial(try_edit, edit, edit["id"], options)
+        jobs = releases.setdefault((edit["package"], edit["old"]), [])
+        jobs.append((f"edit {edit['id']}", partial(try_edit, edit, edit["id"], options)))
         for folder in sorted(options.built.glob(f"{edit['id']}-neutral-*"))[:1]:
-            yield f"neutral {folder.name}", partial(try_edit, edit, folder.name, options)
+            jobs.append((f"neutral {folder.name}", partial(try_edit, edit, folder.name, options)))
+    return sorted(releases.values(), key=len, reverse=True)
 
 
 def report(results: dict[str, Result]) -> Iterator[str]:
@@ -241,16 +252,29 @@ def main() -> int:
     is_resumed = options.results and options.results.exists()
     results: dict[str, Result] = json.loads(options.results.read_bytes()) if is_resumed else {}
     start = time.monotonic()
-    for key, measure in jobs(options):
-        if key in results or (options.names and not any(name in key for name in options.names)):
-            continue
-        if options.seconds and time.monotonic() - start > options.seconds:
-            print("Stopped early. Run it again with the same --results.", file=sys.stderr)
-            break
-        results[key] = measure()
-        print(key, results[key], file=sys.stderr, flush=True)
-        if options.results:
-            options.results.write_text(json.dumps(results, indent=1))
+    skipped: list[str] = []
+    lock = threading.Lock()
+
+    def work(jobs: Iterable[Job]) -> None:
+        for key, measure in jobs:
+            if key in results or (options.names and not any(it in key for it in options.names)):
+                continue
+            if options.seconds and time.monotonic() - start > options.seconds:
+                skipped.append(key)
+                continue
+            result = measure()
+            with lock:
+                results[key] = result
+                print(key, result, file=sys.stderr, flush=True)
+                if options.results:
+                    options.results.write_text(json.dumps(results, indent=1))
+
+    work(project_jobs(options))
+    # These are not timed.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(work, edit_jobs(options)))
+    if skipped:
+        print(f"Stopped early, with {len(skipped)} measurements to go.", file=sys.stderr)
     print("\n".join(report(results)))
     return 0
 

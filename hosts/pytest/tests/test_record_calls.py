@@ -89,6 +89,12 @@ SHOP = """
         def __repr__(self):
             return f"{self._cents}c"
 
+        def times(self, count):
+            return self._cents * count
+
+        def only(self, *names):
+            raise ValueError(f"none of {set(names)}")
+
         def __lt__(self, other):
             return self._cents < other._cents
 """
@@ -137,6 +143,13 @@ TESTS = """
 
     def test_object():
         sorted({shop.Price(150), shop.Price(150)})
+
+    def test_questions():
+        price = shop.Price(5)
+        for word in {"a", "bb", "ccc", "dddd", "eeeee"}:
+            price.times(len(word))
+        with pytest.raises(ValueError):
+            price.only(*"abcdef")
 
     def test_functions():
         shop.apply(lambda x: x + 1)

@@ -80,17 +80,34 @@ class Describer:
                 changeable.append(Argument(name, value, text))
         # In ASCII, since what `repr` escapes depends on the version of Python.
         whole = "\0".join([function, *texts, *unshown]).encode("ascii", "backslashreplace")
-        key = sha256(whole).hexdigest()[:12]
-        if has_receiver and target.kind != "getter" and target.member not in _READING:
-            self._note_use(target, receiver, key)
+        hashed = sha256(whole)
         if target.kind == "getter" or target.member in _READING:
             changeable = []
+        elif has_receiver and target.kind == "method" and target.member != "__init__":
+            # `next_id()` gives something else each time, though its object shows the same.
+            hashed.update(b"%d" % self.lineage.occurrence(hashed.digest()))
+        key = hashed.hexdigest()[:12]
+        if has_receiver and target.member == "__init__":
+            self.lineage.constructed(receiver, key)
         brief, text = _spelled(target, function, texts, passed[0][2] if has_receiver else _NONE)
         return Given(function, key, len(whole), brief, text, receiver, changeable)
 
     def changes(self, given: Given) -> dict[str, str]:
         now = [(each, self._argument(each.name, each.value)) for each in given.changeable]
         return {each.name: shortened(text) for each, text in now if text != each.text}
+
+    def note_use(self, target: Target, given: Given, result: object) -> None:
+        """Add the call to its object's lineage, unless it looks like a mere question.
+
+        A test may ask questions in any order, as when it takes them from a set.
+        """
+        if target.kind not in ("method", "setter") or target.member in (*_READING, "__init__"):
+            return
+        if not given.changeable or given.changeable[0].value is not given.receiver:
+            return
+        shows_nothing = given.changeable[0].text.endswith(("()", ">"))
+        if shows_nothing or result is None or result is given.receiver:
+            self.lineage.took_part(given.receiver, given.key)
 
     def result(self, value: object, key: str) -> object:
         if type(value) is str and "\n" in value:
@@ -121,12 +138,6 @@ class Describer:
             if content is not None:
                 text += f" holding {self.view.masks.text(content)!r}"
         return text
-
-    def _note_use(self, target: Target, receiver: object, key: str) -> None:
-        if target.member == "__init__":
-            self.lineage.constructed(receiver, key)
-        elif target.kind != "class method":
-            self.lineage.took_part(receiver, key)
 
 
 def name_of(given: Given, suffix: str = "") -> str:

@@ -117,8 +117,10 @@ class Follower:
             return
         self.running = frame
         self._counts[target] += 1
-        if self._counts[target] > _MOST_CALLS_IN_A_TEST or self._is_unsteady():
+        if self._is_unsteady():
             self.left_out += 1
+            return
+        if self._counts[target] > _MOST_CALLS_IN_A_TEST:
             return
         files = [file or self.test_file, self.test_file]
         function = target.name_in(variables, self._files)
@@ -156,6 +158,7 @@ class Follower:
         call = self._stop()
         if call is None:
             return
+        self.describer.note_use(call.target, call.given, value)
         if call.code.co_flags & _YIELDING:
             self._finish(call, {"result": _yields(call)})
         elif frame := _frame_of(value):
@@ -181,6 +184,7 @@ class Follower:
         elif error is None or any(it.__name__ in _INTERRUPTIONS for it in type(error).__mro__):
             self.left_out += 1
         else:
+            self.describer.note_use(call.target, call.given, error)
             before: dict[str, object] = {"result": _yields(call)} if call.count else {}
             self._finish(call, before | {"raises": shortened(self.describer.view.result(error))})
 

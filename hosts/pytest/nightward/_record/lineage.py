@@ -1,4 +1,4 @@
-"""Remembers which calls made an object and were made on it.
+"""Remembers which call made an object, and which calls may have changed it.
 
 Two objects may show the same and differ inside, as two parsers of different texts do, or a client
 before and after a login. Their private state could tell them apart, but then renaming a private
@@ -7,6 +7,7 @@ attribute would rename behaviors.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from weakref import ref
 
@@ -18,12 +19,20 @@ class Lineage:
         self._constructed: dict[int, _Entry] = {}
         # An object that tests share must not carry one's calls into the next.
         self._scopes: list[dict[int, _Entry]] = [{}]
+        self._counts: list[Counter[bytes]] = [Counter()]
 
     def enter_scope(self) -> None:
         self._scopes.append({})
+        self._counts.append(Counter())
 
     def leave_scope(self) -> None:
         self._scopes.pop()
+        self._counts.pop()
+
+    def occurrence(self, call: bytes) -> int:
+        """How often this call was made before, in this test."""
+        self._counts[-1][call] += 1
+        return self._counts[-1][call] - 1
 
     def of(self, value: object) -> str:
         entry = self._scopes[-1].get(id(value)) or self._constructed.get(id(value))

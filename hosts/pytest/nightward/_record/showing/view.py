@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 from types import CodeType, FunctionType, GeneratorType, MethodType
@@ -23,6 +24,8 @@ _DEEPEST = 30
 _MOST_OBJECTS_OF_RESULT = 200
 _MOST_OBJECTS_OF_ARGUMENT = 20
 _MOST_COMPUTED = 10
+_STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*\"""")
+_SET = re.compile(rf"\{{(?:(?:{_STRING.pattern}), )+(?:{_STRING.pattern})\}}")
 _REWINDABLE = frozenset(map(type, map(iter, ([0], (0,), range(0), "", "é", b""))))
 
 
@@ -197,7 +200,8 @@ class View:
             return f"<raises {public_name(type(error))}>"
         # What was made just now may take the place in memory of what the last property made.
         shown, self._shown = self._shown, set(self._shown)
-        text = self._named(name, found)
+        is_text = name in ("repr", "str") and type(found) is str
+        text = self._named(name, _with_sets_sorted(str(found)) if is_text else found)
         self._shown = shown
         return text
 
@@ -248,7 +252,7 @@ class View:
             has_message = all(type(each) in PLAIN for each in error.args)
         else:
             has_message = classes is not None and self.reading.only_reads(function, classes)
-        shown = self._text(message_of(error)) if has_message else self._joined(error.args)
+        shown = self._joined([_with_sets_sorted(message_of(error))] if has_message else error.args)
         return f"{layout.name}({shown})"
 
     def _mock(self, mock: Any, layout: Layout) -> str:
@@ -264,6 +268,11 @@ class View:
         parts = [f"{name}={self._named(name, known[name])}" for name in sorted(known)]
         self._distance -= 1
         return f"Mock({', '.join(parts)})"
+
+
+def _with_sets_sorted(text: str) -> str:
+    """A set of strings comes out in another order in each process."""
+    return _SET.sub(lambda it: "{" + ", ".join(sorted(_STRING.findall(it[0]))) + "}", text)
 
 
 def _items_of(kind: str) -> Callable[[Any], object]:
