@@ -43,13 +43,13 @@ CLOCKS = """
         assert time.time() > IMPORTED
         with freezegun.freeze_time("2001-02-03 04:05:06", tz_offset=9):
             assert datetime.now().year == 2001
-            behavior("freezegun", datetime.now() + timedelta(hours=3))
+            behavior("freezegun", datetime.now() + timedelta(hours=2))
         with time_machine.travel(86400 * 400.5):
             assert datetime.now().year == 1971
-            behavior("time-machine", datetime.now() + timedelta(hours=3))
+            behavior("time-machine", datetime.now() + timedelta(hours=2))
         assert time.time() > IMPORTED
         with mock.patch("time.time", side_effect=AssertionError):
-            behavior("mock", datetime.now() + timedelta(hours=3))
+            behavior("mock", datetime.now() + timedelta(hours=2))
 """
 
 
@@ -94,7 +94,7 @@ def test_a_time_is_measured_from_the_clock_that_the_test_sees(project):
     project.env |= {"DAYS": "0", "TZ": "EST5"}
     project.approve_all()
     texts = {name: payload["!datetime"] for name, payload in payloads(project).items()}
-    assert [text.split()[1] for text in texts.values()] == ["now+3h"] * 3
+    assert [text.split()[1] for text in texts.values()] == ["now+2h"] * 3
 
     shifted = {"NIGHTWARD_CLOCK_SHIFT": str(30 * 86400), "DAYS": "30"}
     for workers in ([], ["-p", "xdist", "-n", "1"]):
