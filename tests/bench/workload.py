@@ -30,7 +30,7 @@ SCREENSHOT = '''
 import random, struct, zlib
 import nightward
 def screenshot(i):
-    """A PNG of 1280x720 and about 100 KB: lines of specks, as text is, on white."""
+    """A PNG of 1280x720 and about 135 KB: lines of specks, as text is, on white."""
     rng, pixels = random.Random(i), [b"\\xff\\xff\\xff", b"\\x20\\x20\\x20"]
     specks = lambda: b"".join(rng.choices(pixels, k=1280))
     rows = b"".join(b"\\0" + (specks() if y % 24 < 11 else pixels[0] * 1280) for y in range(720))

@@ -31,8 +31,10 @@ import sqlalchemy as sa
 import starlette.responses
 import xarray as xr
 from dateutil import rrule
+from PIL import Image
 from sqlalchemy import orm
 
+import nightward
 from nightward._values import encode
 
 JSON = {"Content-Type": "application/json"}
@@ -186,6 +188,9 @@ MAKERS = {
     "dunder attribute": lambda n: Thing(__total__=n),
     "name of an attribute": lambda n: Thing(**{f"a{n}": 0}),
     "slot": Slotted,
+    "file": lambda n: nightward.file(f"<p>{n}</p>", "html"),
+    "extension of a file": lambda n: nightward.file(b"\0", f"mp{n}"),
+    "image": lambda n: Image.new("L", (1, 1), n),
     "class attribute": lambda n: type("Thing", (), {"RATE": n})(),
     "property with state": lambda n: type("Thing", (), {"rate": property(lambda _: n)})(),
     "spelled tag": lambda n: Thing(a={"!" * n + "secret": "field a"}, **{"!ref": 1}),
