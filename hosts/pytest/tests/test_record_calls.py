@@ -8,7 +8,7 @@ from recorded import make, propose, record
 from nightward._record.proposing import summarized
 
 SHOP = """
-    import asyncio, contextlib, datetime, functools, warnings
+    import asyncio, contextlib, dataclasses, datetime, functools, warnings
 
     def logged(function):
         @functools.wraps(function)
@@ -73,6 +73,14 @@ SHOP = """
         def advance(self):
             self._at += self._step
             return self._at
+
+    @dataclasses.dataclass
+    class Line:
+        count: int
+
+        @property
+        def twice(self):
+            return 2 * self.count
 
     class Price:
         def __init__(self, cents):
@@ -143,6 +151,7 @@ TESTS = """
 
     def test_object():
         sorted({shop.Price(150), shop.Price(150)})
+        shop.echo(shop.Line(2))
 
     def test_questions():
         price = shop.Price(5)
@@ -224,7 +233,10 @@ def test_a_lazy_result_is_what_the_test_read(calls):
 
 
 def test_an_object_shows_its_properties_and_no_private_name(calls):
-    assert calls.results("test_object") == ["Price(cents=150, repr='150c', euros=1.5)"]
+    assert calls.results("test_object") == [
+        "Price(cents=150, repr='150c', euros=1.5)",
+        "Line(count=2, twice=4)",
+    ]
 
 
 def test_calls_that_look_alike_and_differ_have_different_names(calls):
@@ -319,6 +331,23 @@ def test_an_entry_is_a_name_a_module_or_a_glob(tmp_path, entry, groups):
 def test_the_proposal_has_what_the_tests_call_of_the_project(tmp_path, arguments):
     proposal = propose(make(tmp_path, PACKAGE, []), *arguments)
     assert proposal == ["shop.cart.Cart.add", "shop.cart.Cart.clear", "shop.fee"]
+
+
+APPLICATIONS = {
+    "flask": "import flask\napp = flask.Flask('a')\nclient = app.test_client()",
+    "fastapi": "from fastapi import FastAPI, testclient\napp = FastAPI()\n"
+    "client = testclient.TestClient(app)",
+}
+
+
+@pytest.mark.parametrize("library", APPLICATIONS)
+def test_an_application_is_recorded_through_its_test_client(tmp_path, library):
+    pytest.importorskip(library)
+    app = f"{APPLICATIONS[library]}\n@app.get('/')\ndef home():\n    return {{'a': 1}}\n"
+    tests = "from shop import client\ndef test_home():\n    client.get('/')"
+    project = make(tmp_path, {"shop.py": app, "test_shop.py": tests}, [])
+    project.write("nightward.toml", f"record = {propose(project)}")
+    assert record(project).results("test_home")[0]["text"].split() == ["200", '{"a":1}']
 
 
 def test_many_names_are_proposed_as_the_narrowest_thing_that_holds_them():

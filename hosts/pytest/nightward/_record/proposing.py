@@ -39,12 +39,12 @@ class _Candidates:
         return module in _CLIENT_MODULES or self._files.is_project(file)
 
     def has(self, name: str, file: str) -> bool:
-        holder, _, member = name.rpartition(".")
-        is_request = holder.endswith(CLIENT_CLASSES) and not member.startswith("_")
-        return is_request or self._files.is_project(file)
+        return self.spells_out(name) or self._files.is_project(file)
 
     def spells_out(self, name: str) -> bool:
-        return False
+        """A test client may inherit its requests from another library."""
+        module, cls, member = ["", "", *name.rsplit(".", 2)][-3:]
+        return module in _CLIENT_MODULES and cls.endswith(CLIENT_CLASSES) and member[:1] != "_"
 
 
 class Proposing:

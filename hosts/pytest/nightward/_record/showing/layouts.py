@@ -78,7 +78,9 @@ class Layout:
         self.computed: dict[str, FunctionType] = {}
         for name, member in sorted(members.items(), key=lambda pair: str(pair[0])):
             getter = member.fget if type(member) is property else None
-            if type(getter) is FunctionType and not name.startswith("_"):
+            # A library's base class, as of pydantic, adds nothing to the project's own.
+            is_shown = name in shape.properties or not self.is_own
+            if type(getter) is FunctionType and is_shown and not name.startswith("_"):
                 stored = _returned_attribute(getter)
                 if stored and type(members.get(stored)) is not property:
                     self.getters[name] = stored
@@ -90,7 +92,7 @@ class Layout:
         self.texts: dict[str, FunctionType] = {
             name: members[name]
             for name in ("__repr__", "__str__")
-            if type(members[name]) is FunctionType and not _is_generated(members[name])
+            if type(members[name]) is FunctionType and not is_generated(members[name])
         }
         self.reader: FunctionType | None = None
         """The `__iter__` of a collection that keeps its items in a way of its own."""
@@ -178,7 +180,9 @@ def _returned_attribute(getter: FunctionType) -> str | None:
     return names[0] if is_plain else None
 
 
-def _is_generated(function: FunctionType) -> bool:
+def is_generated(function: FunctionType) -> bool:
     """As by `dataclass`, whose repr names private fields."""
-    code = vars(function).get("__wrapped__", function).__code__
-    return bool(code.co_filename.startswith("<")) or function.__module__ == "collections"
+    code = getattr(vars(function).get("__wrapped__"), "__code__", function.__code__)
+    # The standard library has frozen modules, whose files are named like this too.
+    is_from_text = code.co_filename.startswith("<") and not code.co_filename.startswith("<frozen")
+    return is_from_text or function.__module__ == "collections"

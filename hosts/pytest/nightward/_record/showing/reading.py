@@ -14,7 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..events.bytecode import original_of
-from .layouts import PLAIN, PROBE_PREFIX, Layouts
+from .layouts import PLAIN, PROBE_PREFIX, Layouts, is_generated
 
 _MOST_OBJECTS = 40
 _MOST_ITEMS = 1000
@@ -183,7 +183,9 @@ class _Search:
                     self._pending.append(vars(base)[name])
 
     def _accepts_function(self, function: FunctionType) -> bool:
-        if function.__module__ in _READING_MODULES:
+        # The repr of a dataclass keeps a set, to notice that it holds itself.
+        is_made_repr = function.__name__ == "__repr__" and is_generated(function)
+        if function.__module__ in _READING_MODULES or is_made_repr:
             return True
         code = original_of(function.__code__)
         self._codes.append(code)
