@@ -66,12 +66,19 @@ impl Tests<'_> {
         variables: &[(&str, &str)],
         log: Option<&File>,
     ) -> Result<Option<Ended>> {
+        // A recorded call that depends on the order of a set may pass one repeat by chance. So it stays steady.
+        let records_calls = !project.recorder(false)?.recorded_functions()?.is_empty();
+        let seed = Some(("PYTHONHASHSEED", "0")).filter(|(name, _)| records_calls && env::var_os(name).is_none());
         let prepare = |command: &mut Command, shard_folder: &Path| {
             if let Some((out, err)) = log.and_then(|log| log.try_clone().ok().zip(log.try_clone().ok())) {
                 command.stdout(out).stderr(err);
             }
             OWN_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
-            command.current_dir(&project.root).env("NIGHTWARD_SHARD_DIR", shard_folder).envs(variables.iter().copied());
+            command
+                .current_dir(&project.root)
+                .env("NIGHTWARD_SHARD_DIR", shard_folder)
+                .envs(seed)
+                .envs(variables.iter().copied());
         };
         let suites = self.choose(project.settings()?.suites)?;
         if suites.is_empty() {

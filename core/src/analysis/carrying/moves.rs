@@ -6,7 +6,8 @@ use crate::analysis::edits::roles::{self, Purpose};
 use crate::base::api::edit::Language;
 use crate::evidence::run::edit::EditRecord;
 use crate::evidence::run::needs::{Function, Input, Module, NeedsRecord};
-use crate::evidence::run::traces::{LineNumbers, Needs, Position, Positions};
+use crate::evidence::run::position::Position;
+use crate::evidence::run::traces::{LineNumbers, Needs, Positions};
 
 /// For a watched file that no test was seen to read. Other files may have been read by native code, and
 /// one that comes or goes may change what is collected or imported.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::hunks::{Group, Hunk};
-use crate::evidence::run::traces::Position;
+use crate::evidence::run::position::Position;
 
 pub enum Anchor {
     Statement(Position),

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::base::api::compare::Side;
 use crate::evidence::calls::ProbeId;
 use crate::evidence::calls::outline::Statement;
-use crate::evidence::run::traces::Position;
+use crate::evidence::run::position::Position;
 
 #[derive(Default)]
 pub struct Probe {

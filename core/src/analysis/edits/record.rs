@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::text::without_bom;
 use crate::evidence::calls::outline::{self, Statement};
 use crate::evidence::run::edit::{EditRecord, EditedLine, Hunk, LineKind, Place, Replacement, Spot};
-use crate::evidence::run::traces::Position;
+use crate::evidence::run::position::Position;
 use crate::evidence::watch::is_program;
 
 /// The changes of the files that have an outline. The others are left to `lay_out`.

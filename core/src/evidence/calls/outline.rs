@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::node::Node;
-use crate::evidence::run::traces::Position;
+use crate::evidence::run::position::Position;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::traces::Position;
+use super::position::Position;
 use crate::base::api::store::Change;
 use crate::base::error::Result;
 use crate::base::store::{Files, overwrite};

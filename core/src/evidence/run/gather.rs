@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::calls::{self, REPEAT_SUFFIX, Repeats};
+use super::calls::{REPEAT_SUFFIX, Repeats};
 use super::evidence::{Captured, Evidence, RuleUse, Sample, ShardFile, ShardProblem, TestOutcome};
 use super::manifest::{Batch, Listing};
 use super::naming::{ReadCapture, settle_names};
@@ -75,7 +75,7 @@ impl Evidence {
             gatherer.evidence.filtered = true;
         }
         let Gatherer { captures, repeats, evidence, .. } = &mut gatherer;
-        evidence.unsettled_calls = calls::choose(captures, baseline, repeats, &mut evidence.calls);
+        evidence.unsettled_calls = super::choosing::choose(captures, baseline, repeats, &mut evidence.calls);
         settle_names(&mut gatherer.captures, &gatherer.evidence, baseline);
         gatherer.merge()
     }

@@ -1,6 +1,7 @@
 //! What a run leaves in the store: its manifest, its shards, and the seal that sums them up.
 
 pub mod calls;
+mod choosing;
 pub mod edit;
 mod evidence;
 pub mod facts;
@@ -8,6 +9,7 @@ mod gather;
 pub mod manifest;
 mod naming;
 pub mod needs;
+pub mod position;
 mod recorder;
 pub mod request;
 mod seal;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::EditRecord;
 use super::manifest::{self, RunManifest};
-use super::traces::Position;
+use super::position::Position;
 use crate::base::api::store::Change;
 use crate::base::error::{Result, no_run};
 use crate::base::store::{Files, overwrite};

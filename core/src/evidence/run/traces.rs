@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::calls::REPEAT_SUFFIX;
 use super::manifest::Listing;
+use super::position::Position;
 use super::shard::{self, Kind, LoadedCopy, Outcome};
 use crate::base::error::Result;
 use crate::base::store::Files;
@@ -16,22 +17,6 @@ use crate::values::rule::is_false;
 
 /// The name of the shard that holds what was carried over from the last run.
 pub const CARRIED_SHARD: &str = "carried.jsonl";
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Position {
-    /// Every statement that starts on this line.
-    Line(u32),
-    /// A line and a column.
-    Statement(u32, u32),
-}
-
-impl Position {
-    pub fn line(self) -> u32 {
-        let (Self::Line(line) | Self::Statement(line, _)) = self;
-        line
-    }
-}
 
 /// By file.
 pub type Positions = BTreeMap<String, BTreeSet<Position>>;

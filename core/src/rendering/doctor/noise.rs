@@ -172,6 +172,7 @@ fn symptom(rule: &RuleSpec) -> &'static str {
         RuleSpec { mask_as: Some(MaskAs::Token), .. } => "a random token",
         RuleSpec { mask_as: Some(MaskAs::Checkout), .. } => "the path of this checkout, which differs in every clone",
         RuleSpec { pattern: Some(_), .. } => "part of the text varies",
+        RuleSpec { mask_as: Some(MaskAs::Type), .. } => "the value varies, so only its type can be guarded",
         _ => "the value varies",
     }
 }

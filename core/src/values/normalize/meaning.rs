@@ -1,5 +1,6 @@
 //! The masks of `mask_as`, which hide only what varies. Each leaves alone what is not of its kind.
 
+use super::defaults::{Masked, UUID, default_masks};
 use super::times::{self, Clock};
 use crate::values::json::{Value, tag};
 
@@ -12,9 +13,6 @@ pub struct Setting<'a> {
     /// For comparing captures that were made on different days.
     pub hides_distances: bool,
 }
-
-/// A text with some parts masked, and how many.
-pub type Masked = Option<(String, usize)>;
 
 /// Replaces parts that are in order and do not overlap.
 fn replaced(text: &str, parts: impl Iterator<Item = (std::ops::Range<usize>, String)>) -> Masked {
@@ -53,7 +51,7 @@ impl Setting<'_> {
 
 /// The length and the alphabet of each part between dots. None if it is not made of tokens alone.
 pub fn token(text: &str) -> Option<String> {
-    let is_uuid = super::masks::default_masks(text).is_some_and(|(masked, _)| masked == super::masks::UUID);
+    let is_uuid = default_masks(text).is_some_and(|(masked, _)| masked == UUID);
     if is_uuid {
         return Some(format!("<TOKEN UUID version {}>", &text["xxxxxxxx-xxxx-".len()..][..1]));
     }

@@ -3,15 +3,17 @@
 //! The stages are fixed, so the order in which rules are written never matters.
 
 mod arrange;
+mod defaults;
 mod masks;
 mod meaning;
+mod references;
 #[cfg(test)]
 mod tests;
 pub mod times;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use masks::{TIMESTAMP, UUID, default_masks};
+pub use defaults::{TIMESTAMP, UUID, default_masks};
 pub use meaning::Setting;
 
 use crate::base::error::{Error, ErrorKind, Result};
@@ -116,6 +118,9 @@ impl Recipe<'_> {
         }
         if may_have_tags {
             look_at_tags(&value, &mut tally)?;
+            if text.contains(tag::REFERENCE) {
+                references::check(&value)?;
+            }
         }
         if may_have_tags || self.rules.iter().any(|rule| rule.spec.unordered || rule.spec.number) {
             let follow =
@@ -207,23 +212,15 @@ fn parse_capture(text: &str) -> Result<Exact> {
     Ok(parsed)
 }
 
-/// Counts the secrets that the host has masked, and refuses a value of which a part is missing.
+/// Counts the secrets that the host has masked, and refuses what it could not encode.
 fn look_at_tags(value: &Value, tally: &mut Tally) -> Result<()> {
-    let (mut first, mut ids, mut references) = (None, BTreeSet::new(), BTreeMap::new());
+    let mut first = None;
     each_leaf(value, &Trail::Root, &mut |trail, leaf| match (trail, leaf) {
         (Trail::Key(parent, tag::UNSUPPORTED), Value::String(why)) => {
             first.get_or_insert_with(|| format!("cannot capture {}: {why}", parent.exact()));
         }
         (Trail::Key(_, tag::SECRET), Value::String(_)) => tally.masked(trail, 1),
-        (Trail::Key(_, tag::ID), Value::Number(number)) => drop(ids.insert(number.as_u64())),
-        (Trail::Key(parent, tag::REFERENCE), Value::Number(number)) => {
-            references.entry(number.as_u64()).or_insert_with(|| parent.exact());
-        }
         _ => {}
     });
-    if let Some((_, path)) = references.iter().find(|(number, _)| !ids.contains(*number)) {
-        return Err(Error::new(ErrorKind::BadRule, format!("{path} refers to an object that a rule has masked"))
-            .hint("mask that path too, or mask only the fields of the object that vary"));
-    }
     first.map_or(Ok(()), |message| Err(Error::new(ErrorKind::BadValue, message)))
 }

@@ -74,6 +74,7 @@ fn like_differences_across_groups_are_one_cause() {
     }
     expect![[r#"
         Causes
+          together in the same 40 behaviors: eaab6046, 616764f5, fa7c7335, c7b72a05, 3d7bddef, 2de4c325, 69e09c3b, 2c48b00e, 5be71b0c, b80e60d2 and 2 more
           eaab6046  $.lines[*].unit  "pc" → "piece"
             80 values in 40 behaviors (g0, g1), for example:
             i0  ~ $.lines[0].unit (sku "a")  "pc" → "piece"

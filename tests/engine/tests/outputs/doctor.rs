@@ -175,10 +175,10 @@ fn doctor_sorts_differences_by_what_they_look_like() {
     run(&mut project, &after);
     review(&project);
     decide(&project, approval(":policy"));
-    // A mask changes the stored value, so its behavior needs one more approval.
+    // What differs only by the new masks is approved with them.
     let open = changed(&project);
     let quiet: Vec<&String> = after.as_object().unwrap().keys().filter(|&name| !open.contains(name)).collect();
-    assert_eq!(quiet, ["float", "zero"]);
+    assert_eq!(quiet, ["float", "temporary", "token", "zero"]);
 }
 
 /// What `doctor --twice` prints for these two captures, and the rules that `--write` appends.
@@ -201,24 +201,24 @@ fn captured(name: &str, value: Value) -> Behavior {
 fn twice_prints_a_rule_for_what_varied_and_one_for_what_is_masked_but_steady() {
     let capture = |took: f64| [captured("a", json!({ "took": took, "id": STEADY_ID })), captured("b", json!(1))];
     let (output, rules) = twice(&capture(812.403_117), &capture(814.071_552));
-    assert_eq!(rules.trim(), "[[tool.nightward.rule]]\nbehaviors = \"a\"\npath = \"$.took\"\nmask = true");
+    assert_eq!(rules.trim(), "[[tool.nightward.rule]]\nbehaviors = \"a\"\npath = \"$.took\"\nmask_as = \"type\"");
     for part in ["1 of 2 behaviors varied", rules.trim(), "path = \"$.id\"\nkeep = true\n"] {
         assert!(output.contains(part), "{output}");
     }
     expect![[r#"
-        1 of 2 behaviors varied between two captures of the same code
+        1 of 2 behaviors varied between 2 captures of the same code
 
         a
-          $.took  the value varies
+          $.took  the value varies, so only its type can be guarded
 
-        Rules for what varied:
+        Rules that hide what varies, and no more:
 
         [[tool.nightward.rule]]
         behaviors = "a"
         path = "$.took"
-        mask = true
+        mask_as = "type"
 
-        Masked by default but steady. Unless they follow today's date, guard them with:
+        These UUIDs are masked by default but hold still. Guard them with:
 
         [[tool.nightward.rule]]
         behaviors = "a"
@@ -246,7 +246,7 @@ fn twice_writes_no_rule_that_would_guard_nothing() {
     assert_eq!(sections(&output).into_keys().collect::<Vec<_>>(), ["hash", "joined", "keys", "raw"]);
     assert_eq!(rules, "");
     expect![[r#"
-        4 of 5 behaviors varied between two captures of the same code
+        4 of 5 behaviors varied between 2 captures of the same code
 
         hash
           $.sha256  the content behind this hash varies, and a mask would leave it unguarded; capture the content itself
@@ -261,7 +261,7 @@ fn twice_writes_no_rule_that_would_guard_nothing() {
         raw
           $  varies, but scrub=False turns masks off
 
-        Masked by default but steady. Unless they follow today's date, guard them with:
+        These UUIDs are masked by default but hold still. Guard them with:
 
         [[tool.nightward.rule]]
         behaviors = "steady"
@@ -269,6 +269,17 @@ fn twice_writes_no_rule_that_would_guard_nothing() {
         keep = true
     "#]]
     .assert_eq(&output);
+}
+
+#[test]
+fn twice_never_masks_a_whole_page() {
+    let page = |nonce: &str| [captured("page", json!(format!("<h1>Orders</h1>\n<script nonce=\"{nonce}\"></script>")))];
+    let (_, rules) = twice(&page("q+Zr/8Kd1xw9Lm0P3a=="), &page("7H/tb2Nc+e5YuVo4Rs=="));
+    assert!(rules.contains("nonce") && rules.contains("pattern = "), "{rules}");
+
+    let page = |words: &str| [captured("page", json!(format!("<h1>Orders</h1>\n{words}")))];
+    let (output, rules) = twice(&page("<b>«é»</b>"), &page("— {?} —"));
+    assert_eq!(rules, "", "{output}");
 }
 
 #[test]
@@ -292,21 +303,19 @@ fn twice_points_out_what_masks_hide() {
         ),
     );
     assert!(output.contains("behaviors = \"linked\"\npath = \"$.owner\"\nnumber = true\n"), "{output}");
-    assert!(output.contains("also hides how far ahead it is"), "{output}");
+    assert!(output.contains("only its type can be guarded"), "{output}");
     expect![[r#"
-        1 of 2 behaviors varied between two captures of the same code
+        1 of 2 behaviors varied between 2 captures of the same code
 
         invoice
-          $.due  the value varies
+          $.due  the value varies, so only its type can be guarded
 
-        Rules for what varied:
+        Rules that hide what varies, and no more:
 
         [[tool.nightward.rule]]
         behaviors = "invoice"
         path = "$.due"
-        mask = true
-
-        A mask on a time that is set from the clock, such as a due date, also hides how far ahead it is. Capture that distance too.
+        mask_as = "type"
 
         These UUIDs refer to each other, and the default mask hides which is which. Guard that with:
 
@@ -326,8 +335,8 @@ fn twice_points_out_what_masks_hide() {
 fn twice_says_when_a_name_varies() {
     let (output, _) = twice(&[captured("v101", json!(1))], &[captured("v102", json!(1))]);
     expect![[r#"
-        0 of 0 behaviors varied between two captures of the same code
-        captured only once, so the name or the test varies: v101, v102
+        0 of 0 behaviors varied between 2 captures of the same code
+        not captured every time, so the name or the test varies: v101, v102
     "#]]
     .assert_eq(&output);
 }

@@ -12,6 +12,7 @@ mod doctor;
 mod evidence;
 mod guards;
 mod ledger;
+mod objects;
 mod policy;
 mod rejections;
 mod reviews;

@@ -445,6 +445,8 @@ fn masks_are_counted_and_named_and_an_idle_rule_is_reported() {
           + mask at $.rows[*].seq in every behavior
           + mask at $.typo in every behavior
           + register(r'absent') in conftest.py, replacing with x
+
+        next: a default mask hides a time in 1 new behavior; `nightward doctor --twice` finds rules that hide only what varies
     "#]]
     .assert_eq(&shown);
 }
@@ -563,8 +565,8 @@ fn a_bad_rule_stops_the_run_and_names_the_file() {
         error: pyproject.toml: rule 1: rows[*] is not a JSONPath (at position 0, parser error)
         hint: paths look like $.rows[*].id or $..created_at
         error: pyproject.toml: rule 1: it does nothing
-        hint: give it `mask`, `number`, `keep`, `unordered`, `key` or `tolerance`
-        error: pyproject.toml: line 3: unknown field `maks`, expected one of `behaviors`, `group`, `path`, `mask`, `pattern`, `number`, `keep`, `unordered`, `key`, `tolerance`
+        hint: give it `mask`, `mask_as`, `number`, `keep`, `unordered`, `key` or `tolerance`
+        error: pyproject.toml: line 3: unknown field `maks`, expected one of `behaviors`, `group`, `path`, `mask`, `mask_as`, `except`, `pattern`, `number`, `keep`, `unordered`, `key`, `tolerance`
         hint: correct that line
         error: pyproject.toml: rule 1: a tolerance must be finite and not negative
         hint: for example: tolerance = { rel = 1e-9 }
