@@ -36,6 +36,7 @@ PROJECTS = {
     "tomlkit": ("tomlkit==0.15.2", "."),
     "flaskr": ("flask==3.1.3", "examples/tutorial"),
 }
+SLOW = {"tomlkit": 1, "sqlparse": 2, "boltons": 3}
 USUAL = "-p no:randomly --benchmark-disable"
 IN_RANDOM_ORDER = "--benchmark-disable"
 ANOTHER_DAY = "import time, time_machine\ntime_machine.travel(time.time() + 400 * 86400).start()\n"
@@ -189,7 +190,7 @@ def project_jobs(options: argparse.Namespace) -> Iterator[Job]:
 
 
 def edit_jobs(options: argparse.Namespace) -> list[list[Job]]:
-    """By release, those with the most edits first."""
+    """By release, the quick ones first."""
     listed = options.set / "edits.jsonl"
     releases: dict[tuple[str, str], list[Job]] = {}
     for edit in map(json.loads, listed.read_bytes().splitlines() if listed.is_file() else ()):
@@ -197,7 +198,7 @@ def edit_jobs(options: argparse.Namespace) -> list[list[Job]]:
         jobs.append((f"edit {edit['id']}", partial(try_edit, edit, edit["id"], options)))
         for folder in sorted(options.built.glob(f"{edit['id']}-neutral-*"))[:1]:
             jobs.append((f"neutral {folder.name}", partial(try_edit, edit, folder.name, options)))
-    return sorted(releases.values(), key=len, reverse=True)
+    return [releases[key] for key in sorted(releases, key=lambda key: SLOW.get(key[0], 0))]
 
 
 def report(results: dict[str, Result]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from recorded import make, propose, record
 
+from nightward._record.lineage import Lineage
 from nightward._record.proposing import summarized
 
 SHOP = """
@@ -348,6 +349,19 @@ def test_an_application_is_recorded_through_its_test_client(tmp_path, library):
     project = make(tmp_path, {"shop.py": app, "test_shop.py": tests}, [])
     project.write("nightward.toml", f"record = {propose(project)}")
     assert record(project).results("test_home")[0]["text"].split() == ["200", '{"a":1}']
+
+
+def test_an_object_in_the_place_of_a_dead_one_has_its_own_lineage():
+    class Thing:
+        pass
+
+    lineage = Lineage()
+    for _ in range(10):
+        lineage.returned(Thing(), "an earlier call")
+        thing = Thing()
+        assert lineage.of(thing) == ""
+        lineage.constructed(thing, "its constructor")
+        assert lineage.of(thing) == "its constructor"
 
 
 def test_many_names_are_proposed_as_the_narrowest_thing_that_holds_them():

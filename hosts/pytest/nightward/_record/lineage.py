@@ -35,8 +35,12 @@ class Lineage:
         return self._counts[-1][call] - 1
 
     def of(self, value: object) -> str:
-        entry = self._scopes[-1].get(id(value)) or self._constructed.get(id(value))
-        return entry[1] if entry and entry[0]() is value else ""
+        for entries in (self._scopes[-1], self._constructed):
+            entry = entries.get(id(value))
+            # It may be that of a dead object, whose place in memory this one has taken.
+            if entry and entry[0]() is value:
+                return entry[1]
+        return ""
 
     def constructed(self, value: object, call: str) -> None:
         key = id(value)
