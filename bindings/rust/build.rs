@@ -23,7 +23,9 @@ fn main() {
 }
 
 fn build() -> Result<()> {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).ok_or("the workspace is missing")?;
+    // Not `env!`: two checkouts that share a target folder also share this script once it is compiled.
+    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let workspace = package.ancestors().nth(2).ok_or("the workspace is missing")?;
     for input in ENGINE_SOURCES {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }

@@ -328,7 +328,8 @@ fn twice_points_out_what_masks_hide() {
         behaviors = "linked"
         path = "$.owner"
         number = true
-    "#]].assert_eq(&output);
+    "#]]
+    .assert_eq(&output);
 }
 
 #[test]
