@@ -33,6 +33,7 @@ def test_pytest_and_a_javascript_runner_both_become_suites(tmp_path):
     project = Project(tmp_path)
     project.captures('behavior("total", 1)')
     project.write("web/package.json", json.dumps({"scripts": {"test": "jest"}}))
+    project.env["PYTEST_ADDOPTS"] = "-p nightward"
     said = project.nightward("init").stdout
     assert "suite py: pytest" in said
     assert "suite web: Jest" in said
