@@ -22,6 +22,8 @@ from ..._compare.executing.shapes import shape_of
 from ..events.bytecode import original_of
 
 PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
+identity: Callable[[object], int] = object.__hash__
+"""As `id`, which raises an audit event and so calls the hooks of a run each time."""
 CLIENT_CLASSES = ("Client", "Runner", "TestApp")
 PROBE_PREFIX = "__nightward_"
 """Reach puts calls of such names into edited files, which must not alter how values show."""

@@ -14,7 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..events.bytecode import original_of
-from .layouts import PLAIN, PROBE_PREFIX, Layouts, is_generated
+from .layouts import PLAIN, PROBE_PREFIX, Layouts, identity, is_generated
 
 _MOST_OBJECTS = 40
 _MOST_ITEMS = 1000
@@ -91,9 +91,9 @@ class Reading:
         while pending:
             each = pending.pop()
             cls = type(each)
-            if cls in PLAIN or id(each) in seen:
+            if cls in PLAIN or identity(each) in seen:
                 continue
-            seen.add(id(each))
+            seen.add(identity(each))
             layout = self._layouts[cls]
             if layout.kind in ("value", "enum", "class"):
                 continue

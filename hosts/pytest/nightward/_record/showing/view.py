@@ -14,7 +14,7 @@ from ..._compare.executing.names import public_name
 from ..._compare.executing.showing import base_text, int_text
 from ..._compare.handover import MASK
 from ..sources import text_of_code
-from .layouts import PLAIN, Layout, Layouts
+from .layouts import PLAIN, Layout, Layouts, identity
 from .masks import Masks
 from .reading import Reading
 
@@ -89,10 +89,10 @@ class View:
         if cls in PLAIN:
             return int_text(value) if cls is int else repr(value)
         self._values += 1
-        identity = id(value)
-        if identity in self._open or len(self._open) > _DEEPEST or self._values > _MOST_VALUES:
+        own = identity(value)
+        if own in self._open or len(self._open) > _DEEPEST or self._values > _MOST_VALUES:
             return "..."
-        self._open.add(identity)
+        self._open.add(own)
         try:
             if cls is list:
                 return f"[{self._joined(value)}]"
@@ -107,7 +107,7 @@ class View:
                 return self._object(value, layout)
             return self._other(value, layout)
         finally:
-            self._open.discard(identity)
+            self._open.discard(own)
 
     def _joined(self, items: Iterable[object]) -> str:
         return ", ".join(map(self._text, items))
@@ -158,9 +158,9 @@ class View:
         return self._sorted(items) if layout.items == "set" else f"[{self._joined(items)}]"
 
     def _attributes(self, value: Any, layout: Layout, *, is_blank: bool) -> list[str]:
-        if id(value) in self._shown or self._objects_left <= 0:
+        if identity(value) in self._shown or self._objects_left <= 0:
             return ["..."]
-        self._shown.add(id(value))
+        self._shown.add(identity(value))
         self._used.add(layout)
         self._objects_left -= 1
         stored = layout.stored(value)
