@@ -161,6 +161,41 @@ def test_a_spent_budget_is_not_waited_for(project, service):
 
 
 @only("anthropic")
+@pytest.mark.parametrize(
+    ("status", "message", "headers"),
+    [
+        (400, "Your credit balance is too low to access the Anthropic API.", {}),
+        (503, "This will not pass", {"x-should-retry": "false"}),
+    ],
+)
+def test_a_lasting_refusal_stops_the_questions_whatever_its_status(
+    project, service, status, message, headers
+):
+    service.script(service.fails(status, message, headers))
+    pairs, one_at_a_time = write_pairs(project, MANY), {"NIGHTWARD_JUDGE_JOBS": "1"}
+    report, said = evaluate(project, service.spec, pairs, one_at_a_time, expect=1)
+    assert (report["unanswered"], len(service.requests)) == (len(MANY), 1)
+    assert message in said
+
+
+def reply_limit(request):
+    return request.body.get("max_tokens") or request.body["options"]["num_predict"]
+
+
+def test_the_reply_limit_leaves_room_to_think_and_can_be_set(project, service):
+    assert accepted(project, service)
+    assert accepted(project, service, {"NIGHTWARD_JUDGE_MAX_TOKENS": "50000"})
+    assert list(map(reply_limit, service.requests)) == [16_000, 50_000]
+
+
+@only("anthropic", "openai")
+def test_a_model_that_refuses_the_usual_reply_limit_is_asked_for_less(project, service):
+    service.script(service.fails(400, "max_tokens: 16000 > 8192"), service.says(SAME))
+    assert accepted(project, service)
+    assert list(map(reply_limit, service.requests)) == [16_000, 4096]
+
+
+@only("anthropic")
 def test_a_refused_key_stops_the_questions_that_are_left(project, service):
     service.script(service.fails(401))
     pairs, one_at_a_time = write_pairs(project, MANY), {"NIGHTWARD_JUDGE_JOBS": "1"}

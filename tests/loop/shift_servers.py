@@ -6,6 +6,9 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# In place of a reply: the connection stays open, and nothing comes.
+SILENCE = object()
+
 
 @dataclass
 class Reply:
@@ -24,7 +27,7 @@ class Request:
 @contextlib.contextmanager
 def answering(*replies):
     """Yields the URL and the requests so far. The last reply repeats, and None hangs up."""
-    requests = []
+    requests, closing = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -32,7 +35,9 @@ def answering(*replies):
             headers = {key.lower(): value for key, value in self.headers.items()}
             reply = replies[min(len(requests), len(replies) - 1)]
             requests.append(Request(self.path, headers, body))
-            if reply is None:
+            if reply is SILENCE:
+                closing.wait()
+            if reply is None or reply is SILENCE:
                 return
             content = json.dumps(reply.body).encode()
             self.send_response(reply.status)
@@ -49,6 +54,7 @@ def answering(*replies):
         try:
             yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
+            closing.set()
             server.shutdown()
 
 

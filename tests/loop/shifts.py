@@ -13,6 +13,8 @@ from harness import Project
 
 NIGHTSHIFT = Path(sys.executable).with_name("nightshift")
 PROMPT = "Build what is asked for.\n\n  Keep $HOME, {task_id} and `this line` as they are.\n"
+# `compare` runs the tests twice for each task, so only the tests that are about it turn it on.
+NO_COMPARE = {"compare": {"enabled": False}}
 
 
 def says(text):
@@ -85,6 +87,19 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
+
+
+def hold(folder):
+    """A step that hangs the first time that it is reached."""
+    return f"if mkdir {folder}/held; then echo $$ > {folder}/pid; exec sleep 120; fi 2> /dev/null"
+
+
+def kill_when_held(shift, *arguments):
+    pid = shift.root.parent / "pid"
+    with shift.started(*arguments) as runner:
+        wait_for(lambda: runner.poll() is not None or (pid.exists() and pid.read_text()))
+        assert runner.poll() is None, (shift.outside / "output").read_text()
+    return int(pid.read_text())
 
 
 def is_gone(pid):
@@ -173,6 +188,11 @@ class Shift(Project):
     def report(self):
         return (self.run_folder / "run-summary.md").read_text()
 
+    def section(self, title):
+        """The items under a heading of the report."""
+        body = self.report.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+        return [line.removeprefix("- ") for line in body.splitlines() if line.startswith("- ")]
+
     @property
     def metrics(self):
         return json.loads((self.run_folder / "metrics.json").read_text())
@@ -234,7 +254,7 @@ class Pipeline(Shift):
                 for name, agent in (agents or {"work": says("Done.\n")}).items()
             },
             "pipeline": {"max_task_retries": retries, "stages": stages},
-        }
+        } | NO_COMPARE
         self.set(**sections)
 
     def set(self, **sections):
@@ -278,7 +298,7 @@ class Features(Shift):
             for name, step in steps.items()
         )
         loop = {"builder": builder, "check": ["true"], "evaluator": f"command:{evaluator}"}
-        self.config = {"feature_loop": loop}
+        self.config = {"feature_loop": loop} | NO_COMPARE
         self.set(**sections)
 
     def set(self, **sections):

@@ -1,21 +1,11 @@
 """Model services, played by a server on loopback, and stand-ins for `codex` and `claude`."""
 
-import json
-
 import pytest
+from shift_agents import KEYS, PASS, built_by, claude_says, codex_says, events, reviewed_by
 from shift_servers import Reply, answering, anthropic, backend, error, ollama, openai
-from shifts import Features, Pipeline, evaluation, printed, says, stage
+from shifts import Features, evaluation, printed
 
 SERVICES = {"openai_compatible": openai, "ollama": ollama, "anthropic": anthropic}
-KEYS = {"ANTHROPIC_API_KEY": "made-up-anthropic-key", "OPENAI_API_KEY": "made-up-openai-key"}
-PASS = "status: pass\nreason: Fine"
-
-
-def reviewed_by(folder, agent, **sections):
-    sections["pipeline"] = {"outage_wait_seconds": 0} | sections.get("pipeline", {})
-    shift = Pipeline(folder, [stage("look", "agent_review")], {"look": agent}, **sections)
-    shift.env |= KEYS
-    return shift
 
 
 def test_an_openai_server_gets_one_user_message_and_the_named_key(tmp_path):
@@ -63,8 +53,9 @@ def test_anthropic_gets_its_headers_and_no_setting_that_was_not_made(tmp_path):
 
 @pytest.mark.parametrize("name", SERVICES)
 def test_cost_comes_from_reported_tokens_and_configured_prices(tmp_path, name):
+    prices = {"input_price": 3000, "cached_input_price": 3000, "output_price": 15000}
     with answering(SERVICES[name](PASS)) as (url, _):
-        shift = reviewed_by(tmp_path, backend(name, url, input_price=3000, output_price=15000))
+        shift = reviewed_by(tmp_path, backend(name, url, **prices))
         shift.go()
     usage = shift.state["usage"]
     assert (usage["calls"], usage["input_tokens"], usage["output_tokens"]) == (1, 100, 20)
@@ -152,7 +143,7 @@ def test_a_redirect_is_not_followed_with_the_key(tmp_path):
 )
 def test_an_evaluator_is_named_as_a_judge_is(tmp_path, provider, service, suffix):
     prices = {"evaluator_input_price": 1000, "evaluator_output_price": 5000}
-    shift = Features(tmp_path, feature_loop=prices)
+    shift = Features(tmp_path, feature_loop=prices | {"evaluator_cached_input_price": 1000})
     with answering(service(evaluation())) as (url, requests):
         shift.go("--evaluator", f"{provider}:small:7b@{url}{suffix}", env=KEYS)
     assert requests[0].body["model"] == "small:7b"
@@ -161,42 +152,11 @@ def test_an_evaluator_is_named_as_a_judge_is(tmp_path, provider, service, suffix
     assert shift.task()["attempts"][0]["evaluator"]["cost_usd"] == pytest.approx(0.2)
 
 
-def events(*items):
-    return says("".join(json.dumps(item) + "\n" for item in items))
-
-
-def codex_says(text):
-    usage = {"input_tokens": 900, "cached_input_tokens": 400, "output_tokens": 100}
-    return events(
-        {"type": "thread.started"},
-        {"type": "something.new"},
-        {"type": "item.completed", "item": {"type": "agent_message", "text": text}},
-        {"type": "turn.completed", "usage": usage},
-    )
-
-
-def claude_says(text, **more):
-    usage = {"input_tokens": 500, "cache_read_input_tokens": 400, "output_tokens": 100}
-    result = {"type": "result", "subtype": "success", "is_error": False, "result": text}
-    return events(result | {"usage": usage, "total_cost_usd": 0.25} | more)
-
-
 SAYS = {"codex": codex_says, "claude": claude_says}
 OUTAGES = {
     "codex": events({"type": "turn.failed", "error": {"message": "You've hit your usage limit"}}),
     "claude": claude_says("API Error: Overloaded", is_error=True, api_error_status=529),
 }
-
-
-def built_by(folder, name, *steps, count=1, **settings):
-    """With a stand-in for the program `name` first on the PATH."""
-    shift = Features(folder, count, feature_loop={"builder": name} | settings)
-    shift.set(pipeline={"outage_wait_seconds": 0})
-    program = shift.outside / name
-    program.write_text(f'#!/bin/sh\necho "$@" > {program}.arguments\n{shift.script(name, *steps)}')
-    program.chmod(0o755)
-    shift.env["PATH"] = f"{shift.outside}:{shift.env['PATH']}"
-    return shift
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,8 @@ def test_an_unknown_key_is_named_with_its_line_and_the_nearest_key(
             "max_delete_ratio",
         ),
         ("[echo checked]   #", "[echo checked   #", "nightshift.yaml"),
+        (">\n      echo\n      hello", 'echo "status: pass"', "in quotes"),
+        ("\nagents:", "\ncompare: {seconds: -1}\nagents:", "seconds"),
     ],
 )
 def test_a_bad_configuration_is_refused_by_name_before_anything_runs(tmp_path, old, new, named):

@@ -306,6 +306,32 @@ def test_a_whole_file_may_hold_fences_and_repeated_lines(tmp_path):
     assert shift.read("a.md") == after
 
 
+GUIDES = {
+    "in the middle": "# Tool\n\n```sh\nmake\n```\n\nThen:\n\n```\nmake test\n```\n\nThe end.\n",
+    "at the end": "# Tool\n\n```\nmake test\n```\n",
+    "twice": "# Tool\n\n```\nmake\n```\n\n```\nmake test\n```\n",
+    "alone": "# Tool\n\nA block starts with this line:\n```\nThe end.\n",
+}
+
+
+@pytest.mark.parametrize("guide", GUIDES.values(), ids=GUIDES)
+def test_a_file_is_never_cut_at_a_bare_fence_of_its_own(tmp_path, guide):
+    rest = f"\n```file:money.py\n{AFTER}```\nDone.\n"
+    unclear = patching(tmp_path / "no", f"```file:a.md\n{guide}```{rest}", writer="file_writer")
+    assert "more backticks" in refusal(unclear)
+    clear = patching(tmp_path / "yes", f"````file:a.md\n{guide}````{rest}", writer="file_writer")
+    clear.go()
+    assert (clear.read("a.md"), clear.read("money.py")) == (guide, AFTER)
+
+
+def test_fences_that_name_a_language_may_be_in_a_file_and_in_the_prose_after_it(tmp_path):
+    guide = "# Tool\n\n```sh\nmake\n```\n\nThe end.\n"
+    reply = f"```file:a.md\n{guide}```\nTry it:\n```sh\ncat a.md\n```\n"
+    shift = patching(tmp_path, reply, writer="file_writer")
+    shift.go()
+    assert shift.read("a.md") == guide
+
+
 @pytest.mark.parametrize(
     "reply",
     [

@@ -8,29 +8,17 @@ from shifts import (
     Pipeline,
     by_task,
     creation,
+    hold,
     is_gone,
+    kill_when_held,
     printed,
     says,
     stage,
     task,
     verdict,
-    wait_for,
 )
 
 HONEST = Features.HONEST
-
-
-def hold(folder):
-    """A step that hangs the first time that it is reached."""
-    return f"if mkdir {folder}/held; then echo $$ > {folder}/pid; exec sleep 120; fi 2> /dev/null"
-
-
-def kill_when_held(shift, *arguments):
-    pid = shift.root.parent / "pid"
-    with shift.started(*arguments) as runner:
-        wait_for(lambda: runner.poll() is not None or (pid.exists() and pid.read_text()))
-        assert runner.poll() is None, (shift.outside / "output").read_text()
-    return int(pid.read_text())
 
 
 @pytest.mark.parametrize("at", ["plan", "write", "test", "look"])
