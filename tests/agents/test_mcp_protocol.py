@@ -52,7 +52,7 @@ def test_there_are_four_tools_and_each_has_valid_schemas(project, version):
     with serving(project, version, schemas=True) as session:
         tools = session.tools
     assert {name: set(tool["inputSchema"]["properties"]) for name, tool in tools.items()} == {
-        "nightward_run": {"path", "dir", "timeout", "cwd"},
+        "nightward_run": {"path", "dir", "timeout", "cwd", "changed", "base"},
         "nightward_status": {"dir", "cwd"},
         "nightward_diff": {"cause", "name", "page", "cwd"},
         "nightward_compare": {"base", "seconds", "cwd"},

@@ -15,7 +15,7 @@ import yaml
 from jsonschema import Draft202012Validator
 from markdown_it import MarkdownIt
 
-from harness import NIGHTWARD, REPOSITORY
+from harness import NIGHTWARD, REPOSITORY, Project
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -272,14 +272,32 @@ def statuses_of_a_project_life(project):
     yield project.status(expect=2)
 
 
-def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project):
+def status_of_a_blamed_edit(project):
+    """A recorded call has moved, by one of two hunks."""
+    source = (
+        "def fee(cents):\n    return cents // 10\n\n\ndef tip(cents):\n    return cents // 10\n"
+    )
+    project.write("fees.py", source)
+    project.write("test_fees.py", "import fees\n\n\ndef test_fee():\n    assert fees.fee(900)\n")
+    project.write("nightward.toml", 'record = ["fees.fee"]\n')
+    project.approve_all()
+    project.commit()
+    project.write("fees.py", source.replace("10", "100"))
+    project.nightward("run")
+    project.nightward("review", "--blame")
+    return project.status()
+
+
+def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project, tmp_path):
     rules, statuses = closed(schema("status")), list(statuses_of_a_project_life(project))
+    statuses.append(status_of_a_blamed_edit(Project(tmp_path / "edited")))
     assert [problem for status in statuses for problem in problems(rules, status)] == []
     keys = rules["properties"]
     assert {status["boundary"] for status in statuses} == set(keys["boundary"]["enum"])
     assert {key for status in statuses for key in status} == set(keys)
     filled = {key for status in statuses for key, value in status.items() if value}
     assert {"judged_same", "judge", "scrub_rules", "env_mismatch", "causes", "renames"} <= filled
+    assert {"unreached", "reach", "calls", "blame"} <= filled
 
 
 def write_fees(project):
