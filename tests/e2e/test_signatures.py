@@ -44,6 +44,7 @@ def test_a_branch_signed_with_a_listed_key_passes(project, kind):
     assert project.nightward("gate", "--base", "main").stdout.splitlines() == [
         "Boundary: intact",
         "unchanged=2 changed=0 new=0 removed=0",
+        "reach: 1 of 1 changed line ran in a capture",
         "Against main: the branch edits 1 store file",
         f"  changed baseline/total.approved.json  signed by {kind}@example.com",
         VERIFIED,

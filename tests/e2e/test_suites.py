@@ -228,8 +228,10 @@ def test_a_program_may_append_shard_lines_itself(project):
 def test_init_starts_a_javascript_project_with_npm_test(project):
     project.write("package.json", "{}")
     project.nightward("init")
-    assert 'command = ["npm", "test"' in (project.root / "nightward.toml").read_text()
+    suite = (project.root / "nightward.toml").read_text()
+    assert 'command = ["npm", "test"' in suite
 
     project.write("nightward.toml", "# mine\n")
-    project.nightward("init")
-    assert (project.root / "nightward.toml").read_text() == "# mine\n"
+    for _ in range(2):
+        project.nightward("init")
+        assert (project.root / "nightward.toml").read_text() == f"# mine\n\n{suite}"
