@@ -200,7 +200,7 @@ def test_an_escalated_feature_is_parked_and_the_rest_go_on(tmp_path, who):
 
 
 def test_three_skips_in_a_row_draw_a_warning(tmp_path):
-    shift = Features(tmp_path, 3, build="exit 1", feature_loop={"max_attempts": 1})
+    shift = Features(tmp_path, 3, build=f"{HONEST}; exit 1", feature_loop={"max_attempts": 1})
     assert re.search(r"warning.*in a row", printed(shift.go(expect=1)))
 
 
