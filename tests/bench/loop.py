@@ -45,7 +45,7 @@ def repository(files: int, features: int, *, has_gate: bool) -> Path:
     loop = {"builder": BUILD, "check": ["true"], "evaluator": f"command:{EVALUATE}"}
     contents = {f"src/p{n // 100}/m{n}.py": f"VALUE = {n}\n" * 100 for n in range(files)} | {
         "feature_list.json": json.dumps(queue),
-        "nightshift.yaml": json.dumps({"feature_loop": loop}),
+        "nightshift.yaml": json.dumps({"feature_loop": loop, "compare": {"enabled": False}}),
         "PROMPT_build.md": "Build it.\n",
         "tests/test_all.py": TEST,
         "pytest.ini": "[pytest]\ntestpaths = tests\nnorecursedirs = src\n",
@@ -68,8 +68,8 @@ def row(files: int, features: int, *, has_gate: bool) -> str:
     committed = "git log --oneline $(git branch --list 'nightshift/*' | tail -n 1)"
     gate = "nightward run" if has_gate else ":"
     commands = f"sh -c {shlex.quote(BUILD)}; sh -c true; {gate}; env {EVALUATE}"
-    # The gate also runs the tests once before the first task.
-    bare = f"{gate}; for n in $(seq {features}); do {commands}; done; rm part_.py"
+    # The gate also runs the tests before the first task, and after the last.
+    bare = f"{gate}; for n in $(seq {features}); do {commands}; done; {gate}; rm part_.py"
     ours, theirs = side_by_side(
         shell(folder, f"{night}; {committed}", says=f"feat(#{features})"), shell(folder, bare)
     )
