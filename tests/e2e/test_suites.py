@@ -133,7 +133,9 @@ def test_pytest_runs_where_there_is_no_suite_and_records_as_one(project):
 def test_a_suite_runs_in_the_root_with_empty_input_and_its_variables(project):
     project.write("node_modules/.bin/tool", "#!/bin/sh\necho local\n").chmod(0o755)
     project.write("sub/x", "")
-    script = '{ pwd; cat; tool; env; } > seen.log\necho "probe=$NIGHTWARD_PROBE"\n' + one("a")
+    script = '{ pwd; cat; tool; env; } > seen.log\necho "[$NIGHTWARD_PROBE]" >> probes.log\n' + one(
+        "a"
+    )
     suites(project, api=script)
     project.nightward("init")
     typed = f"echo typed | PATH={os.defpath} '{NIGHTWARD}' run"
@@ -152,8 +154,8 @@ def test_a_suite_runs_in_the_root_with_empty_input_and_its_variables(project):
     first, second, *_ = map(Path, seen["PATH"].split(os.pathsep))
     assert (first, second) == (root / "node_modules/.bin", Path(sys.executable).parent)
 
-    probed = project.nightward("doctor", "--twice")
-    assert (probed.stdout + probed.stderr).count("probe=1") == 2
+    project.nightward("doctor", "--twice", "--rounds", "3")
+    assert (root / "probes.log").read_text().split() == ["[]", "[1]", "[1]", "[1]"]
 
 
 def test_capture_takes_json_text_and_a_program_s_outcome(project):
