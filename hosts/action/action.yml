@@ -24,7 +24,7 @@ inputs:
     description: Pass although tests with approved behaviors were skipped.
     default: "false"
   base:
-    description: A branch or commit. Lists what this branch did to the store since then, and checks its signatures.
+    description: A branch or commit. Lists what this branch did to the store since then, checks its signatures, and lists the changed lines that no capture ran.
     default: ""
   require-signers:
     description: Fail if `base` lists no signers.

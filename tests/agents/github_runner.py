@@ -75,6 +75,7 @@ class Job:
             "GITHUB_RUN_ID": "42",
             "GITHUB_SERVER_URL": github.url,
             "GITHUB_WORKFLOW": "nightward",
+            "GITHUB_WORKSPACE": str(project.root),
             "RUNNER_TEMP": str(self.temp),
         }
 

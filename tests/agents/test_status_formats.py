@@ -104,6 +104,21 @@ def test_a_change_is_placed_at_its_capture_from_the_repositorys_root(project):
     assert "11" in note.message
 
 
+def test_code_scanning_tells_findings_apart_and_knows_one_that_has_moved(project):
+    def hashes():
+        project.nightward("run")
+        return [
+            it["partialFingerprints"]["primaryLocationLineHash"] for it in sarif_results(project)
+        ]
+
+    on_one_line = "behavior('fee', 1); behavior('rate', 2)"
+    approved(project).captures(on_one_line, path="test_more.py")
+    before = hashes()
+    assert len(set(before)) == len(before) >= 2
+    project.captures(f"pass\n{on_one_line}", path="test_more.py")
+    assert hashes() == before
+
+
 def test_captured_text_stays_text(project):
     markdown = render(awkward(project), "markdown")
     assert "@escaped" in markdown

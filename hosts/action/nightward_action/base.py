@@ -12,8 +12,11 @@ def resolve(name: str) -> str:
     """The commit's id. It is fixed before the tests run, since they could move a ref."""
     if re.search(r"^(origin/)?[-+]|[:*]", name):
         raise ActionError(f"the input `base` must be a branch, a tag or a commit, not {name!r}")
+    answer = runner.ask("git", "rev-parse", "--is-shallow-repository")
+    if answer.returncode:
+        raise ActionError(f"`base` needs a checkout that git can read: {answer.stderr.strip()}")
     # A shallow clone cannot see which signatures were deleted, and so would accept a replay.
-    is_shallow = runner.ask("git", "rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+    is_shallow = answer.stdout.strip() == "true"
     if is_shallow and not _fetch("--unshallow", "origin", _commit("HEAD")):
         raise ActionError(f"`base` needs the history, which could not be fetched; {_FULL_HISTORY}")
     # The remote's branch comes first, because a tag may have the same name.

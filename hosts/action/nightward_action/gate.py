@@ -19,6 +19,10 @@ class Nightward:
     def command(self, name: str, *arguments: str) -> list[str]:
         return [self.program, name, *job.option("dir", self.store), *arguments]
 
+    def takes(self, name: str, option: str) -> bool:
+        """The job may have an earlier release than the Action is of."""
+        return option in runner.ask(self.program, name, "--help").stdout.split()
+
     def status(self, *arguments: str) -> str:
         answer = runner.ask(*self.command("status", *arguments))
         if not answer.stdout and answer.returncode:
@@ -56,17 +60,18 @@ def main() -> int:
 def _check() -> Outcome:
     job.enter()
     nightward = Nightward(runner.text("program"), runner.text("dir"))
-    capture = _merge_arguments() if runner.text("shards") else _run_arguments()
+    verb, *arguments = _merge_arguments() if runner.text("shards") else _run_arguments()
     switches = ("allow-not-run", "allow-skipped", "require-signers")
     flags = [f"--{name}" for name in switches if runner.flag(name)]
     against = job.option("base", runner.text("base") and base.resolve(runner.text("base")))
     if runner.flag("require-signers") and not against:
         raise ActionError("the input `require-signers` needs `base`")
 
-    captured = runner.run(*nightward.command(*capture))
+    reach = against if against and nightward.takes(verb, "--base") else []
+    captured = runner.run(*nightward.command(verb, *reach, *arguments))
     # A run that never began leaves the store as it was checked out, which proves nothing.
     if captured not in (0, 1):
-        raise ActionError(f"`nightward {capture[0]}` was aborted, so there is no verdict")
+        raise ActionError(f"`nightward {verb}` was aborted, so there is no verdict")
     exit_code = runner.run(*nightward.command("gate", *flags, *against)) or captured
 
     boundary = json.loads(nightward.status("--json"))["boundary"]

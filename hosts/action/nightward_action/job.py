@@ -3,7 +3,7 @@
 import os
 import tempfile
 
-from . import runner
+from . import ownership, runner
 from .runner import ActionError
 
 
@@ -18,6 +18,7 @@ def enter() -> None:
         os.chdir(runner.text("working-directory") or ".")
     except OSError as error:
         raise ActionError(f"the input `working-directory` is unusable: {error}") from error
+    ownership.trust_checkout()
 
 
 def test_path() -> list[str]:
