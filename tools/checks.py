@@ -1,10 +1,11 @@
 """The linters, and the three extents of `./x test`."""
 
+import os
 from collections.abc import Sequence
 
 from . import editor, javascript, native, sandboxes, selection, web, wheels, workflows
 from .native import Profile
-from .steps import DIST, FIX, PYTHON, StepError, step
+from .steps import DIST, FIX, PYTHON, StepError, heading, step
 
 _ENGINE = ("--package=nightward-core", "--package=nightward-engine-tests")
 # Starting xdist's workers takes longer than this many tests do.
@@ -31,6 +32,9 @@ def quick() -> None:
     _engine_tests()
     _host_tests()
     wheels.install_development_build()
+    if os.name == "nt":
+        heading("Python and end-to-end tests: not run, since they need a POSIX system")
+        return
     _pytest("-n", "2", "-m", "not slow and not packages", *selection.PYTHON_FOLDERS)
 
 

@@ -31,15 +31,15 @@ jobs:
           node-version: 22
       - run: rustup default "$RUST"
       - run: ./x package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: python-sdist
           path: dist/*.tar.gz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: components
           path: dist/*.wasm
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: bundled-javascript
           path: |
@@ -84,7 +84,7 @@ jobs:
         with:
           persist-credentials: false
           sparse-checkout: docs/examples/shop
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: python-sdist
       - if: ${{ !matrix.image }}
@@ -111,7 +111,7 @@ jobs:
           cd docs/examples/shop
           nightward run
           nightward view --single-file
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: python-${{ matrix.platform }}
           path: dist/*.whl
@@ -120,7 +120,7 @@ jobs:
           mkdir -p native/${{ matrix.platform }}
           cp target/release/nightward${{ matrix.suffix }} native/${{ matrix.platform }}
           cp target/release/${{ matrix.addon }} native/${{ matrix.platform }}/nightward.node
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: native-${{ matrix.platform }}
           path: native
@@ -137,11 +137,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: bundled-javascript
           path: hosts/js
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: native-*
           merge-multiple: true
@@ -159,7 +159,7 @@ jobs:
           npm run package -- ../../dist
       - name: Start the packed command
         run: npm exec --yes --package ./dist/*.tgz -- nightward --version
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: javascript
           path: dist
@@ -170,7 +170,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: "{python-*,javascript,components}"
           merge-multiple: true
@@ -189,7 +189,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: python-*
           merge-multiple: true
@@ -207,7 +207,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: javascript
       - run: npm publish ./*.tgz

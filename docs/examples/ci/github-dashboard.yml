@@ -21,7 +21,7 @@ jobs:
       - if: ${{ failure() && steps.nightward.outputs.boundary == 'breached' }}
         run: nightward view --single-file "$RUNNER_TEMP/nightward.html"
       - if: ${{ failure() && steps.nightward.outputs.boundary == 'breached' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: nightward-dashboard
           path: ${{ runner.temp }}/nightward.html

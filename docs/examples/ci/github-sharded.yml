@@ -26,7 +26,7 @@ jobs:
           nightward run --shard "$SHARD/$SHARDS" --shard-out "$RUNNER_TEMP/export/$SHARD"
           -- --splits "$SHARDS" --group "$SHARD"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: nightward-shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/export
@@ -45,7 +45,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install -r requirements.txt
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: nightward-shard-*
           path: ${{ runner.temp }}/shards
