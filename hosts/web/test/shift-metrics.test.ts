@@ -78,8 +78,11 @@ test("the views add up what the file says", async (t) => {
   const histogram = (await tableOf(page, "Score histogram")).map(([, count]) => Number(count));
   assert.deepEqual(histogram, [0, 0, 0, 1, 0, 1, 0, 2, 4, 3, 1]);
   assert.deepEqual((await tableOf(page, "Mean score per category")).at(-1), ["export", "2", "5.5"]);
-  assert.deepEqual((await tableOf(page, "First against final score"))[4]?.slice(1), ["0", "8"]);
-  assert.match(await region(page, "Skipped features").innerText(), /#6 Match.*#10 Download/s);
+  assert.deepEqual((await tableOf(page, "First against final score"))[4]?.slice(1), ["6", "8"]);
+  assert.match(
+    await region(page, "Features that were not done").innerText(),
+    /#6 Match.*#10 Download/s,
+  );
 
   await openView(page, "Tokens");
   assert.equal((await figures(page))["Estimated cost"], "$2.14");
@@ -179,6 +182,45 @@ test("missing usage is unknown or a lower bound, whatever the totals claim", asy
   assert.deepEqual(builder, ["1,500", "unknown", "unknown", "unknown"]);
   assert.equal(await chart(page, "Tokens per feature").locator("text.unknown").count(), 3);
   assert.match(await chart(page, "Cost per feature").innerText(), /unknown/);
+});
+
+test("totals that disagree with the attempts give way to them, with a note", async (t) => {
+  const totals = { tokens_coder: 190_000, tokens_evaluator: 26_988, cost_usd: 1.981 };
+  const { page } = await open(t, { ...tidyMetrics(), totals });
+  await openView(page, "Tokens");
+  assert.equal((await figures(page))["Estimated cost"], "$2.14");
+  await page.getByText("The total is $2.14.").waitFor();
+  assert.match(
+    await page.getByRole("note").innerText(),
+    /builder tokens 190,000 against 206,080; cost \$1\.98 against \$2\.14/,
+  );
+});
+
+test("a total that makes up for missing attempts is the running total's end too", async (t) => {
+  const totals = { tokens_coder: 9000, tokens_evaluator: 1000 };
+  const { page } = await open(t, { ...ODD_METRICS, totals });
+  await openView(page, "Tokens");
+  assert.equal((await figures(page))["Builder tokens"], "9,000");
+  assert.equal((await tableOf(page, "Running total")).at(-1)?.at(-1), "10,000");
+  assert.equal(await page.getByRole("note").count(), 0);
+});
+
+test("the 0 of a feature whose builds all failed is no score, and no cost is minus zero", async (t) => {
+  const attempt = (score: number, tokens_evaluator: number) => ({
+    score,
+    tokens_evaluator,
+    cost_usd: "ZERO",
+  });
+  const features = [
+    { id: 1, status: "passed", final_score: 8, attempts: [attempt(8, 900)] },
+    { id: 2, status: "skipped", final_score: 0, attempts: [attempt(0, 0), attempt(0, 0)] },
+    { id: 3, status: "skipped", final_score: 0, attempts: [attempt(0, 900)] },
+  ];
+  const file = JSON.stringify({ features, totals: { cost_usd: "ZERO" } });
+  const { page } = await open(t, file.replaceAll('"ZERO"', "-0.0"));
+  await page.getByText("cost $0.00").waitFor();
+  await openView(page, "Quality");
+  assert.deepEqual(await tableOf(page, "Mean score per category"), [["no category", "2", "4"]]);
 });
 
 test("a file that is empty, or has 1,000 features, is drawn in every view", async (t) => {

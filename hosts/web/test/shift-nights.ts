@@ -116,7 +116,7 @@ export function markupNight(): Project {
   const project = pipeline(
     [MARKUP, "Second"],
     {
-      planner: String.raw`printf '\033[31mred\033[0m %s \342\200\256reversed\n' '${MARKUP}'`,
+      planner: String.raw`printf '\033[31mred\033[0m\033[K %s \342\200\256reversed\n' '${MARKUP}'`,
       coder: `test "$NIGHTSHIFT_TASK_ID" = T-1 && cat fix.patch || sed 's/page.sql/other.sql/' fix.patch`,
       reviewer: `test "$NIGHTSHIFT_TASK_ID" = T-1 && echo 'status: pass' || echo 'status: fail'
         echo 'reason: ${MARKUP} [a link](javascript:void)'`,

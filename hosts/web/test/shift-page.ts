@@ -69,10 +69,18 @@ export async function openTask(page: Page, id: string): Promise<Locator> {
   return task;
 }
 
+/** Fails unless there are such elements, and none of them reaches past the right of the screen. */
+export async function assertOnScreen(elements: Locator): Promise<void> {
+  const overhangs = await elements.evaluateAll((all) =>
+    all.map((element) => element.getBoundingClientRect().right - innerWidth),
+  );
+  assert.ok(overhangs.length > 0 && Math.max(...overhangs) <= 0, `they end at ${overhangs}`);
+}
+
 /** Fails if `MARKUP` became an element or ran, or if arithmetic on a missing value shows. */
 export async function assertOnlyText(page: Page): Promise<void> {
   assert.equal(await page.locator(".injected, body script, body img").count(), 0);
   assert.equal(await page.evaluate("window.hacked"), undefined);
-  const garbage = /NaN|undefined|Infinity|Invalid Date|\[object/;
+  const garbage = /\$-|NaN|undefined|Infinity|Invalid Date|\[object/;
   assert.doesNotMatch(await page.locator("body").innerHTML(), garbage);
 }

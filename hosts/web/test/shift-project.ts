@@ -75,6 +75,21 @@ export class Project {
     return id;
   }
 
+  /** A file of the newest run. */
+  artifact(name: string): string {
+    return fs.readFileSync(
+      path.join(this.root, ".nightshift/runs", this.newestRun(), name),
+      "utf8",
+    );
+  }
+
+  /** Takes the runs from an archive that holds a folder `project`. */
+  unpack(archive: string): void {
+    fs.copyFileSync(archive, path.join(this.home, "night.zip"));
+    this.run("python3 -m zipfile -e ../night.zip ..");
+    fs.renameSync(path.join(this.home, "project/.nightshift"), path.join(this.root, ".nightshift"));
+  }
+
   async remove(): Promise<void> {
     await Promise.all(this.#children.map(kill));
     fs.rmSync(this.home, { recursive: true, force: true });

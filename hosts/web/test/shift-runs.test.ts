@@ -7,6 +7,7 @@ import { MARKUP } from "./shift-metrics.ts";
 import { featureNight, markupNight, pipeline } from "./shift-nights.ts";
 import {
   assertOnlyText,
+  assertOnScreen,
   chart,
   figures,
   openTask,
@@ -115,6 +116,29 @@ describe("after a feature loop", () => {
     ]);
     assert.equal((await tableOf(page, "Cost per feature"))[2]?.at(-1), "at least $0.10");
     assert.deepEqual(errors, []);
+  });
+
+  test("on a phone, reasons and feedback are on the screen", async () => {
+    const { page } = await visit(browser, site.runUrl, PHONE);
+    for (const id of ["#3", "#4", "#5"]) {
+      await assertOnScreen((await openTask(page, id)).locator("td .said"));
+    }
+    await region(page, "Attempts of #3").scrollIntoViewIfNeeded();
+    await picture(page, "shift-phone-feedback");
+  });
+
+  test("Back from a diff finds the tasks open, and the reader's place", async () => {
+    const { page } = await visit(browser, site.runUrl);
+    await openTask(page, "#1");
+    const link = (await openTask(page, "#3")).getByRole("link", { name: "What it changed" });
+    await link.click();
+    await page.locator(".diff").waitFor();
+    await page.goBack();
+    await region(page, "Morning report").getByText("No source of exchange rates").waitFor();
+    const open = await page.locator(".task[open] summary strong").allInnerTexts();
+    assert.deepEqual(open, ["#1", "#3"]);
+    const top = await link.evaluate((element) => element.getBoundingClientRect().top / innerHeight);
+    assert.ok(top >= 0 && top < 1, `the link is ${top} screens down`);
   });
 
   test("a run and a diff fit a dark phone", async () => {

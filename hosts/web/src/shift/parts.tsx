@@ -99,7 +99,9 @@ export function Table(props: TableProps) {
           {props.rows.map((row, index) => (
             <tr key={index}>
               {row.map((cell, column) => (
-                <td key={column} data-head={props.heads[column]}>{typeof cell === "string" ? visibleLines(cell) : cell}</td>
+                <td key={column} data-head={props.heads[column]}>
+                  {typeof cell === "string" ? visibleLines(cell) : cell}
+                </td>
               ))}
             </tr>
           ))}

@@ -142,8 +142,8 @@ function readTask(task: Fields, live: boolean): Task {
 function readAttempt(attempt: Fields): Attempt {
   const [builder, evaluator] = [readUsage(attempt.builder), readUsage(attempt.evaluator)];
   return {
-    // An attempt that failed before the evaluator saw it is recorded with a 0.
-    score: fields(attempt.evaluator).calls ? score(attempt.score) : null,
+    // An attempt that the evaluator never saw has a 0. Release 0.4.0 did not write `unscored`.
+    score: !attempt.unscored && fields(attempt.evaluator).calls ? score(attempt.score) : null,
     feedback: text(attempt.feedback),
     seconds: quantity(attempt.seconds),
     builder: builder.tokens,

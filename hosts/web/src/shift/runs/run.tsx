@@ -76,7 +76,11 @@ function Awaiting({ run }: { run: Run }) {
         <code>nightward review</code>
         {run.branch && " on its branch"}.
       </p>
-      <Changes label="Table of behavior changes" changes={run.awaitingReview} noTask="from before the night" />
+      <Changes
+        label="Table of behavior changes"
+        changes={run.awaitingReview}
+        noTask="from before the night"
+      />
     </Card>
   );
 }
@@ -85,7 +89,11 @@ function Unallowed({ run }: { run: Run }) {
   return (
     <Card title="Behavior changes that no task was allowed to make">
       <p class="faint">The edits that made them are still in the code.</p>
-      <Changes label="Table of changes that were not allowed" changes={run.unallowed} noTask="found by the last full run of the gate" />
+      <Changes
+        label="Table of changes that were not allowed"
+        changes={run.unallowed}
+        noTask="found by the last full run of the gate"
+      />
     </Card>
   );
 }

@@ -24,7 +24,12 @@ export function TaskEntry({ run, task }: { run: Run; task: Task }) {
   const name = visibleLines(labelOf(task.id));
   const said = (words: string) => words && <p class="said">{plain(words)}</p>;
   return (
-    <Fold class="task" open={task.state === "running"} memory={`task ${run.id} ${task.id}`} summary={<Heading task={task} />}>
+    <Fold
+      class="task"
+      open={task.state === "running"}
+      memory={`task ${run.id} ${task.id}`}
+      summary={<Heading task={task} />}
+    >
       {said(task.reason)}
       {task.leftEdit && (
         <p class="notice warning">It is not done, and its edit is still in the project.</p>
@@ -90,7 +95,11 @@ export function TaskEntry({ run, task }: { run: Run; task: Task }) {
         .map((start) => (
           <section key={start} aria-label={`Interrupted start ${start} of ${name}`}>
             <h3>Files of start {start}, which was interrupted</h3>
-            <FileList run={run} paths={starts.get(start) ?? []} folder={`${folder}interrupted-${start}/`} />
+            <FileList
+              run={run}
+              paths={starts.get(start) ?? []}
+              folder={`${folder}interrupted-${start}/`}
+            />
           </section>
         ))}
     </Fold>

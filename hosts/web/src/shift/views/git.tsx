@@ -15,7 +15,9 @@ export function Git({ metrics }: { metrics: Metrics }) {
   const work = commits.filter(hasLines);
   const notes = commits.length - work.length;
   const kinds =
-    notes > 0 ? `: ${number(work.length)} with a feature's work, and ${number(notes)} with only a note` : "";
+    notes > 0
+      ? `: ${number(work.length)} with a feature's work, and ${number(notes)} with only a note`
+      : "";
   const added = total(work.map((commit) => amount(commit.lines)));
   const newestFirst = commits.toReversed().sort((a, b) => (b.completed ?? 0) - (a.completed ?? 0));
   return (

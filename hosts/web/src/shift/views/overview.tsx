@@ -17,8 +17,9 @@ export function Overview({ metrics }: { metrics: Metrics }) {
     return { label: status, tone: toneOf(status), span, cells: [status, number(count)] };
   });
   const done = `${number(passed.length)} of ${number(features.length)}`;
-  const notDone = [...Map.groupBy(givenUp(features), (feature) => feature.status)]
-    .map(([status, members]) => `${number(members.length)} ${status}`);
+  const notDone = [...Map.groupBy(givenUp(features), (feature) => feature.status)].map(
+    ([status, members]) => `${number(members.length)} ${status}`,
+  );
   const each = mean(worked.map((feature) => feature.attempts));
   return (
     <>

@@ -25,7 +25,11 @@ export function Tokens({ metrics }: { metrics: Metrics }) {
         figures={[
           ["Builder tokens", shown(metrics.builder), ofPlanning(metrics.planning?.builder)],
           ["Evaluator tokens", shown(metrics.evaluator)],
-          [metrics.estimated ? "Estimated cost" : "Cost", shown(metrics.cost, dollars), ofPlanning(metrics.planning?.cost, dollars)],
+          [
+            metrics.estimated ? "Estimated cost" : "Cost",
+            shown(metrics.cost, dollars),
+            ofPlanning(metrics.planning?.cost, dollars),
+          ],
         ]}
       />
       <div class="grid">
@@ -83,14 +87,18 @@ function share(metrics: Metrics, role: "builder" | "evaluator", tone: Tone): Col
 
 /** In dollars, or in tokens where no feature's cost is known. It ends at the headline's figure. */
 function RunningTotal({ metrics }: { metrics: Metrics }) {
-  const parts = byCompletion(tried(metrics.features)).map((f): [string, Spending] => [nameOf(f), f]);
+  const parts = byCompletion(tried(metrics.features)).map((f): [string, Spending] => [
+    nameOf(f),
+    f,
+  ]);
   if (metrics.planning) parts.push(["Planning", metrics.planning]);
   const priced = parts.some(([, part]) => part.cost.known > 0);
   const measure = priced ? (part: Spending) => part.cost : tokens;
   const [format, all] = [priced ? dollars : number, measure(metrics)];
   const steps: Step[] = [];
   const add = (name: string, x: number, after: Amount) => {
-    if (figure(after) !== null) steps.push({ x, y: after.known, cells: [name, shown(after, format)] });
+    if (figure(after) !== null)
+      steps.push({ x, y: after.known, cells: [name, shown(after, format)] });
   };
   let spent = sum([]);
   for (const [index, [name, part]] of parts.entries()) {
@@ -109,7 +117,11 @@ function RunningTotal({ metrics }: { metrics: Metrics }) {
       heads={["After", "Total"]}
       tone="accent"
       x={{ title: order, kind: "count", domain: [0, steps.at(-1)?.x ?? 0] }}
-      y={{ title: priced ? "US dollars" : "Tokens", format: priced ? dollars : compact, domain: [0, all.known] }}
+      y={{
+        title: priced ? "US dollars" : "Tokens",
+        format: priced ? dollars : compact,
+        domain: [0, all.known],
+      }}
       steps={steps}
     />
   );
