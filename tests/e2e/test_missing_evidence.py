@@ -11,6 +11,7 @@ SWALLOWING = """
 import atexit, os, pytest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from threading import Lock
 from nightward import capture, scrub
 
 def test_thread(behavior):
@@ -18,7 +19,8 @@ def test_thread(behavior):
         for cents in (100, 99999):
             pool.submit(behavior, "charge", cents)
 
-@pytest.mark.parametrize("arguments", [("v", open), (7, 1), ("a",)], ids=["value", "name", "call"])
+BAD = [("v", Lock()), (7, 1), ("a",)]
+@pytest.mark.parametrize("arguments", BAD, ids=["value", "name", "call"])
 def test_bad(behavior, arguments):
     with suppress(Exception):
         behavior(*arguments)
@@ -42,7 +44,7 @@ attempts = []
 @pytest.mark.flaky(reruns=1)
 def test_retry(behavior):
     attempts.append(1)
-    behavior("retried", 1 if len(attempts) > 1 else open)
+    behavior("retried", 1 if len(attempts) > 1 else Lock())
 
 @pytest.mark.xfail
 @capture(name=7)
