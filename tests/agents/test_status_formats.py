@@ -115,7 +115,7 @@ def test_code_scanning_tells_findings_apart_and_knows_one_that_has_moved(project
     approved(project).captures(on_one_line, path="test_more.py")
     before = hashes()
     assert len(set(before)) == len(before) >= 2
-    project.captures(f"pass\n{on_one_line}", path="test_more.py")
+    project.captures("pass", on_one_line, path="test_more.py")
     assert hashes() == before
 
 
