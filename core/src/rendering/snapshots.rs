@@ -46,9 +46,15 @@ fn imported(run: &CheckedRun) -> Result<Vec<(&Change, Snapshot)>> {
         let Some(changes) = new.get(id.as_str()) else { continue };
         let facts = test.facts.iter().filter_map(|text| serde_json::from_str::<Facts>(text).ok());
         for snapshot in facts.flat_map(|facts| facts.snapshots) {
+            let kept_its_name = run.evidence.captured(&snapshot.name).is_some_and(|it| it.test.as_ref() == Some(&id));
             // A name that would collide has been made longer.
             let is_its = |change: &&&Change| change.name == snapshot.name;
-            let qualified = || changes.iter().filter(|change| change.name.contains(&snapshot.name)).collect::<Vec<_>>();
+            let qualified = || {
+                changes
+                    .iter()
+                    .filter(|change| !kept_its_name && change.name.contains(&snapshot.name))
+                    .collect::<Vec<_>>()
+            };
             let change =
                 changes.iter().find(is_its).or_else(|| <[_; 1]>::try_from(qualified()).ok().map(|[only]| only));
             found.extend(change.map(|change| (*change, snapshot)));

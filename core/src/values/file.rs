@@ -36,6 +36,24 @@ pub fn each_mut(value: &mut Value, visit: &mut impl FnMut(&mut Value) -> Result<
     }
 }
 
+/// Undoes what a pattern did to the digests that stand for images and binary files: it would hide the whole
+/// file. False if `after` has other files than `before`.
+pub fn restore_digests(before: &mut Value, after: &mut Value) -> Result<bool> {
+    let (mut files, mut count) = (Vec::new(), 0);
+    each_mut(before, &mut |file| {
+        files.push(file.clone());
+        Ok(())
+    })?;
+    each_mut(after, &mut |file| {
+        if let Some(original) = files.get(count).filter(|original| tag::is_opaque(original)) {
+            file.clone_from(original);
+        }
+        count += 1;
+        Ok(())
+    })?;
+    Ok(count == files.len() || !files.iter().any(tag::is_opaque))
+}
+
 /// Turns the files that a host captured into the form that is compared.
 pub fn take_in(value: &mut Value, contents: &mut Contents, known: Option<KnownImages>) -> Result<()> {
     each_mut(value, &mut |file| {

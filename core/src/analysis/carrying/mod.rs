@@ -123,6 +123,7 @@ impl CarryOver {
 
     /// Whether the needs of the tests can tell who is affected by each watched file that moved.
     fn is_edit_understood(&self, then: &Sources, now: &Sources) -> bool {
+        const PROGRESS: &str = "claude-progress.txt";
         let digest = |sources: &'_ Sources, path: &str| {
             sources.files.get(path).map(|source| source.digest.clone()).filter(|digest| !digest.is_empty())
         };
@@ -137,7 +138,10 @@ impl CarryOver {
                 // It may have been edited after the host looked at it.
                 return self.moved.contains(&input);
             }
-            moves::is_harmless_if_unread(path, before.is_some() && after.is_some())
+            // nightshift marks its queue and notes its progress in one commit. By itself, the name may be the project's.
+            let is_queue = path == "feature_list.json" && digest(then, PROGRESS) != digest(now, PROGRESS);
+            (is_queue && before.is_some() && after.is_some())
+                || moves::is_harmless_if_unread(path, before.is_some() && after.is_some())
         })
     }
 

@@ -6,7 +6,8 @@ use crate::base::api::edit::Language;
 const TEST_SETTINGS: [&str; 4] = ["pytest.ini", "tox.ini", "nightward.toml", "conftest.py"];
 const DOCUMENTS: [&str; 8] = ["readme", "changelog", "changes", "license", "licence", "authors", "notice", "copying"];
 const TOOL_FOLDERS: [&str; 5] = [".github", ".vscode", ".idea", ".claude", ".nightward"];
-const TOOL_FILES: [&str; 4] = [".gitignore", ".editorconfig", ".pre-commit-config.yaml", ".coverage"];
+const TOOL_FILES: [&str; 5] =
+    [".gitignore", ".editorconfig", ".pre-commit-config.yaml", ".coverage", "claude-progress.txt"];
 
 pub fn sort_files(paths: &[String], store: &str) -> Vec<FileRole> {
     let store = format!("{store}/");

@@ -52,7 +52,7 @@ pub fn gate(run: &CheckedRun, analysis: Option<&Analysis>, options: &GateOptions
 
 /// Why `--require-reach` is not met, and the next step.
 fn reach_shortfall(run: &CheckedRun, options: &GateOptions) -> Option<(String, &'static str)> {
-    if !options.require_reach {
+    if !options.require_reach && !run.manifest.policy.require_reach {
         return None;
     }
     match (run.reach(), &options.reach_base) {

@@ -45,8 +45,10 @@ fn the_published_schema_is_that_of_the_types() {
     // What `Rule::compile` asks of a rule's keys together, which no type says.
     let is_on = |key: &str| json!({ "required": [key], "properties": { key: { "not": { "const": false } } } });
     let rule = &mut schema["$defs"]["rule"];
-    rule["anyOf"] = ["mask", "number", "keep", "unordered", "key", "tolerance"].map(is_on).into_iter().collect();
-    rule["dependentSchemas"] = json!({ "pattern": is_on("mask") });
+    rule["anyOf"] =
+        ["mask", "mask_as", "number", "keep", "unordered", "key", "tolerance"].map(is_on).into_iter().collect();
+    rule["dependentSchemas"] =
+        json!({ "pattern": { "anyOf": [is_on("mask"), is_on("mask_as")] }, "except": is_on("mask_as") });
 
     schema.sort_all_objects();
 

@@ -163,10 +163,17 @@ impl Recipe<'_> {
             }
         }
         let Some(text) = text.filter(|_| !fired.is_empty()) else { return Ok(()) };
-        let scrubbed = json::parse_unique(&text).map_err(|problem| {
+        let mut scrubbed = json::parse_unique(&text).map_err(|problem| {
             Error::new(ErrorKind::BadRule, format!("after {}, the value {problem}", fired.join(" and ")))
                 .hint("a pattern sees JSON text: keep its quotes balanced and its keys distinct, or use register_field")
         })?;
+        if !file::restore_digests(value, &mut scrubbed)? {
+            return Err(Error::new(
+                ErrorKind::BadRule,
+                format!("after {}, a file of the value is gone", fired.join(" and ")),
+            )
+            .hint("narrow the pattern, or mask the file with a rule that names its path"));
+        }
         note_rewritten(value, &scrubbed, &Trail::Root, tally);
         *value = scrubbed;
         Ok(())

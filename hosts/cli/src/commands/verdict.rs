@@ -41,7 +41,7 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     let answer = inspection.gate_with(&GateOptions {
         waivers: Waivers { not_run: args.allow_not_run, skipped: args.allow_skipped },
         require_reach: args.require_reach,
-        reach_base: if args.require_reach && args.base.is_some() { base().map(|base| base.commit) } else { None },
+        reach_base: if args.base.is_some() { base().map(|base| base.commit) } else { None },
         explain: args.run,
     })?;
     output::print(&answer.lines);

@@ -17,8 +17,8 @@ use crate::record::{Comparison, Conclusion, Status};
 
 /// For the tests on both sides, beyond the time of the search.
 const TESTS_TIME: Duration = Duration::from_secs(3600);
-/// The one doubt that another attempt may remove.
-const BROKEN_TESTS: &str = "tests-did-not-finish";
+/// The doubts that another attempt may remove: tests that break off, and code that cannot be parsed.
+const FIXABLE: [&str; 2] = ["tests-did-not-finish", "bad-value"];
 
 /// The stage for a task that must keep behavior, and its position. No route of another stage is moved by it.
 pub fn stage(config: &Config) -> (usize, Stage) {
@@ -42,7 +42,7 @@ impl Night<'_> {
     pub(super) fn require_same_behavior(&mut self, turn: &mut Turn) -> Result<Outcome> {
         let Some(comparison) = self.compare(turn)? else { return Ok(Outcome::pass("No file has changed.\n")) };
         if let Some(why) = comparison.why_unchecked() {
-            let is_fixable = comparison.doubt.as_ref().is_some_and(|doubt| doubt.code == BROKEN_TESTS);
+            let is_fixable = comparison.doubt.as_ref().is_some_and(|doubt| FIXABLE.contains(&doubt.code.as_str()));
             let reason = format!("it must keep behavior, and is unchecked: {why}");
             return Ok(Outcome::new(if is_fixable { Status::Fail } else { Status::Escalate }, reason, ""));
         }
@@ -66,7 +66,7 @@ impl Night<'_> {
     }
 
     fn ask_compare(&mut self, turn: &mut Turn) -> Result<Option<Comparison>> {
-        let not_made = |why: &str| Ok(Some(Comparison::not_made(why)));
+        let not_made = |why: &str| Ok(Some(Comparison::not_made("", why)));
         if turn.patch.is_some() {
             return not_made("the patch was not applied");
         }
@@ -85,8 +85,9 @@ impl Night<'_> {
         let finished = self.run(turn, Launch::new(command, TESTS_TIME + Duration::from_secs_f64(seconds)))?;
         self.artifacts.write(&format!("tasks/{}/compare.json", turn.task.id), &finished.stdout)?;
         let answer: Value = serde_json::from_str(&finished.stdout).unwrap_or_default();
-        let error = answer["error"]["message"].as_str().map(str::to_owned);
-        let failed = |_| Comparison::not_made(error.unwrap_or(format!("`nightward compare` {}", finished.ending)));
+        let [kind, message] = ["kind", "message"].map(|key| answer["error"][key].as_str().map(str::to_owned));
+        let message = message.unwrap_or(format!("`nightward compare` {}", finished.ending));
+        let failed = |_| Comparison::not_made(&kind.unwrap_or_default(), &message);
         Ok(Some(serde_json::from_value(answer).unwrap_or_else(failed)))
     }
 

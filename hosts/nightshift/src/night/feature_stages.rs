@@ -55,7 +55,7 @@ impl Night<'_> {
     /// A pass must not rest on a file that the commit leaves out.
     pub(super) fn drop_ignored(&self, turn: &Turn) -> Result<()> {
         for path in self.workspace.ignored()?.difference(&turn.ignored_at_start) {
-            if !path.ends_with("cache/") && !path.ends_with("__pycache__/") {
+            if !path.contains("cache/") && !path.contains("__pycache__/") {
                 self.artifacts.log(format!("{}: removed {path}, which git ignores", turn.task.id));
             }
             files::remove(&self.workspace.root.join(path))?;

@@ -96,7 +96,8 @@ impl Night<'_> {
         }
         self.artifacts.log("reading the gate before the first task");
         turn.stage_id = "gate".into();
-        let (output, reading) = self.read_gate(turn, Extent::AllTests)?;
+        // With nothing to carry over it runs all tests, and records what each needs.
+        let (output, reading) = self.read_gate(turn, Extent::ReachedByTheTask)?;
         self.artifacts.write("gate-before.txt", &output)?;
         let reading = reading.map_err(|problem| {
             Error::new(format!("the gate gives no verdict before any task: {problem}\n{}", tail(&output, 15)))

@@ -33,7 +33,7 @@ pub struct Place {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Doubt {
-    /// Empty where `compare` did not run.
+    /// Or the kind of its error. Empty where `compare` did not run.
     #[serde(default)]
     pub code: String,
     pub message: String,
@@ -52,8 +52,8 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn not_made(why: impl Into<String>) -> Self {
-        let doubt = Some(Doubt { code: String::new(), message: why.into() });
+    pub fn not_made(code: &str, why: &str) -> Self {
+        let doubt = Some(Doubt { code: code.into(), message: why.into() });
         Self {
             conclusion: Conclusion::CouldNotTell,
             differences: Vec::new(),

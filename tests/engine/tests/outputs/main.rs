@@ -10,6 +10,7 @@ mod cuts;
 mod depths;
 mod doctor;
 mod evidence;
+mod files;
 mod guards;
 mod ledger;
 mod objects;
