@@ -75,6 +75,14 @@ def test_a_pinned_setting_requires_reach_even_once_it_is_deleted(project):
     project.nightward("gate", "--run", expect=1)
 
 
+def test_a_pinned_setting_measures_from_the_base_that_the_gate_is_given(project):
+    approve(project, FILES | {"nightward.toml": "require_reach = true\n"})
+    edit(project, "shop.py", "return 0", "return -1")
+    project.commit()
+    project.nightward("gate", "--run")
+    project.nightward("gate", "--base", "HEAD~1", expect=1)
+
+
 def test_a_module_that_was_loaded_before_the_probes_has_unknown_reach(project):
     approve(project, FILES | {"pytest.ini": "[pytest]\naddopts = -p shop\n"})
     edit(project, "shop.py", "cents < 0", "cents <= 0")
