@@ -2,6 +2,7 @@
 
 import { loadEngine, openBundle } from "@nightward/web";
 import { expose } from "comlink";
+import { pictured } from "./pictures.ts";
 import { EVERYTHING, readReport } from "./report.ts";
 import { oneSide, sideBySide } from "./side-by-side.ts";
 import { tablesOf } from "./tables.ts";
@@ -116,6 +117,26 @@ const session = {
     return ask(({ run }) => {
       const { approved } = run.sides(name);
       return { sideBySide: oneSide(approved), tables: tablesOf(approved, approved, []) };
+    });
+  },
+
+  pictures(name: string) {
+    return ask(({ run }) => run.pictures(name).map(pictured));
+  },
+
+  approvedPictures(name: string) {
+    return ask(({ run }) =>
+      run.pictures(name).flatMap(({ path, approved }) => {
+        return approved ? pictured({ path, approved, summary: "" }) : [];
+      }),
+    );
+  },
+
+  examplePictures(names: string[]) {
+    return ask(({ run }) => {
+      const withImages = new Set(run.withImages(names));
+      const name = names.find((name) => withImages.has(name));
+      return name === undefined ? undefined : { name, pictures: run.pictures(name).map(pictured) };
     });
   },
 

@@ -6,6 +6,7 @@ import { useEngine, usePage } from "../page/context.ts";
 import { ABSENCES, titleOf } from "../page/labels.ts";
 import { BehaviorCommands } from "./commands.tsx";
 import { KindBadge, Lines, Link, Pending } from "./parts.tsx";
+import { ApprovedPictures, Pictures } from "./pictures.tsx";
 import { ReviewText } from "./review.tsx";
 import { shown, shownPlain } from "./text.tsx";
 import { ApprovedValue, Values } from "./values.tsx";
@@ -41,6 +42,7 @@ function Account({ item }: { item: Item }) {
     return (
       <>
         <p class="notice neutral">{words}</p>
+        <ApprovedPictures name={name} />
         <ApprovedValue name={name} />
       </>
     );
@@ -48,6 +50,7 @@ function Account({ item }: { item: Item }) {
   return (
     <>
       <Differences name={name} />
+      {kind !== "policy" && <Pictures name={name} />}
       <Values item={item} />
       <BehaviorCommands item={item} />
     </>

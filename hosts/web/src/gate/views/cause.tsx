@@ -6,6 +6,7 @@ import { hunksOf, type Joined, joinedCauses, membersOf } from "../page/causes.ts
 import { useEngine, usePage } from "../page/context.ts";
 import { CauseCommands } from "./commands.tsx";
 import { Hunks, Link } from "./parts.tsx";
+import { ExamplePictures } from "./pictures.tsx";
 import { ReviewText } from "./review.tsx";
 import { shown } from "./text.tsx";
 
@@ -36,6 +37,7 @@ export function CauseDetail({ id }: { id: string }) {
         </p>
         <Hunks of={hunksOf(joined)} />
       </header>
+      <ExamplePictures names={causes.map(({ example }) => example)} />
       <Members {...joined} />
       <CauseCommands {...joined} />
     </>
