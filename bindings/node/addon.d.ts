@@ -93,6 +93,20 @@ export interface Sides {
   notes: string[];
 }
 
+export interface Picture {
+  /** `image/png` or `image/jpeg`. */
+  mediaType: string;
+  bytes: Uint8Array;
+}
+
+export interface PictureChange {
+  path: string;
+  approved?: Picture;
+  received?: Picture;
+  difference?: Picture;
+  summary: string;
+}
+
 export interface Display {
   lines: Line[];
   warnings: string[];
@@ -151,6 +165,8 @@ export class Inspection {
   /** Whether the store has an `allowed_signers` file. */
   listsSigners(): Promise<boolean>;
   sides(name: string): Promise<Sides>;
+  /** The first 20 images of a behavior that differ, or of all its images if none does. */
+  pictures(name: string): Promise<PictureChange[]>;
   /** The review that `nightward review` prints for these names and causes. It marks nothing. */
   review(names: string[], causes: string[]): Promise<Display>;
   mark(receipts: Receipt[]): Promise<void>;

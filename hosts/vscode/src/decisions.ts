@@ -75,6 +75,8 @@ export class Decisions {
     const choices = now.listsSigners ? [signed, `${verb} Unsigned`] : [verb];
     // The first button has the focus, and a dialog that an agent opens may catch a person typing.
     const buttons = ["Keep Reviewing", ...choices];
+    // The panel may have been closed, or hold the pictures of another tab.
+    this.#review.showPictures(shown);
     const answer = await vscode.window.showWarningMessage(inert(question), options, ...buttons);
     if (answer === undefined || !choices.includes(answer)) return;
     try {

@@ -13,6 +13,8 @@ export interface Shown {
   members: Receipt[];
   /** What the text accounts for. */
   receipts: Receipt[];
+  /** The page of its pictures, from the same inspection as the text. */
+  pictures?: string;
 }
 
 /** Menus tell tabs apart by these. */

@@ -5,6 +5,7 @@ import { Annotations } from "./annotations.ts";
 import { Decisions } from "./decisions.ts";
 import { Documents } from "./documents.ts";
 import { requireTrust } from "./engine.ts";
+import { PicturePanel } from "./picture-panel.ts";
 import { Problem } from "./problem.ts";
 import { Review } from "./review.ts";
 import { type Job, Runner } from "./runner.ts";
@@ -24,7 +25,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const documents = new Documents();
   const tree = new Tree(workspace, context.workspaceState);
   const targets = new Targets(workspace, documents);
-  const review = new Review(documents);
+  const pictures = new PicturePanel(documents);
+  const review = new Review(documents, pictures);
   const decisions = new Decisions(review);
 
   const show =
@@ -82,6 +84,7 @@ export function activate(context: vscode.ExtensionContext): void {
     runner,
     workspace,
     documents,
+    pictures,
     tree,
     showStatusBar(workspace),
     showTabButtons(workspace, documents),

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import path from "node:path";
 import { after, before } from "node:test";
+import { BLUE, chartTests, colorAt, RED } from "@nightward/testing/charts";
 import { Project } from "@nightward/testing/project";
 import { eventually } from "@nightward/testing/waiting";
 import { Server } from "./support/server.ts";
@@ -312,4 +313,54 @@ step("one rejection takes each behavior of a cause", async () => {
     );
   });
   await window.showsTabButtons([]);
+});
+
+step("a change of colour is seen, and only the picture that was shown is approved", async () => {
+  const paint = (color: number[]) => {
+    // Python keeps its bytecode for a file of the same size that is rewritten within a second.
+    shop.write("test_charts.py", `${chartTests(color, 1)}# ${"x".repeat(color[0] ?? 0)}\n`);
+    shop.exitCode("run");
+  };
+  paint(BLUE);
+  shop.nightward("review", "chart_0", "page");
+  for (const name of ["chart_0", "page"]) shop.nightward("approve", name);
+  paint(RED);
+  await window.clearNotifications();
+  await window.row("chart_0").filter({ hasText: "changed" }).waitFor();
+  await window.openRow("chart_0");
+  const panel = window.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  const showsColor = (side: string, share: number, color: number[]) =>
+    eventually(async () => {
+      const image = panel.getByRole("img", { name: `${side} pixels` });
+      assert.deepEqual(await colorAt(image, share), color);
+    });
+  await showsColor("Approved", 0.5, BLUE);
+  await showsColor("Received", 0.5, RED);
+  await panel.getByLabel("Swipe").check();
+  await showsColor("Approved", 0.25, BLUE);
+  await showsColor("Approved", 0.75, RED);
+  await panel.getByLabel("Overlay").check();
+  await panel.getByRole("slider").fill("0");
+  await showsColor("Approved", 0.25, RED);
+  await panel.getByLabel("Difference").check();
+  await showsColor("Difference", 0.5, [230, 0, 120]);
+  await window.picture("pictures");
+
+  await window.activeTab("chart_0").click();
+  await window.clickInEditorTitle("Approve Change");
+  await window.dialog.waitFor();
+  const green = [1, 128, 0];
+  paint(green);
+  await window.answer("Approve chart_0?", "Approve");
+  await window.showsNotification(REFUSAL);
+  await showsColor("Received", 0.5, green);
+  assert.ok(shop.unapproved().includes("chart_0"));
+
+  await window.openRow("page");
+  await window.activeTab("Pictures").waitFor({ state: "hidden" });
+  await eventually(async () => {
+    assert.ok(
+      (await window.texts(".editor.modified .view-line")).includes('"<p>[1, 128, 0]</p>\\n"'),
+    );
+  });
 });

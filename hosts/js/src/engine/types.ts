@@ -13,6 +13,8 @@ export type {
   Line,
   NotRun,
   Page,
+  Picture,
+  PictureChange,
   Receipt,
   Recorder,
   Run,

@@ -126,6 +126,7 @@ async function inspect(layout: Layout) {
     watchedRoots: () => inspection.watchedRoots(),
     listsSigners: () => inspection.listsSigners(),
     sides: (name: string) => inspection.sides(name),
+    pictures: (name: string) => inspection.pictures(name),
     statusJson: () => inspection.statusJson(),
     review: (names: string[], causes: string[]) =>
       inspection.review({

@@ -64,6 +64,7 @@ export class WasmProject implements Project {
       watchedRoots: () => reader.ask("watchedRoots"),
       listsSigners: () => reader.ask("listsSigners"),
       sides: (name) => reader.ask("sides", name),
+      pictures: (name) => reader.ask("pictures", name),
       review: (names, causes) => reader.ask("review", names, causes),
       statusJson: () => reader.ask("statusJson"),
       mark: (receipts) => this.#mark(receipts),
