@@ -21,7 +21,7 @@ fn a_pattern_for_hashes_does_not_hide_a_file() {
     let mut project = Project::default();
     let (approved, changed) = (masking_hashes(&project, "AAEC"), masking_hashes(&project, "AAED"));
     approve_shard(&mut project, approved);
-    assert_eq!(payloads(&project)["report"]["etag"], "<HASH>");
+    assert!(stored_text(&project, "baseline/report.approved.json").contains("<HASH>"));
     run_shard(&mut project, changed);
     assert_eq!(verdict(&project), "breached: CHANGED report");
 }
