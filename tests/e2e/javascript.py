@@ -114,7 +114,7 @@ class JavaScriptProject(Project):
 
     def skip_launcher(self):
         """Start the carried command with no Node in between, which is quicker."""
-        (self.program,) = self.root.glob("node_modules/nightward-gate/native/*/nightward")
+        (self.program,) = self.root.glob("node_modules/nightward-gate/native/*-*/nightward")
 
     def tests(self, body, path="a.test.js"):
         """The first line of `body` is the file's second."""

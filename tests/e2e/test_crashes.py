@@ -99,7 +99,10 @@ def test_60_kills_of_run_never_open_the_gate_on_a_regression(project):
     run = project.store / "run"
     # The regression is in the environment, so that no edited file closes the gate for the run.
     project.write("pricing.py", "import os\nTOTAL = int(os.environ.get('TOTAL', 10))\n")
+    started = time.monotonic()
     assert rerun(project) == ("intact", {})
+    # The kills must fall both before and after a run's end, however fast this machine is.
+    latest = 3 * (time.monotonic() - started)
     intact = shutil.copytree(run, project.root.parent / "intact")
     project.env["TOTAL"] = "99"
     found = Counter()
@@ -110,11 +113,11 @@ def test_60_kills_of_run_never_open_the_gate_on_a_regression(project):
         with stepped(project, "run") as process:
             # This is the point at which the run takes the last verdict away.
             assert process.until_exists(run / "journal")
-            if chance.random() < 0.75:
+            if chance.random() < 0.65:
                 process.past(run, chance.randint(0, 9))
             else:
                 process.resume()
-                time.sleep(chance.uniform(0, 0.3))
+                time.sleep(chance.uniform(0, latest))
         found["in a commit"] += (run / "journal").exists()
 
         boundary, moved = verdict(project)
