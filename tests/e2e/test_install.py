@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from environments import make_virtualenv, pip
+from transcripts import play, readme_steps
 
 from harness import NIGHTWARD, REPOSITORY, Project
 
@@ -27,25 +28,11 @@ def as_a_new_user(project):
     return project
 
 
-def quickstart_blocks():
-    readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
-    section = readme.split("\n## Quickstart\n")[1].split("\n## ")[0]
-    return re.findall(r"^```(python|sh)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
-
-
 @pytest.mark.slow
 @pytest.mark.packages
-def test_the_quickstart_runs_as_the_readme_says(project, virtualenv):
+def test_the_gate_works_as_the_readme_says(project, virtualenv):
     as_a_new_user(project).env["PATH"] = f"{virtualenv / 'bin'}{os.pathsep}{os.defpath}"
-    exits = []
-    for language, text in quickstart_blocks():
-        if language == "python":
-            project.write(text.splitlines()[0].removeprefix("# "), text)
-            continue
-        for line in text.splitlines():
-            exits.append(int(line.endswith("# exits 1")))
-            project.command("sh", "-c", line, expect=exits[-1])
-    assert set(exits) == {0, 1}
+    play(project, readme_steps(1, 3))
 
 
 @pytest.mark.slow

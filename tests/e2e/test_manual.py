@@ -318,9 +318,8 @@ def without_count(text):
 def test_compare_prints_and_keeps_what_the_manual_shows(project):
     kept = write_fees(project)
     printed = project.nightward("compare", "--keep", "tests/test_kept.py", expect=1).stdout
-    for page in (README, DOCS / "compare.md"):
-        shown = blocks(page, "console")[0]
-        assert without_count(shown) == without_count(f"$ nightward compare\n{printed}")
+    shown = blocks(DOCS / "compare.md", "console")[0]
+    assert without_count(shown) == without_count(f"$ nightward compare\n{printed}")
     assert read(project.root / "tests" / "test_kept.py") == kept
 
 
