@@ -17,7 +17,7 @@ _INTRODUCTION = """\
 
 The `--help` of every command of [`nightward`](#nightward) and [`nightshift`](#nightshift).
 A program's own options, `--dir` and `--help`, also work after each command, and are listed once.
-[Commands](commands.md) and [the loop](loop.md) say what help cannot.
+[Commands](commands.md) and [the loop](nightshift/README.md) say what help cannot.
 
 ## Shell completions
 

@@ -118,6 +118,12 @@ def test_the_readme_lists_every_page():
     assert {label(page) for page in DOCS.glob("*.md")} - set(links(README)) == set()
 
 
+def test_nightshifts_first_page_links_to_its_others():
+    first = DOCS / "nightshift" / "README.md"
+    assert label(first) in links(README)
+    assert {page.name for page in first.parent.glob("*.md")} - set(links(first)) == {first.name}
+
+
 def schema(name):
     loaded = json.loads(read(DOCS / "schemas" / f"{name}.json"))
     Draft202012Validator.check_schema(loaded)
@@ -192,7 +198,8 @@ def keys_named(rules):
 
 
 def test_every_key_in_the_tables_of_the_loops_manual_is_in_the_schema():
-    tables = re.findall(r"^\| Key.*\n((?:\|.*\n)+)", read(DOCS / "loop-configuration.md"), re.M)
+    page = DOCS / "nightshift" / "configuration.md"
+    tables = re.findall(r"^\| Key.*\n((?:\|.*\n)+)", read(page), re.M)
     cells = [row.split("|")[1] for table in tables for row in table.splitlines()]
     documented = {key for cell in cells for key in re.findall(r"`(\w+)`", cell)}
     assert len(documented) > 50
