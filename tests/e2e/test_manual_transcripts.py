@@ -29,9 +29,14 @@ def test_the_readmes_night(reader):
     play(reader, readme_steps(4, 4))
 
 
-@pytest.mark.parametrize("page", ["concepts.md"])
+@pytest.mark.parametrize("page", ["concepts.md", "edits.md"])
 def test_a_page_prints_what_it_shows(reader, page):
     play(reader, (DOCS / page).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", ["rules.md"])
+def test_a_pages_opening_example_prints_what_it_shows(reader, page):
+    play(reader, (DOCS / page).read_text(encoding="utf-8").split("\n\n## ")[0])
 
 
 @pytest.mark.parametrize("transcript", ["$ echo a\nb", "$ echo a; echo b\nb\na", "$ false"])
