@@ -34,7 +34,7 @@ def test_a_page_prints_what_it_shows(reader, page):
     play(reader, (DOCS / page).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", ["rules.md"])
+@pytest.mark.parametrize("page", ["recording.md", "rules.md"])
 def test_a_pages_opening_example_prints_what_it_shows(reader, page):
     play(reader, (DOCS / page).read_text(encoding="utf-8").split("\n\n## ")[0])
 
