@@ -46,6 +46,10 @@ jobs:
             hosts/js/LICENSE
             hosts/js/dist
             hosts/js/wasm
+      - uses: actions/upload-artifact@v6
+        with:
+          name: dashboards
+          path: hosts/web/dist
 
   wheel:
     name: Wheel for ${{ matrix.platform }}
@@ -146,6 +150,10 @@ jobs:
           pattern: native-*
           merge-multiple: true
           path: hosts/js/native
+      - uses: actions/download-artifact@v7
+        with:
+          name: dashboards
+          path: hosts/js/native/share/nightward
       # An artifact loses its files' modes, and npm compares `repository` with the provenance.
       - name: Pack
         run: |
@@ -155,6 +163,7 @@ jobs:
           chmod +x native/*/* dist/bin.cjs
           npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           npm pack --pack-destination ../../dist
+          rm -r native/share
           cd ../vscode
           npm run package -- ../../dist
       - name: Start the packed command

@@ -50,6 +50,8 @@ def test_the_package_gates_a_project_that_has_no_python(tmp_path, installation, 
     assert js.status()["boundary"] == "stale"
     assert verdict(js.run()) == ("breached", {"e": "CHANGED"}, {})
     assert "$.cause" in js.nightward("review").stdout
+    js.nightward("view", "--no-serve")
+    assert (js.root / "nightward-site" / "index.html").is_file()
     js.nightward("gate", expect=1)
 
 
