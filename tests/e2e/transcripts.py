@@ -5,7 +5,8 @@ import re
 from harness import REPOSITORY, Project
 
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-_FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
+_FILE_NAME = re.compile(r"(?:#|//) (\S*\.\w+)\n")
+_EXIT_CODE = re.compile(r"# exits (\d+)$")
 
 
 def readme_steps(first: int, last: int) -> str:
@@ -16,15 +17,16 @@ def readme_steps(first: int, last: int) -> str:
 
 
 def play(project: Project, markdown: str) -> None:
-    """Write each block that starts with `# FILE`, and run the commands of each console block.
+    """Write each block that starts with `# FILE` or `// FILE`, and run each console block.
 
-    The files that come before the first command are committed. A command must exit 0 unless it
-    ends in `# exits 1`, and must print the lines that follow it, in order, among any others.
+    JSON has no comments, so it is written without that first line. The files that come before
+    the first command are committed. A command must exit 0 unless it ends in `# exits N`, and must
+    print the lines that follow it, in order, among any others. `...` in a line stands for any text.
     """
     has_started = False
     for language, text in _BLOCK.findall(markdown):
         if name := _FILE_NAME.match(text):
-            project.write(name[1], text)
+            project.write(name[1], text[name.end() :] if name[1].endswith(".json") else text)
         elif language == "console":
             if not has_started:
                 project.commit()
@@ -36,8 +38,12 @@ def play(project: Project, markdown: str) -> None:
 
 
 def _check(project: Project, command: str, shown: list[str]) -> None:
-    expect = int(command.endswith("# exits 1"))
+    code = _EXIT_CODE.search(command)
+    expect = int(code[1]) if code else 0
     printed = project.command("sh", "-c", f"exec 2>&1; {command}", expect=expect).stdout
     remaining = iter(printed.splitlines())
     for line in shown:
-        assert line in remaining, f"`{command}` did not print {line!r} there:\n{printed}"
+        pattern = ".*".join(map(re.escape, line.split("...")))
+        assert any(re.fullmatch(pattern, other) for other in remaining), (
+            f"`{command}` did not print {line!r} there:\n{printed}"
+        )
