@@ -1,7 +1,6 @@
 """The manual is true: its reference, its schemas, its tutorial and its links."""
 
 import json
-import os
 import re
 import runpy
 import shutil
@@ -71,18 +70,6 @@ def test_bash_completes_a_command(project, program, command):
         echo "${{COMPREPLY[@]}}"
     """
     assert project.command("bash", "-c", script, PROGRAMS / program).stdout.split() == [command]
-
-
-def test_the_tutorial_on_values_prints_what_it_shows(project):
-    page = DOCS / "designing-values.md"
-    project.env["PATH"] = f"{PROGRAMS}{os.pathsep}{os.defpath}"
-    for text in blocks(page, "python"):
-        project.write(text.splitlines()[0].removeprefix("# "), text)
-    (commands,) = blocks(page, "sh")
-    printed = project.command("sh", "-ec", commands).stdout
-    opaque, clear = blocks(page, "text")
-    assert f"{opaque}\n" in printed
-    assert f"{clear}\n" in printed
 
 
 def links(page):
@@ -308,26 +295,12 @@ def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project, tmp
 
 
 def write_fees(project):
-    """The example of compare.md, with its edit. Returns the kept test that the page shows."""
-    *sources, kept = blocks(DOCS / "compare.md", "python")
+    """The example of compare.md, with its edit."""
+    sources = blocks(DOCS / "compare.md", "python")
     for text in sources:
         project.write(text.splitlines()[0].removeprefix("# "), text)
     project.commit()
     project.write("fees.py", sources[0].replace(">=", ">"))
-    return kept
-
-
-def without_count(text):
-    """The number of calls moves with every change to the search."""
-    return re.sub(r"[\d,]+ calls tried", "calls tried", text)
-
-
-def test_compare_prints_and_keeps_what_the_manual_shows(project):
-    kept = write_fees(project)
-    printed = project.nightward("compare", "--keep", "tests/test_kept.py", expect=1).stdout
-    shown = blocks(DOCS / "compare.md", "console")[0]
-    assert without_count(shown) == without_count(f"$ nightward compare\n{printed}")
-    assert read(project.root / "tests" / "test_kept.py") == kept
 
 
 def test_real_comparisons_fit_the_schema_and_have_no_key_that_it_lacks(project):

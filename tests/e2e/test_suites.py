@@ -1,4 +1,4 @@
-"""docs/languages.md, sentence by sentence."""
+"""Suites and `nightward capture`, as docs/capturing.md describes them."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Appends one process's records to its shard (docs/shards.md).
+"""Appends one process's records to its shard (docs/formats.md#shards).
 
 A test may have faked `os`, `json` or `open` by the time that it captures, so the functions that
 this module needs are bound when it is imported.

@@ -1,4 +1,4 @@
-"""Turns files and documents into values to capture (docs/documents.md).
+"""Turns files and documents into values to capture (docs/values.md).
 
 By default the result is a hash with a few counts. With `content=True` it is the content itself,
 so that a review shows what moved.

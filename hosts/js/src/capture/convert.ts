@@ -1,8 +1,8 @@
 /**
- * Takes an object one step toward the typed forms of `docs/shards.md`.
+ * Takes an object one step toward the typed forms of `docs/formats.md`.
  *
  * Invariant: a base class decides only how its own content is spelled. Whatever else the object
- * holds is stored beside that, or refused. `docs/javascript.md` lists the exceptions.
+ * holds is stored beside that, or refused. `docs/values.md` lists the exceptions.
  */
 
 import { types } from "node:util";

@@ -17,7 +17,7 @@ import {
   topOf,
 } from "./packages.ts";
 
-/** An item of `copies` in `docs/shards.md`. */
+/** An item of `copies` in `docs/formats.md`. */
 export interface Copy {
   source: string;
   loaded: string;

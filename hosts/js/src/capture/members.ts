@@ -1,4 +1,4 @@
-/** The typed forms of `docs/shards.md`. */
+/** The typed forms of `docs/formats.md`. */
 
 import { bytesText } from "./bytes.ts";
 

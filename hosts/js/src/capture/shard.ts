@@ -1,4 +1,4 @@
-/** Appends records to a shard (docs/shards.md). Outside a run there is none, and they go nowhere. */
+/** Appends records to a shard (docs/formats.md). Outside a run there is none, so they are lost. */
 
 import { type } from "node:os";
 import type { Position } from "../reach/protocol.ts";

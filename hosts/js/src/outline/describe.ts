@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { statementsOf } from "./statements.ts";
 
-/** The answer for one file, as docs/compare-hosts.md gives it. */
+/** The answer for one file, as docs/formats.md gives it. */
 export function outline(source: string, path: string): object {
   try {
     const statements = statementsOf(source, path).map((statement) => {

@@ -1,5 +1,5 @@
 /**
- * Takes over the `SnapshotState` of one Jest or Vitest file (docs/snapshots.md).
+ * Takes over the `SnapshotState` of one Jest or Vitest file (docs/existing-tests.md).
  *
  * Every snapshot matcher ends in its `match`, custom ones too, and only after the property
  * matchers have passed. The two runners' classes are alike, and neither is a public interface.

@@ -1,1 +1,1 @@
-"""Python's host for `nightward compare`. docs/compare-hosts.md has the protocol."""
+"""Python's host for `nightward compare`. docs/formats.md has the protocol."""

@@ -1,4 +1,4 @@
-"""Makes syrupy's assertions capture behaviors (docs/snapshots.md).
+"""Makes syrupy's assertions capture behaviors (docs/existing-tests.md).
 
 Invariant: what is stored determines the text that syrupy would have compared. So a change that
 would have failed a snapshot always changes its behavior.
