@@ -131,7 +131,8 @@ def test_nightwards_configurations_in_examples_and_pages_fit_the_schema():
     fixtures = REPOSITORY / "tests" / "fixtures"
     texts = [read(file) for folder in (DOCS, fixtures) for file in files(folder, "*.toml")]
     texts += [text for page in PAGES for text in blocks(page, "toml")]
-    ours = [text for text in texts if re.search(r"^\[+(tool\.nightward|suite|rule)", text, re.M)]
+    sign = re.compile(r"^\[+(tool\.nightward|suite|rule)|^# nightward\.toml$", re.M)
+    ours = [text for text in texts if sign.search(text)]
     assert len(ours) > 10
     rules = schema("nightward")
     assert [problem for text in ours for problem in problems(rules, our_table(text))] == []
