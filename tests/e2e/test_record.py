@@ -82,7 +82,7 @@ def test_a_new_call_that_varies_is_left_out_and_counted(project):
         shop.label(shop.ticket())
     """
     said = set_up(project, SHOP + varying, TESTS + tests)
-    assert "2 calls that vary" in said
+    assert "calls not recorded: 2 that vary" in said
     assert approved(project) == ["shop.fee(1000)", "shop.fee(5000)", "shop.label('tea')"]
     assert project.run()["boundary"] == "intact"
 
@@ -104,7 +104,7 @@ def test_the_cap_keeps_the_calls_that_run_the_most_code(project):
         for cents in [*range(300), 5000]:
             shop.fee(cents)
     """
-    assert "101 over the cap" in set_up(project, tests=tests)
+    assert "101 over the limit" in set_up(project, tests=tests)
     assert len(approved(project)) == 200
     assert "shop.fee(5000)" in approved(project)
     assert project.run()["boundary"] == "intact"

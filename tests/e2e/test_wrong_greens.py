@@ -113,7 +113,7 @@ def test_capturing_nothing_is_incomplete(project):
     ("ending", "cause"),
     [
         ("assert False", "1 test failed: test_total.py::test_app"),
-        ("os._exit(0)", "ended before it closed its shard"),
+        ("os._exit(0)", "ended before it finished writing its captures"),
         ("pytest.exit('enough', returncode=0)", "1 test never ran: test_total.py::test_app"),
     ],
 )

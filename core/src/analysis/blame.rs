@@ -118,7 +118,9 @@ impl Blame {
             files.into_iter().collect()
         };
         let progress = match place {
-            Some(place) => format!("without {}:{}, and {} more to try", place.file, place.line, self.untried.len()),
+            Some(place) => {
+                format!("trying without the edit at {}:{} ({} left to try)", place.file, place.line, self.untried.len())
+            }
             None => "running the tests of the changes in a copy".into(),
         };
         Trial { file: place.map(|place| place.file.clone()), tests, shards: self.shards(), progress }

@@ -18,7 +18,7 @@ use crate::evidence::run::facts;
 use crate::evidence::run::shard::Outcome;
 use crate::evidence::side::Side;
 use crate::rendering::reasons::{incomplete_because, stale_because};
-use crate::rendering::review::{SEMANTIC_NOTE, describe};
+use crate::rendering::review::{SEMANTIC_NOTE, describe, masked_words};
 use crate::rendering::words::{edit_words, newly_kept_words, rejection, rejection_words, shape_words};
 use crate::settings::judge_spec;
 use crate::values::{json, names};
@@ -253,7 +253,7 @@ pub fn sides(run: &CheckedRun, analysis: &Analysis, name: &str) -> Result<api::S
         if values.new.as_ref().is_some_and(|new| new.semantic) {
             notes.push(SEMANTIC_NOTE.into());
         }
-        notes.extend(values.masked.iter().map(|path| format!("masked, so unguarded: {path}")));
+        notes.extend(masked_words(&values.masked));
     }
     let [approved, received] = [values.old, values.new].map(|side| side.map(|record| json::canonical(&record.payload)));
     Ok(api::Sides { approved, received, notes: notes.iter().map(|note| visible(note)).collect() })

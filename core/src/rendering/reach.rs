@@ -105,7 +105,7 @@ pub fn blame_lines(suspects: &Suspects) -> Vec<Line> {
             lines.push(indented(1, vec![warning(place_words(place)), plain(words)]));
         }
     }
-    let undecided = "could not tell: the tests fail without it, or another hunk does the same";
+    let undecided = "could not tell: the tests fail without this edit, or another edit has the same effect";
     for (hunks, words) in [(&findings.undecided, undecided), (&findings.moved_nothing, "moved nothing")] {
         for place in suspects.places(hunks) {
             lines.push(indented(1, vec![plain(place_words(place)), faint(format!("  {words}"))]));

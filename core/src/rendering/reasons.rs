@@ -106,7 +106,7 @@ fn incomplete_words(reason: &Incomplete) -> String {
             format!("the tests that captured these reported no result: {}", some_of(names, 3))
         }
         Incomplete::Unstable(names) => format!("unstable, with different values in one run: {}", some_of(names, 5)),
-        Incomplete::NothingCaptured => "nothing was captured: no test called `behavior`".into(),
+        Incomplete::NothingCaptured => "nothing was captured: no test called `behavior(name, value)`".into(),
         Incomplete::Unreached(reach) => shortfall_words(*reach),
         Incomplete::ConflictNotRun(name) => format!("`{name}` has a conflicted baseline, and was not run"),
     }
@@ -114,7 +114,7 @@ fn incomplete_words(reason: &Incomplete) -> String {
 
 pub fn shard_problem_words(problem: &ShardProblem) -> String {
     match problem {
-        ShardProblem::Unclosed => "a test process ended before it closed its shard".into(),
+        ShardProblem::Unclosed => "a test process ended before it finished writing its captures".into(),
         ShardProblem::Duplicate { name, first, second } => {
             let [first, second] = [first, second].map(|test| test.as_deref().unwrap_or("an unnamed test"));
             duplicate(name, first, second).message
@@ -158,7 +158,7 @@ fn run_problem_words(problem: &RunProblem) -> String {
 fn other_code_words(copies: &[LoadedCopy]) -> String {
     let Some((LoadedCopy { source, loaded, fix, .. }, others)) = copies.split_first() else { return String::new() };
     let others = some_of(others.iter().map(|copy| &copy.source), 3);
-    let others = if others.is_empty() { others } else { format!(" (so too {others})") };
+    let others = if others.is_empty() { others } else { format!(" (as do the copies of {others})") };
     let fix = fix.as_deref().unwrap_or("make the tests load this checkout's code");
     format!("the tests ran other code: they took {loaded} in place of {source}, and the two differ{others}; {fix}")
 }

@@ -104,7 +104,7 @@ pub fn review(run: &CheckedRun, unedited: &[String]) -> Result<Display> {
     }
     if !uncommitted.is_empty() {
         lines.push(vec![
-            warning("not committed as they are, so they count as no review: "),
+            warning("these snapshots have uncommitted changes, so they do not count as reviewed: "),
             plain(some_of(uncommitted, 10)),
         ]);
     }

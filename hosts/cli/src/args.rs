@@ -7,12 +7,18 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use nightward_runtime::{RunOptions, inspect};
 
-/// A regression gate: tests capture what the code does, a person approves it once, and anything
-/// that moves keeps the gate closed until it is fixed or approved.
+const FIRST_STEPS: &str = "\
+To see what an uncommitted edit changed, with no set-up, run `nightward compare`.
+To set up a gate, run `nightward init`.
+
+A behavior is a value that a test captures under a name. The store holds the approved values.
+The boundary is intact while the code still gives those values, and breached when one differs.";
+
+/// Shows what an edit changes in a program's behavior, and holds the change back until a person has approved it
 #[derive(Parser)]
-#[command(name = "nightward", version, arg_required_else_help = true)]
+#[command(name = "nightward", version, arg_required_else_help = true, after_help = FIRST_STEPS)]
 pub struct Cli {
-    /// The store [default: the nearest .nightward at or above this folder]
+    /// The store: the folder that holds the approved values [default: the nearest .nightward at or above this folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     #[command(subcommand)]
@@ -25,44 +31,44 @@ pub enum Command {
     Compare(Compare),
     /// Create the store in this folder, find the test suites, and say what they still need
     Init(Init),
-    /// Take the values that equal their committed syrupy, Jest or Vitest snapshots as reviewed, and show the rest
+    /// Turn syrupy, Jest or Vitest snapshots into behaviors. Values that equal a committed snapshot count as reviewed
     Import,
-    /// Run the tests and list what moved. Exits 0 even if breached, 1 if incomplete, 2 if aborted
+    /// Run the tests and list the behaviors that changed. Exits 0 even if some did, 1 if the run is incomplete (as when a test fails), 2 if it was aborted
     Run(Run),
     /// Give one verdict for the runs that `run --shard-out` exported
     Merge(Merge),
-    /// Inside a suite, capture standard input or what a program does
+    /// Capture standard input, or what a program does, from a test script that `nightward run` started
     Capture(Capture),
-    /// Compare the last capture with the store again, and write report.json
+    /// Compare the last run's values with the approved ones again, without running tests, and write report.json
     Report,
-    /// Show what differs, and mark it as reviewed
+    /// Show how the last run differs from the approved values, and mark that as reviewed
     Review(Review),
-    /// Make reviewed changes the baseline
+    /// Accept reviewed changes as the new approved values. This is a person's decision
     Approve(Approve),
-    /// Record that reviewed changes are wrong, so that no bulk approval takes them
+    /// Record that reviewed changes are wrong, so that `approve --all` leaves them out
     Reject(Reject),
-    /// Exit 0 if the boundary is intact, 1 if it is not, 2 if there is no verdict
+    /// Check that the code still gives the approved values. Exits 0 if so (intact), 1 if not or if the last run is stale or incomplete, 2 if there is no verdict
     Gate(Gate),
-    /// Show the verdict. Exits 0 whatever it is
+    /// Show the verdict of the last run. Exits 0 whatever it is
     Status(Status),
     /// Build the dashboard, and serve it on this machine
     View(View),
-    /// Pack the store, the capture and the source digests into one file
+    /// Pack the store and the last run into one file, whose verdict can be checked without the project
     Bundle(Bundle),
     /// Serve an agent over MCP, on standard input and output. It can check the gate, and never change it
     Mcp(Mcp),
     /// Answer one hook event of Claude Code, read from standard input
     Hook,
-    /// Measure a judge, or tidy its ledger
+    /// Measure a judge, which decides whether reworded text means the same, or delete its unused rulings
     #[command(subcommand)]
     Judge(Judge),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
-    /// Tell noise from real change, and suggest rules
+    /// Tell noise, such as ids and times, from real change, and suggest rules that hide the noise
     Doctor(Doctor),
-    /// List what this branch did to the store, and check its signatures. Needs no run
+    /// List what this branch changed in the store, and check the signatures on that. Needs no run
     Verify(Verify),
-    /// Show and sign what this branch changed in the store with no signature
+    /// Show this branch's unsigned changes to the store, and sign them
     Sign(Sign),
     /// Show who decided what about a behavior, and when
     Log(Log),
@@ -76,14 +82,14 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Init {
-    /// Make a first gate of the calls that the pytest tests already make, with no test to write
+    /// Record the calls that the pytest tests already make as behaviors, so that there is no test to write
     #[arg(long)]
     pub record: bool,
 }
 
 #[derive(Args, Default)]
 pub struct JudgeChoice {
-    /// The judge of semantic behaviors, in place of the configured one
+    /// The judge of reworded text, such as local:default, in place of the configured one
     #[arg(long, value_name = "SPEC", env = "NIGHTWARD_JUDGE")]
     judge: Option<String>,
 }
@@ -99,7 +105,7 @@ impl JudgeChoice {
 pub struct Judging {
     #[command(flatten)]
     judge: JudgeChoice,
-    /// Ask a model again, in place of trusting its SAME in the ledger
+    /// Ask a model again about the texts that its saved rulings call the same
     #[arg(long)]
     pub rejudge: bool,
 }
@@ -114,7 +120,7 @@ impl Judging {
 pub enum Judge {
     /// Count a judge's mistakes on labelled pairs. Exits 1 if some got no ruling
     Eval(Eval),
-    /// Delete the rulings that nothing refers to
+    /// Delete the saved rulings that nothing refers to
     Prune(Signing),
 }
 
@@ -163,7 +169,7 @@ pub struct Bundle {
 
 #[derive(Args)]
 pub struct Mcp {
-    /// The judge of semantic behaviors, in place of the configured one
+    /// The judge of reworded text, such as local:default, in place of the configured one
     #[arg(long, value_name = "SPEC")]
     pub judge: Option<String>,
 }
@@ -173,7 +179,7 @@ pub struct Source {
     /// Hash and parse every file again
     #[arg(long)]
     pub no_cache: bool,
-    /// Judge a file that `bundle` packed, with no project. Its freshness cannot be checked
+    /// Take the verdict from a file that `bundle` packed, with no project. Edits made since then go unseen
     #[arg(long, value_name = "FILE", conflicts_with = "base")]
     pub bundle: Option<PathBuf>,
 }
@@ -204,16 +210,16 @@ pub struct Run {
     pub no_summary: bool,
     #[command(flatten)]
     pub judging: Judging,
-    /// Run only the tests that the edit can reach, and carry the results of the others over
+    /// Run only the tests that edits since the last run can affect, and reuse the results of the others
     #[arg(long, conflicts_with = "shard_out")]
     pub changed: bool,
-    /// Say which lines no capture ran, of those that changed since the merge base with REF [default: HEAD]
+    /// List the lines changed since this branch left REF that ran in no test that captures a behavior [default: HEAD]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// For nightshift: measure the edit from just this commit, which need not be on a branch
     #[arg(long, value_name = "COMMIT", hide = true)]
     pub from: Option<String>,
-    /// Run only this suite, and leave the others not run
+    /// Run only this suite. The behaviors of the others count as not run
     #[arg(long = "suite", value_name = "NAME")]
     pub suites: Vec<String>,
     /// Also export the run to DIR, as one job of a CI matrix
@@ -243,7 +249,7 @@ pub struct Capture {
     /// Let the judge accept rewordings
     #[arg(long)]
     pub semantic: bool,
-    /// Apply no masks
+    /// Mask nothing, not even timestamps and UUIDs
     #[arg(long)]
     pub no_scrub: bool,
     /// Capture this program's exit code, output and errors
@@ -268,13 +274,13 @@ pub struct Review {
     /// Only behaviors of this group
     #[arg(long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// Only behaviors that have this cause
+    /// Only behaviors that have this cause: a kind of difference, whose id a review shows
     #[arg(long = "cause", value_name = "ID")]
     pub causes: Vec<String>,
     /// Lines of diff for one behavior; the rest is counted by path. 0 shows everything
     #[arg(long, value_name = "N", default_value_t = 60, allow_negative_numbers = true)]
     pub max_lines: i64,
-    /// Only outliers, causes and counts by path
+    /// Only causes (differences that are alike), outliers (those that fit no cause) and counts by path
     #[arg(long)]
     pub summary: bool,
     /// Unified diffs of the stored text
@@ -283,7 +289,7 @@ pub struct Review {
     /// Show at least this much of every change
     #[arg(long, ignore_case = true)]
     pub depth: Option<Depth>,
-    /// First find which hunk of the edit moved what, by running the affected tests in a copy without each
+    /// First find which part of the edit changed which behavior, by undoing each part in a copy and running its tests
     #[arg(long)]
     pub blame: bool,
     /// Decide from the keyboard
@@ -336,10 +342,10 @@ pub struct Signing {
 #[derive(Args)]
 #[command(group(ArgGroup::new("what").required(true).args(["names", "all", "groups", "causes", "remove_groups"])))]
 pub struct Approve {
-    /// One name of any kind, even a rejected one, or several new and changed ones
+    /// The behaviors to approve. A removed or rejected one must be named alone
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
-    /// Everything but removals, rejected changes and groups reviewed exhaustively
+    /// Every change, except removals, rejected changes and groups whose review depth is `exhaustive`
     #[arg(long)]
     pub all: bool,
     /// As --all, within this group
@@ -348,10 +354,10 @@ pub struct Approve {
     /// As --all, for behaviors whose every difference belongs to the causes named
     #[arg(long = "cause", value_name = "ID")]
     pub causes: Vec<String>,
-    /// Delete the baselines of the named behaviors, which are no longer captured
+    /// Delete the approved values of the named behaviors, which are no longer captured
     #[arg(long, conflicts_with_all = ["all", "groups", "causes", "remove_groups"])]
     pub remove: bool,
-    /// Delete the baselines of this group's removed behaviors
+    /// Delete the approved values of this group's removed behaviors
     #[arg(long = "remove-group", value_name = "GROUP")]
     pub remove_groups: Vec<String>,
     #[arg(long, hide = true)]
@@ -386,10 +392,10 @@ pub struct Gate {
     /// Run the tests first
     #[arg(long, conflicts_with = "bundle")]
     pub run: bool,
-    /// With --run, run only the tests that the edit can reach
+    /// With --run, run only the tests that edits since the last run can affect
     #[arg(long, requires = "run")]
     pub changed: bool,
-    /// Fail unless a capturing test ran every changed line
+    /// Fail unless every changed line ran in a test that captures a behavior
     #[arg(long)]
     pub require_reach: bool,
     /// The tests for --run
@@ -397,7 +403,7 @@ pub struct Gate {
     pub path: Option<OsString>,
     #[command(flatten)]
     pub judging: Judging,
-    /// Also list what the branch did to the store since REF, and check its signatures. Reach is measured from there
+    /// Also list what the branch changed in the store since REF, and check its signatures. Changed lines are counted from there
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Fail if REF lists no signers for this store
@@ -409,16 +415,16 @@ pub struct Gate {
 
 #[derive(Args)]
 pub struct Compare {
-    /// Compare the working tree with its merge base with REF [default: HEAD]
+    /// Compare your files with the commit at which this branch left REF [default: HEAD, the last commit]
     #[arg(value_name = "REF")]
     pub reference: Option<String>,
     /// For nightshift: measure the edit from just this commit, which need not be on a branch
     #[arg(long, value_name = "COMMIT", hide = true)]
     pub from: Option<String>,
-    /// How long to search, after the tests have run. It ends early once each edit has its example
+    /// How long to search, after the tests have run. It ends early once a difference is found for each edit
     #[arg(long, value_name = "N", default_value = "10", value_parser = parse_seconds)]
     pub seconds: Duration,
-    /// The same seed tries the same calls, and another tries others
+    /// Seeds the search. The same seed tries the same calls
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     /// One line of JSON, also for errors
@@ -427,10 +433,10 @@ pub struct Compare {
     /// A report for CI
     #[arg(long, ignore_case = true, conflicts_with = "json")]
     pub format: Option<Format>,
-    /// Add the calls that differ to FILE, as capture tests
+    /// Add the calls that differ to FILE, as pytest tests that capture them
     #[arg(long, value_name = "FILE")]
     pub keep: Option<PathBuf>,
-    /// The tests to run, then arguments for pytest
+    /// The tests to run, then arguments for pytest. An option that is not listed here goes to pytest too
     #[arg(last = true, value_name = "ARGS")]
     pub pytest: Vec<OsString>,
 }
@@ -449,7 +455,7 @@ pub struct Status {
     /// A report for CI
     #[arg(long, ignore_case = true, conflicts_with = "json")]
     pub format: Option<Format>,
-    /// In markdown, also list what the branch did to the store since REF
+    /// In markdown, also list what the branch changed in the store since REF
     #[arg(long, value_name = "REF", requires = "format")]
     pub base: Option<String>,
     #[command(flatten)]
@@ -464,13 +470,13 @@ pub struct Doctor {
     /// Only behaviors of this group
     #[arg(long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// Capture from the same code until nothing more varies, once on another day, and show what does
+    /// Run the tests several times with no edit, once with the clock set to another day, and show which values vary
     #[arg(long)]
     pub twice: bool,
     /// Add the rules for what varied to the configuration. They still need approval
     #[arg(long, requires = "twice")]
     pub write: bool,
-    /// The most captures to make
+    /// The most times to run the tests
     #[arg(long, value_name = "N", default_value_t = 20, requires = "twice", value_parser = clap::value_parser!(u32).range(2..=100))]
     pub rounds: u32,
     /// The tests for --twice
@@ -480,7 +486,7 @@ pub struct Doctor {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The branch or commit whose signers and store count
+    /// The branch or commit to compare with. Its list of signers is the one that counts
     #[arg(long, value_name = "REF")]
     pub base: String,
     /// Fail if REF lists no signers for this store

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-/// An overnight agent loop whose "done" is the gate. Exits 0 if every task that it took is done, 1 if not.
+/// Takes coding agents through a queue of tasks, and checks their work. Exits 0 if every task that it took is done, 1 if not.
 #[derive(Parser)]
 #[command(name = "nightshift", version, arg_required_else_help = true)]
 pub struct Cli {
@@ -15,7 +15,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a starter that runs with no model
+    /// Write an example configuration and tasks, which run without a model
     Init(Init),
     /// Check the configuration, the prompts and the queue
     Validate(Validate),
@@ -25,7 +25,7 @@ pub enum Command {
     Run(Box<Run>),
     /// Serve a read-only dashboard of the runs
     Web(Web),
-    /// Explain a run
+    /// Say what a run finished, what failed, and why
     WhatHappened(WhatHappened),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -99,22 +99,22 @@ pub struct Choices {
     /// Run the feature loop over this list
     #[arg(long, value_name = "FILE")]
     pub features: Option<PathBuf>,
-    /// The builder's prompt [default: PROMPT_build.md]
+    /// The prompt of the agent that writes the code [default: PROMPT_build.md]
     #[arg(long, value_name = "FILE")]
     pub prompt: Option<PathBuf>,
-    /// The prompt of the round that looks for gaps [default: PROMPT_plan.md, if it exists]
+    /// The prompt of the planning round, which looks for gaps in the work [default: PROMPT_plan.md, if it exists]
     #[arg(long, value_name = "FILE")]
     pub plan_prompt: Option<PathBuf>,
-    /// `codex`, `claude`, or a shell line that reads a prompt and edits files [default: codex]
+    /// The agent that writes the code: `codex`, `claude`, or a shell line that reads a prompt and edits files [default: codex]
     #[arg(long, value_name = "COMMAND")]
     pub builder: Option<String>,
-    /// A shell line that must exit 0. May be repeated
+    /// A shell line that must exit 0 for the work to pass. May be repeated
     #[arg(long, value_name = "COMMAND")]
     pub check: Vec<String>,
-    /// anthropic:MODEL, openai:MODEL[@URL], ollama:MODEL[@URL] or command:PROGRAM
+    /// The model that scores the work: anthropic:MODEL, openai:MODEL[@URL], ollama:MODEL[@URL] or command:PROGRAM
     #[arg(long, value_name = "SPEC")]
     pub evaluator: Option<String>,
-    /// The score that passes, for every category [default: 7]
+    /// The lowest score that passes, from 1 to 10, in every category [default: 7]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=10))]
     pub threshold: Option<u8>,
 }

@@ -373,7 +373,7 @@ impl<'a> StoreEdits<'a> {
                 let causes: Vec<_> = targets.joined_causes.iter().map(|id| format!("--cause {id}")).collect();
                 format!("; these causes go together: nightward approve {}", causes.join(" "))
             } else {
-                format!("; to take one, name it: nightward approve {flag}{}", argument(names[0]))
+                format!("; to approve one, name it: nightward approve {flag}{}", argument(names[0]))
             };
             self.lines.push(vec![warning(format!("left as {why}: ")), plain(some_of(&names, 10)), faint(advice)]);
         }

@@ -29,14 +29,18 @@ impl Doubt {
     pub fn words(&self) -> (String, &'static str) {
         match self {
             Self::ForeignCode(found) => (
-                format!("a side ran code that is not its own: {found}"),
+                format!("the tests imported code from outside the version being compared: {found}"),
                 "have the tests import the project by a path that is relative to their own files",
             ),
             Self::TestsDidNotFinish => ("pytest did not finish".into(), "run pytest, and fix what stops it"),
-            Self::NoTests => ("no test passed".into(), "check that pytest finds and passes the project's tests"),
+            Self::NoTests => (
+                "no test passed".into(),
+                "compare from the project's root, and check that pytest finds and passes the tests there",
+            ),
             Self::NothingRan => ("none of the changed code ran".into(), "add a test that calls it, with any input"),
             Self::CannotConfine => (
-                "this system cannot confine a call, so calls ran only inside their tests".into(),
+                "this system has no sandbox in which to try other inputs, so only the tests' own inputs were tried"
+                    .into(),
                 "compare on Linux 5.13 or later, with Landlock",
             ),
             Self::OnlyCaptures => (

@@ -140,8 +140,8 @@ impl Report<'_> {
         let counts = [
             (by_file.len().saturating_sub(MOST_UNREACHED_FILES), "more file", "with lines that never ran, in --json"),
             (self.captures_compared, "captured behavior", "compared"),
-            (self.noisy, "noisy result", "left out: a side differed from itself"),
-            (self.blocked, "call", "stopped for reaching outside the scratch folder"),
+            (self.noisy, "result", "left out for varying between runs of the same code"),
+            (self.blocked, "call", "stopped for trying to act outside the sandbox"),
         ];
         for (count, noun, rest) in counts.into_iter().filter(|(count, ..)| *count > 0) {
             notes.push(vec![faint(format!("{} {rest}.", many(count, noun)))]);

@@ -81,7 +81,7 @@ pub fn classify<'a>(differences: &[&'a Difference]) -> Vec<(Finding, Vec<&'a Dif
 fn order_only() -> Finding {
     finding(
         Category::OrderOnly,
-        "the same items in another order; if order is no part of the contract, sort them or add an `unordered` rule",
+        "the same items in another order; if their order does not matter, sort them or add an `unordered` rule",
     )
 }
 
@@ -129,7 +129,10 @@ fn classify_one(difference: &Difference) -> Finding {
                 },
                 _ if key.eq_ignore_ascii_case("content-length") => Finding {
                     rule: Some(RuleSpec { mask_as: Some(MaskAs::Type), ..RuleSpec::default() }),
-                    ..finding(Category::Volatile, "it only repeats the body, whose masked parts may differ in length")
+                    ..finding(
+                        Category::Volatile,
+                        "it is derived from the body, whose masked parts may differ in length",
+                    )
                 },
                 _ if is_hash_key(key) => {
                     finding(Category::ContentHash, "the content behind this hash changed; never mask it")
@@ -163,7 +166,7 @@ fn real_change() -> Finding {
 }
 
 fn date() -> Finding {
-    finding(Category::Date, "a date or time moved; mask it only if it is no part of the contract")
+    finding(Category::Date, "a date or time moved; mask it only if its value does not matter")
 }
 
 /// A tolerance that covers the difference with room to spare, if it is only rounding noise.

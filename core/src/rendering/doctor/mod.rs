@@ -76,8 +76,7 @@ pub fn doctor(run: &CheckedRun, analysis: &Analysis, selection: &Selection) -> R
                     Some(rule) if is_narrow && !new.unscrubbed && !pattern.contains("(json)") => {
                         suggestions.add(&change.name, pattern, rule)
                     }
-                    Some(_) => line
-                        .push(faint("  (no rule: it would hide values that did not move, or cannot reach this one)")),
+                    Some(_) => line.push(faint("  (no rule is suggested: none would hide just this value)")),
                     None => {}
                 }
                 findings.push(line);
@@ -96,7 +95,7 @@ pub fn doctor(run: &CheckedRun, analysis: &Analysis, selection: &Selection) -> R
     if changed.is_empty() {
         return Ok(vec![vec![plain("no approved behavior has changed, so there is nothing to diagnose")]]);
     }
-    lines.extend(suggestions.lines(&run.evidence, "If the values marked ~ are noise, these rules quiet them:"));
+    lines.extend(suggestions.lines(&run.evidence, "If the values marked ~ are noise, these rules hide them:"));
     lines.extend([
         vec![],
         vec![faint("These are guesses from one comparison. `nightward doctor --twice` shows what really varies.")],

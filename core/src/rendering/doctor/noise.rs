@@ -90,7 +90,7 @@ pub fn diagnose_rounds(
     let title = "These UUIDs refer to each other, and the default mask hides which is which. Guard that with:";
     lines.extend(found.numbered.lines(first.evidence, title));
     lines.extend(
-        found.steady.lines(first.evidence, "These UUIDs are masked by default but hold still. Guard them with:"),
+        found.steady.lines(first.evidence, "These UUIDs are masked by default but do not vary. Guard them with:"),
     );
     let diagnosis = Diagnosis { lines: inert_lines(lines), rules: found.needed.toml(first.evidence) };
     Ok(NoiseDiagnosis { diagnosis, findings: found.count + not_always.len() as u32 })
@@ -166,7 +166,7 @@ fn symptom(rule: &RuleSpec) -> &'static str {
     match rule {
         RuleSpec { unordered: true, .. } => "the order varies",
         RuleSpec { number: true, .. } => "a random id",
-        RuleSpec { keep: true, .. } => "a time that holds still, which the default mask would hide",
+        RuleSpec { keep: true, .. } => "a time that does not vary, which the default mask would hide",
         RuleSpec { tolerance: Some(_), .. } => "float noise",
         RuleSpec { mask_as: Some(MaskAs::Time), .. } => "a time that follows the clock",
         RuleSpec { mask_as: Some(MaskAs::Token), .. } => "a random token",

@@ -55,7 +55,7 @@ pub fn find_noise(first: &Value, second: &Value) -> Vec<Noise> {
         let outcomes = match (a.get(pattern), b.get(pattern)) {
             (Some(a), Some(b)) if sorted(a) == sorted(b) => continue,
             (Some(a), Some(b)) if a.len() == b.len() => explain(pattern, a, b),
-            _ => vec![Err("the keys or the number of items vary; capture a part that holds still")],
+            _ => vec![Err("the keys or the number of items vary; capture a part that does not vary")],
         };
         let paths = if outcomes == [Ok(patterns::whole_mask())] {
             narrowed(pattern, first, second)

@@ -45,7 +45,7 @@ pub fn gate(run: &CheckedRun, analysis: Option<&Analysis>, options: &GateOptions
     } else if !open || run.boundary() == Boundary::Intact {
         lines.extend(next_step(advice(run)));
     } else {
-        lines.push(vec![warning("the gate is open only because what was not run is waived")]);
+        lines.push(vec![warning("the gate is open only because behaviors that were not run are waived by a flag")]);
     }
     GateAnswer { open, lines: inert_lines(lines) }
 }
@@ -208,7 +208,7 @@ pub(super) fn notes(run: &CheckedRun) -> Vec<Line> {
     if varying + over_cap > 0 {
         let cap = limits::CALLS_OF_A_FUNCTION;
         notes.push(faint(format!(
-            "calls left out: {varying} that vary, {over_cap} over the cap of {cap} for a function"
+            "calls not recorded: {varying} that vary from run to run, {over_cap} over the limit of {cap} for one function"
         )));
     }
     if comparison.tolerated > 0 {
@@ -222,13 +222,15 @@ pub(super) fn notes(run: &CheckedRun) -> Vec<Line> {
     let unbinding = run.committed.rejections.values().flatten().filter(|rejected| !rejected.is_binding());
     let unbinding = some_of(unbinding.map(|rejected| &rejected.path), 3);
     if !unbinding.is_empty() {
-        notes.push(faint(format!("old rejections that bind nothing, because nobody signed them: {unbinding}")));
+        notes.push(faint(format!(
+            "old rejections that have no effect, because they do not say who made them: {unbinding}"
+        )));
     }
     if comparison.unpinned.is_some() && !run.committed.baseline.is_empty() {
         if run.committed.pinned.is_none() {
-            notes.push(warning("the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`"));
+            notes.push(warning("the policy is unpinned (never approved), so a new rule could hide a change with no review; a person can see it with `nightward review`"));
         } else if comparison.policy.encoders.iter().flatten().next().is_some() {
-            notes.push(warning("the encoders are unpinned, so an edit of one would take effect unreviewed; a person can see them with `nightward review`"));
+            notes.push(warning("the encoders are unpinned (never approved), so an edit of one could hide a change with no review; a person can see them with `nightward review`"));
         }
     }
     notes
@@ -274,10 +276,16 @@ fn judge_notes(run: &CheckedRun) -> Vec<Line> {
         notes.push(warning(format!("compared exactly, because {why}: {}", some_of(&log.compared_exactly, 5))));
     }
     if !log.ledger_mismatch.is_empty() {
-        notes.push(warning(format!("the ledger disagreed with the judge about: {}", some_of(&log.ledger_mismatch, 5))));
+        notes.push(warning(format!(
+            "the judge's answer differs from its saved ruling for: {}",
+            some_of(&log.ledger_mismatch, 5)
+        )));
     }
     if !log.ledger_rejected.is_empty() {
-        notes.push(warning(format!("rulings that were not replayed: {}", some_of(&log.ledger_rejected, 3))));
+        notes.push(warning(format!(
+            "saved rulings of the judge that could not be used: {}",
+            some_of(&log.ledger_rejected, 3)
+        )));
     }
     if let Some(judge) = judge_override(run) {
         notes.push(warning(format!(
@@ -309,7 +317,7 @@ pub(super) fn advice(run: &CheckedRun) -> Option<&'static str> {
         Boundary::Incomplete if matches!(run.incomplete_because()[..], [Incomplete::Unreached(_)]) => {
             reach_advice(run).unwrap_or(MEASURE_REACH)
         }
-        Boundary::Incomplete => "fix the cause above, then run `nightward run`",
+        Boundary::Incomplete => "fix the problem above, then run `nightward run`",
         Boundary::Partial => "run all of the tests with `nightward run`",
     })
 }

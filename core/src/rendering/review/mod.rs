@@ -224,7 +224,7 @@ fn write_about_default_masks(run: &CheckedRun, selected: &[&Change], text: &mut 
         Ok(())
     })?;
     if count > 0 {
-        let words = format!("a default mask hides a time in {}; ", counted(count, "new behavior"));
+        let words = format!("timestamps are masked by default in {}; ", counted(count, "new behavior"));
         let step = "`nightward doctor --twice` finds rules that hide only what varies";
         text.add_as(LineRole::Advice, [vec![], vec![heading("next: "), plain(words), plain(step)]]);
     }
@@ -233,8 +233,17 @@ fn write_about_default_masks(run: &CheckedRun, selected: &[&Change], text: &mut 
 
 /// Tells the reviewer of a new behavior what the gate will never see change.
 fn unguarded(masked: &BTreeSet<String>) -> Option<Line> {
+    masked_words(masked).map(|words| vec![warning(words)])
+}
+
+/// A mask may hide a whole value or a part of a text, and these words hold for both.
+pub fn masked_words(masked: &BTreeSet<String>) -> Option<String> {
     let secret = format!("['{}']", json::tag::SECRET);
-    let words = |path: &String| path.strip_suffix(&secret).map_or(path.clone(), |path| format!("the secret at {path}"));
+    let words = |path: &String| match path.strip_suffix(&secret) {
+        Some(path) => format!("the secret at {path}"),
+        None if path.as_str() == "$" => "this value".to_owned(),
+        None => path.clone(),
+    };
     let paths = some_of(masked.iter().map(words), 20);
-    if masked.is_empty() { None } else { Some(vec![warning(format!("masked, so unguarded: {paths}"))]) }
+    if masked.is_empty() { None } else { Some(format!("the gate ignores what is masked in {paths}")) }
 }

@@ -19,7 +19,7 @@ use crate::rendering::words::{environment_words, kind_span, newly_kept_words, re
 use crate::settings::policy::Policy;
 use crate::values::json::preview;
 
-pub const RENAME_ADVICE: &str = "to take a rename, the new name is approved and the old one removed";
+pub const RENAME_ADVICE: &str = "a rename is accepted once the new name is approved and the old one removed";
 
 pub struct Single<'a> {
     pub run: &'a CheckedRun,
@@ -164,7 +164,9 @@ impl Single<'_> {
         let current = &self.run.comparison.policy;
         let Some(pinned) = &self.run.committed.pinned else {
             let why = match &self.run.comparison.unpinned {
-                Some(_) => "not pinned yet; the next approval pins it, and from then on a change to it needs approval",
+                Some(_) => {
+                    "the rules for which differences do not count; the next approval pins them, and from then on a change to them needs approval"
+                }
                 None if self.run.manifest.had_policy => {
                     "the store's policy file has been deleted; this is the policy now in use"
                 }

@@ -12,7 +12,7 @@ use crate::{Exit, args, output};
 
 pub fn approve(project: &Project, args: args::Approve) -> Result<Exit> {
     if args.include_removed {
-        return Err(Error::new(ErrorKind::BadSelection, "removals are never taken in bulk")
+        return Err(Error::new(ErrorKind::BadSelection, "removals cannot be approved along with everything else")
             .hint("name them with --remove, or their group with --remove-group"));
     }
     let decision = match &args.names[..] {

@@ -51,7 +51,7 @@ fn capture_until_quiet(project: &Project, args: &args::Doctor) -> Result<Diagnos
     let mut rounds = 2;
     if args.rounds > rounds {
         rounds += 1;
-        output::say(Style::Heading, format!("Capture {rounds}, with the clock on another day"));
+        output::say(Style::Heading, format!("Capture {rounds}, with the clock set to another day"));
         let variables = [("NIGHTWARD_CLOCK_SHIFT", CLOCK_SHIFT_SECONDS)];
         run(project, &tests, &probes.add_another_day()?, &variables, true)?;
     }

@@ -37,7 +37,7 @@ pub fn import(project: &Project) -> Result<Exit> {
         output::say(Style::Warning, format!("incomplete: {reason}"));
     }
     output::print(&[vec![]]);
-    output::say(Style::Plain, "next: a person takes these with `nightward approve --all`, and commits the store");
+    output::say(Style::Plain, "next: a person accepts these with `nightward approve --all`, and commits the store");
     Ok(if incomplete.is_empty() { Exit::Fine } else { Exit::No })
 }
 

@@ -33,7 +33,7 @@ pub fn init(project: &Project, args: &args::Init) -> Result<Exit> {
         output::say(Style::Warning, syrupy_line(project));
     }
     let next = if !libraries.is_empty() {
-        format!("next: `nightward import` brings the snapshots of {} across", libraries.join(" and "))
+        format!("next: `nightward import` turns the snapshots of {} into behaviors", libraries.join(" and "))
     } else if found.has_pytest {
         "next: capture values with `behavior` in your tests, then run `nightward run`; or let `nightward init --record` \
          record the calls that they already make"

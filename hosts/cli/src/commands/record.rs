@@ -39,7 +39,11 @@ pub fn first_gate(project: &Project) -> Result<Exit> {
     if count("varying") + count("over_cap") > 0 {
         output::say(
             Style::Plain,
-            format!("left out: {} calls that vary, and {} over the cap", count("varying"), count("over_cap")),
+            format!(
+                "calls not recorded: {} that vary from run to run, {} over the limit for one function",
+                count("varying"),
+                count("over_cap")
+            ),
         );
     }
     let incomplete = inspection.verdict()?.incomplete_because;
@@ -48,7 +52,7 @@ pub fn first_gate(project: &Project) -> Result<Exit> {
     }
     output::say(
         Style::Plain,
-        "next: a person takes these with `nightward approve --all`, and commits the store and the configuration",
+        "next: a person accepts these with `nightward approve --all`, and commits the store and the configuration",
     );
     Ok(if incomplete.is_empty() { Exit::Fine } else { Exit::No })
 }

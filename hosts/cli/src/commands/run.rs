@@ -91,7 +91,9 @@ fn warn_about_the_project(project: &Project) -> Result<()> {
     }
     warn_about_ignored_files(project);
     if let Some(trouble) = git::trouble(&project.root) {
-        output::warn(&format!("files are watched by their type alone, as if there were no git, because {trouble}"));
+        output::warn(&format!(
+            "only edits to known types of file will make this run stale, as if there were no git, because {trouble}"
+        ));
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ pub fn log(project: &Project, name: &str) -> Result<Exit> {
     let commits = git::ask(&project.root, &arguments.collect::<Vec<_>>()).unwrap_or_default();
     if history.lines.is_empty() && commits.is_empty() && !files.iter().any(|file| project.root.join(file).exists()) {
         return Err(Error::new(ErrorKind::BadSelection, format!("nothing was ever decided about `{name}`"))
-            .hint("check the name"));
+            .hint("check the name: it is that of one behavior, not of a group"));
     }
     output::say(Style::Heading, if history.lines.is_empty() { "No signed decisions" } else { "Signed decisions" });
     output::print(&history.lines);

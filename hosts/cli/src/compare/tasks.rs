@@ -60,7 +60,7 @@ pub fn perform(comparison: &mut Comparison, sides: &mut Sides, budget: Duration)
 }
 
 fn name(side: Side) -> &'static str {
-    if side == Side::Before { "the base" } else { "the working tree" }
+    if side == Side::Before { "the code before the edit" } else { "the edited code" }
 }
 
 fn describe(run: &TestRun) -> String {

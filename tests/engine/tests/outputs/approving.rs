@@ -93,23 +93,23 @@ fn a_form_settles_exactly_its_own_changes() {
         approved careful (6b86b273)
         approved changed (6b86b273)
         approved judged (60eb39dd)
-        left as rejected: rejected; to take one, name it: nightward approve rejected
+        left as rejected: rejected; to approve one, name it: nightward approve rejected
         $ approve --group g
         approved -new (5feceb66)
         approved changed (6b86b273)
-        left as removed: gone, kept; to take one, name it: nightward approve --remove gone
-        left as rejected: rejected; to take one, name it: nightward approve rejected
+        left as removed: gone, kept; to approve one, name it: nightward approve --remove gone
+        left as rejected: rejected; to approve one, name it: nightward approve rejected
         $ approve --group (ungrouped) --group money
         approved loose (6b86b273)
-        left as removed: gone-too; to take one, name it: nightward approve --remove gone-too
-        left as reviewed exhaustively: careful; to take one, name it: nightward approve careful
+        left as removed: gone-too; to approve one, name it: nightward approve --remove gone-too
+        left as reviewed exhaustively: careful; to approve one, name it: nightward approve careful
         $ approve --all
         approved -new (5feceb66)
         approved changed (6b86b273)
         approved loose (6b86b273)
-        left as removed: gone, gone-too, kept; to take one, name it: nightward approve --remove gone
-        left as rejected: rejected; to take one, name it: nightward approve rejected
-        left as reviewed exhaustively: careful; to take one, name it: nightward approve careful
+        left as removed: gone, gone-too, kept; to approve one, name it: nightward approve --remove gone
+        left as rejected: rejected; to approve one, name it: nightward approve rejected
+        left as reviewed exhaustively: careful; to approve one, name it: nightward approve careful
         $ approve --remove gone-too kept
         removed gone-too
         removed kept, lifting its rejection

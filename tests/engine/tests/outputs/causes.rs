@@ -206,7 +206,7 @@ fn approving_causes_takes_only_behaviors_that_they_cover_entirely() {
 
     expect![[r#"
         nothing to change
-        left as differing in other ways too: o00, o01, o02, o03; to take one, name it: nightward approve o00
+        left as differing in other ways too: o00, o01, o02, o03; to approve one, name it: nightward approve o00
     "#]]
     .assert_eq(&decide(&project, approving(&[&unit])));
     assert_eq!(changed(&project).len(), 12);
@@ -218,7 +218,7 @@ fn approving_causes_takes_only_behaviors_that_they_cover_entirely() {
         approved o09 (935352bb)
         approved o10 (9f8ce97d)
         approved o11 (72edbd83)
-        left as differing in other ways too: o00, o01, o02, o03; to take one, name it: nightward approve o00
+        left as differing in other ways too: o00, o01, o02, o03; to approve one, name it: nightward approve o00
     "#]]
     .assert_eq(&decide(&project, approving(&[&total])));
     assert_eq!(changed(&project), ["o00", "o01", "o02", "o03", "o07"]);

@@ -154,7 +154,7 @@ fn a_conflict_in_a_test_that_did_not_run_cannot_be_waived() {
         not run (deselected): fee
         masked: 0 values
         only some of the tests were run
-        next: fix the cause above, then run `nightward run`
+        next: fix the problem above, then run `nightward run`
     "#]]
     .assert_eq(&summary(&project));
 }

@@ -318,7 +318,7 @@ fn renaming_many_behaviors_is_not_a_block_for_each() {
     assert!(shown.lines().count() <= 60, "{shown}");
     expect![[r#"
         100 likely renames with the same value  vat[0] → tax[0], vat[10] → tax[10], vat[11] → tax[11], vat[12] → tax[12] and 96 more
-          to take a rename, the new name is approved and the old one removed
+          a rename is accepted once the new name is approved and the old one removed
 
         100 renamed behaviors of one shape  tax[0], tax[10], tax[11], tax[12], tax[13], tax[14] and 94 more
           such as tax[0]: {"n": 0}

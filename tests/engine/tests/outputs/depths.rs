@@ -116,7 +116,7 @@ fn an_exhaustive_group_is_approved_only_by_name() {
         approved light (634d2814)
         approved standard (01f7f9f2)
         the review only summarized 2 of 4 approved values; the store's files show them whole
-        left as reviewed exhaustively: exhaustive; to take one, name it: nightward approve exhaustive
+        left as reviewed exhaustively: exhaustive; to approve one, name it: nightward approve exhaustive
     "#]]
     .assert_eq(&decide(&project, Decision::ApproveAll));
     decide(&project, Decision::ApproveGroups(names(&["exhaustive"])));

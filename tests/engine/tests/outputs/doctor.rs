@@ -90,7 +90,7 @@ fn doctor_sorts_differences_by_what_they_look_like() {
           * $.v  changed: the same text in another Unicode form (NFC or NFD); invisible or look-alike characters: U+00E9 → U+0065 U+0301  "café" → "café"
 
         epoch
-          * $.made_at  date: a date or time moved; mask it only if it is no part of the contract  1700000000 → 1700000061
+          * $.made_at  date: a date or time moved; mask it only if its value does not matter  1700000000 → 1700000061
 
         float
           ~ $.v  float-noise: only the last digits of a float differ  0.3 → 0.30000000000000004
@@ -99,7 +99,7 @@ fn doctor_sorts_differences_by_what_they_look_like() {
           * $.sha256  content-hash: the content behind this hash changed; never mask it  "a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a1a… → "b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b2b…
 
         http
-          * $[*]  date: a date or time moved; mask it only if it is no part of the contract  "Tue, 02 Jan 2024 03:04:05 GMT" → "Tue, 02 Jan 2024 03:04:09 GMT"
+          * $[*]  date: a date or time moved; mask it only if its value does not matter  "Tue, 02 Jan 2024 03:04:05 GMT" → "Tue, 02 Jan 2024 03:04:09 GMT"
 
         json
           ~ $.v  json-format: only the layout of this JSON text differs; capture the parsed value  the JSON in this text is laid out differently
@@ -111,13 +111,13 @@ fn doctor_sorts_differences_by_what_they_look_like() {
           ! $[*]  structural: a key, an item, a type or a flag changed; review it  added: 2
 
         order
-          * $.v  order-only: the same items in another order; if order is no part of the contract, sort them or add an `unordered` rule  items reordered
+          * $.v  order-only: the same items in another order; if their order does not matter, sort them or add an `unordered` rule  items reordered
 
         price
           * $.v  changed: looks like a real change; review it  12.5 → 13.75
 
         shared
-          ~ $[*]  volatile: looks like a random token  "a1b2c3d4e5" → "9z8y7x6w5v"  (no rule: it would hide values that did not move, or cannot reach this one)
+          ~ $[*]  volatile: looks like a random token  "a1b2c3d4e5" → "9z8y7x6w5v"  (no rule is suggested: none would hide just this value)
 
         shifted
           * $[*].due_at ×2  changed: these dates all moved by the same amount; review it  1700000000 → 1700086400
@@ -137,7 +137,7 @@ fn doctor_sorts_differences_by_what_they_look_like() {
         zero
           ~ $.v  float-noise: only the last digits of a float differ  0.0 → -0.0
 
-        If the values marked ~ are noise, these rules quiet them:
+        If the values marked ~ are noise, these rules hide them:
 
         [[rule]]
         behaviors = "token"
@@ -218,7 +218,7 @@ fn twice_prints_a_rule_for_what_varied_and_one_for_what_is_masked_but_steady() {
         path = "$.took"
         mask_as = "type"
 
-        These UUIDs are masked by default but hold still. Guard them with:
+        These UUIDs are masked by default but do not vary. Guard them with:
 
         [[tool.nightward.rule]]
         behaviors = "a"
@@ -255,13 +255,13 @@ fn twice_writes_no_rule_that_would_guard_nothing() {
           $  the same words in another order; sort them in the code, since a mask would hide them all
 
         keys
-          $['5be07a19c8f4d263']  the keys or the number of items vary; capture a part that holds still
-          $['9f2c41ab07d3e586']  the keys or the number of items vary; capture a part that holds still
+          $['5be07a19c8f4d263']  the keys or the number of items vary; capture a part that does not vary
+          $['9f2c41ab07d3e586']  the keys or the number of items vary; capture a part that does not vary
 
         raw
           $  varies, but scrub=False turns masks off
 
-        These UUIDs are masked by default but hold still. Guard them with:
+        These UUIDs are masked by default but do not vary. Guard them with:
 
         [[tool.nightward.rule]]
         behaviors = "steady"

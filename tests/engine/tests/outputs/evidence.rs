@@ -48,7 +48,7 @@ fn a_copy_of_the_code_counts_only_while_it_equals_the_projects() {
         unchanged=1 changed=0 new=0 removed=0
         incomplete: the tests ran other code: they took /main/src/fees.py in place of src/fees.py, and the two differ; make the tests load this checkout's code
         masked: 0 values
-        next: fix the cause above, then run `nightward run`
+        next: fix the problem above, then run `nightward run`
     "#]].assert_eq(&summary(&project));
 
     project.remove("src/fees.py");
@@ -71,7 +71,7 @@ fn a_refused_capture_closes_the_gate_though_its_test_passed() {
         incomplete: a capture of test_app.py::test_app was refused: `tax` holds a socket at $.a
         not run (failed): fee
         masked: 0 values
-        next: fix the cause above, then run `nightward run`
+        next: fix the problem above, then run `nightward run`
     "#]]
     .assert_eq(&summary(&project));
 }
@@ -93,7 +93,7 @@ fn a_narrower_run_keeps_a_failure_until_that_test_has_run_again() {
         incomplete: failed in an earlier run, and left out of this one: t.py::plain; run them again
         masked: 0 values
         only some of the tests were run
-        next: fix the cause above, then run `nightward run`
+        next: fix the problem above, then run `nightward run`
     "#]]
     .assert_eq(&summary(&project));
 

@@ -235,7 +235,7 @@ fn an_unpinned_store_is_intact_says_so_and_is_pinned_only_after_a_review() {
         Boundary: intact
         unchanged=2 changed=0 new=0 removed=0
         masked: 0 values
-        the policy is unpinned, so a new scrub rule would take effect unreviewed; a person can see it with `nightward review`
+        the policy is unpinned (never approved), so a new rule could hide a change with no review; a person can see it with `nightward review`
     "#]].assert_eq(&said);
     assert_eq!(status(&project)["policy"]["pinned"], false);
 
@@ -248,7 +248,7 @@ fn an_unpinned_store_is_intact_says_so_and_is_pinned_only_after_a_review() {
     assert!(shown.contains("register(r'99') in conftest.py"), "{shown}");
     expect![[r#"
         POLICY  :policy  (policy)
-          not pinned yet; the next approval pins it, and from then on a change to it needs approval
+          the rules for which differences do not count; the next approval pins them, and from then on a change to them needs approval
             timestamps and UUIDs in text are masked by default
           + register(r'99') in conftest.py, replacing with 10
     "#]]

@@ -14,7 +14,7 @@ fn several_names_are_rejected_with_a_reason_that_reaches_agents() {
     decide(&project, Decision::Reject((names(&["a", "b"]), Some("Fees are frozen".into()))));
     expect![[r#"
         approved c (2bc983a5)
-        left as rejected: a, b; to take one, name it: nightward approve a
+        left as rejected: a, b; to approve one, name it: nightward approve a
     "#]]
     .assert_eq(&decide(&project, Decision::ApproveAll));
 

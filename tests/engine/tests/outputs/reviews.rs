@@ -416,7 +416,7 @@ fn a_likely_rename_is_shown_with_its_diff_and_needs_approval() {
           likely a rename of `old`
           ~ $.b  2 → 3  (+1)
           + {"a": 1, "b": 3}
-          to take a rename, the new name is approved and the old one removed
+          a rename is accepted once the new name is approved and the old one removed
     "#]]
     .assert_eq(&review(&project));
     decide(&project, Decision::ApproveAll);

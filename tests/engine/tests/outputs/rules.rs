@@ -430,23 +430,23 @@ fn masks_are_counted_and_named_and_an_idle_rule_is_reported() {
     .assert_eq(&said);
     assert_eq!(status(&project)["masked"], json!({ "values": 3, "behaviors": 1 }));
     let shown = review(&project);
-    assert!(shown.contains("masked, so unguarded: $.at, $.rows[*].seq"), "{shown}");
+    assert!(shown.contains("the gate ignores what is masked in $.at, $.rows[*].seq"), "{shown}");
     expect![[r#"
         NEW  a  (ungrouped)
           + {"at": "<TIMESTAMP>", "rows": [{"seq": "<MASKED>"}, {"seq": "<MASKED>"}]}
-          masked, so unguarded: $.at, $.rows[*].seq
+          the gate ignores what is masked in $.at, $.rows[*].seq
 
         NEW  b  (ungrouped)
           + 1
 
         POLICY  :policy  (policy)
-          not pinned yet; the next approval pins it, and from then on a change to it needs approval
+          the rules for which differences do not count; the next approval pins them, and from then on a change to them needs approval
             timestamps and UUIDs in text are masked by default
           + mask at $.rows[*].seq in every behavior
           + mask at $.typo in every behavior
           + register(r'absent') in conftest.py, replacing with x
 
-        next: a default mask hides a time in 1 new behavior; `nightward doctor --twice` finds rules that hide only what varies
+        next: timestamps are masked by default in 1 new behavior; `nightward doctor --twice` finds rules that hide only what varies
     "#]]
     .assert_eq(&shown);
 }

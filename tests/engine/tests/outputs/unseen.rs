@@ -107,7 +107,7 @@ fn a_guessed_rename_shows_its_value() {
         RENAMED  owner_may_read → guest_may_delete  (ungrouped)
           likely a rename of `owner_may_read`, with the same value
           + "GRANTED"
-          to take a rename, the new name is approved and the old one removed
+          a rename is accepted once the new name is approved and the old one removed
     "#]]
     .assert_eq(&review(&project));
 }
@@ -202,7 +202,7 @@ fn a_review_and_its_approval_say_how_much_was_only_summarized() {
           $.field39  69 values  0, 1014, … (from 0 to 2652)
 
         POLICY  :policy  (policy)
-          not pinned yet; the next approval pins it, and from then on a change to it needs approval
+          the rules for which differences do not count; the next approval pins them, and from then on a change to them needs approval
             timestamps and UUIDs in text are masked by default
 
         only summarized: 69 of 69 changes, with 2898 lines of new values

@@ -16,7 +16,7 @@ fn approving_all_takes_new_and_changed_values_and_leaves_removals() {
     assert_eq!(
         project.decide(&[Decision::ApproveAll]).unwrap(),
         "approved changed (d4735e3a)\napproved new (6b86b273)\n\
-         left as removed: gone; to take one, name it: nightward approve --remove gone\n"
+         left as removed: gone; to approve one, name it: nightward approve --remove gone\n"
     );
     assert_eq!(changes(&project), ["gone"]);
     assert_eq!(project.decide(&[Decision::RemoveNames(names(&["gone"]))]).unwrap(), "removed gone\n");
