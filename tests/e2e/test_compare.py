@@ -86,6 +86,19 @@ def test_comments_layout_and_prose_are_no_change(project):
     assert project.nightward("compare").stdout == "No code has changed since HEAD.\n"
 
 
+def test_a_stray_backup_of_a_module_is_no_change(project):
+    commit(project, {"fees.py": FEES, "tests/test_fees.py": "raise SystemExit"})
+    for name in ("fees.py.bak", "fees.py.orig", "fees.py.rej", ".fees.py.swp", "fees.py~"):
+        project.write(name, FEES)
+    assert project.nightward("compare").stdout == "No code has changed since HEAD.\n"
+
+
+def test_a_committed_file_that_is_named_like_a_backup_is_data(project):
+    commit(project, {"fees.py": FEES, "tests/test_fees.py": FEE_TESTS, "rates.py.orig": "19"})
+    edit(project, "rates.py.orig", "19", "20")
+    assert compare(project, expect=2)["unreached"] == [{"file": "rates.py.orig", "line": 1}]
+
+
 def test_an_edit_that_git_was_told_to_overlook_counts(project):
     fees(project)
     project.git("update-index", "--assume-unchanged", "fees.py")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::edits::Edits;
+use crate::analysis::edits::{Edits, roles};
 use crate::base::api::compare::{Conclusion, Setup, Side, Task};
 use crate::base::api::inspect::ReportFormat;
 use crate::base::api::types::Line;
@@ -32,7 +32,9 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn open(files: Files, setup: Setup) -> Result<Self> {
+    pub fn open(files: Files, mut setup: Setup) -> Result<Self> {
+        // One that the base has too may be there on purpose, so it stays data.
+        setup.changed_data.retain(|file| !(file.before.is_empty() && roles::is_backup(&file.path)));
         let edits = Edits::between(&setup.changed_code, &setup.changed_data)?;
         let captures = Captures::new(&Config::read(setup.config.as_ref())?)?;
         let runs_pytest = !captures.has_suites() || !setup.changed_code.is_empty();

@@ -8,6 +8,12 @@ const DOCUMENTS: [&str; 8] = ["readme", "changelog", "changes", "license", "lice
 const TOOL_FOLDERS: [&str; 5] = [".github", ".vscode", ".idea", ".claude", ".nightward"];
 const TOOL_FILES: [&str; 5] =
     [".gitignore", ".editorconfig", ".pre-commit-config.yaml", ".coverage", "claude-progress.txt"];
+const BACKUP_ENDINGS: [&str; 5] = [".py.bak", ".py.orig", ".py.rej", ".py.swp", ".py~"];
+
+/// What an editor, `sed` or a merge leaves beside a Python file. Python does not import it.
+pub fn is_backup(path: &str) -> bool {
+    BACKUP_ENDINGS.iter().any(|&ending| path.ends_with(ending))
+}
 
 pub fn sort_files(paths: &[String], store: &str) -> Vec<FileRole> {
     let store = format!("{store}/");
