@@ -125,6 +125,15 @@ def test_default_masks_apply_to_text_and_not_to_typed_values(project):
     }
 
 
+def test_a_review_says_that_only_the_masked_part_of_a_text_is_ignored(project):
+    table = "name,at\ncat,2024-01-02T03:04:05Z\ndog,2024-01-02T03:04:06Z\n"
+    project.captures(f"behavior('file', {table!r})", f"behavior('page', {{'body': {table!r}}})")
+    project.nightward("run")
+    shown = project.nightward("review").stdout
+    assert "the gate ignores what is masked in this value\n" in shown
+    assert "the gate ignores what is masked in $.body\n" in shown
+
+
 def test_the_value_is_taken_at_the_call_and_never_altered(project):
     project.captures(
         f"value = {{'ids': ['{ID_A}'], 'tags': {{'b', 'a'}}}}",
