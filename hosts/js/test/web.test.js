@@ -198,7 +198,7 @@ test("secrets are masked in a response wherever they are, and look-alikes are no
     beside: { password: KEY },
   });
   assert.deepEqual(response.headers, {
-    authorization: secret("header authorization"),
+    authorization: secret("Bearer credential of header authorization"),
     "content-type": "application/json",
     "x-api-key": secret("header x-api-key"),
   });
@@ -211,6 +211,24 @@ test("secrets are masked in a response wherever they are, and look-alikes are no
     "!!secret": true,
   });
   assert.deepEqual(beside, { password: KEY });
+});
+
+test("a header that has lost its token or its scheme is another value", () => {
+  const held = (authorization) =>
+    stored(new Response(null, { headers: { authorization } })).headers.authorization;
+  assert.deepEqual(held(`Basic ${TOKEN}`), secret("Basic credential of header authorization"));
+  assert.deepEqual(held(`${TOKEN} a`), secret("header authorization"));
+  for (const text of ["Bearer", "Bearer undefined", "Bearer null", "Bearer ***", "undefined"]) {
+    assert.equal(held(text), text);
+  }
+});
+
+test("a length is left out only where the body gives it", async () => {
+  const length = async (headers) =>
+    stored(await withBody(new Response("é", { headers }))).headers["content-length"];
+  assert.equal(await length({ "content-length": "1" }), "1");
+  assert.equal(await length({ "content-length": "2" }), undefined);
+  assert.equal(await length({ "content-length": "22", "content-encoding": "gzip" }), undefined);
 });
 
 test("a body with one very long text is searched to its end", async () => {

@@ -97,6 +97,10 @@ def sent(n):
     return mail.outbox.pop()
 
 
+def form_of(**fields):
+    return type("Form", (forms.Form,), fields)()
+
+
 MAKERS = {
     "response": visit,
     "JSON response": lambda n: http.JsonResponse({"n": n}),
@@ -105,6 +109,7 @@ MAKERS = {
     "request": lambda n: visit(n).wsgi_request,
     "built request": lambda n: test.RequestFactory().put("/", {"n": n}, "application/json"),
     "match": lambda n: visit(n).resolver_match,
+    "match's view": lambda n: urls.ResolverMatch([page, sent][n - 1], (), {}, "page"),
     "session": lambda n: visit(n).client.session,
     "messages": lambda n: list(messages.get_messages(visit(n).wsgi_request)),
     "template": lambda n: template.Template(str(n)),
@@ -124,6 +129,9 @@ MAKERS = {
     "error's code": lambda n: exceptions.ValidationError("no", code=n),
     "form": lambda n: Login({"age": n, "password": "hunter2"}),
     "initial value": lambda n: Login(initial={"age": datetime.date(2030, 1, n)}),
+    "disabled field": lambda n: form_of(a=forms.CharField(disabled=n == 1)),
+    "help text": lambda n: form_of(a=forms.CharField(help_text=gettext_lazy(f"{n}"))),
+    "order of fields": lambda n: Login(field_order=["age", "size"][n - 1 :]),
     "form's errors": lambda n: Login({"age": n}).errors,
     "form set": lambda n: forms.formset_factory(Login, extra=n)(),
     "mail": sent,

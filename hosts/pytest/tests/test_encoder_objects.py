@@ -235,6 +235,17 @@ def test_headers_that_say_more_than_the_body_and_the_clock_stay():
     assert stored(RESPONSES["httpx"](200, headers, b""))["headers"] == headers
 
 
+def test_a_length_is_left_out_only_where_the_body_gives_it():
+    def length(headers):
+        return stored(RESPONSES["httpx"](200, headers, "é".encode()))["headers"].get(
+            "content-length"
+        )
+
+    assert length({"content-length": "1"}) == "1"
+    assert length({"content-length": "2"}) is None
+    assert length({"content-length": "22", "content-encoding": "identity"}) is None
+
+
 def test_a_body_can_still_be_read_after_its_capture():
     for value in (http_error(404, b"[1]"), of_urllib(200, JSON, b"[1]")):
         assert (stored(value)["body"], value.read()) == ([1], b"[1]")

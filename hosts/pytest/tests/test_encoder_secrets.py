@@ -109,6 +109,16 @@ def test_a_secret_is_masked_wherever_it_is_held(kind):
     assert "!unsupported" not in text
 
 
+def test_a_header_that_has_lost_its_token_or_its_scheme_is_another_value():
+    def held(text):
+        return stored(Thing(authorization=text))["authorization"]
+
+    assert held(f"Basic {SECRET}") == {"!secret": "Basic credential of header authorization"}
+    assert held(f"{SECRET} a") == {"!secret": "header authorization"}
+    for text in ("Bearer", "Bearer ", "Bearer None", "Bearer ***"):
+        assert held(text) == text
+
+
 def test_a_number_and_a_uuid_can_be_secrets():
     assert stored(Thing(password=123456, api_key=uuid.uuid4())) == {
         "!type": "Thing",

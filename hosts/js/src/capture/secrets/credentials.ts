@@ -29,7 +29,9 @@ const WORD = /^([A-Z]{0,14}|[A-Za-z][a-z]{0,19}([A-Z][a-z]{2,14}){0,4}|[\d.]{1,1
 const RANDOM_KEY = /^(?=.*\d)(?=.*[A-Za-z])[\w+=-][\w+/=.-]{11,}$/;
 /** To hide these would hide that the code has stopped redacting, or has changed a setting. */
 const NO_SECRET =
-  /^([*•]*|x{3,}|true|false|none|null|[<[(]?(redacted|hidden|filtered|masked)[>\])]?)$/i;
+  /^([*•]*|x{3,}|true|false|none|null|undefined|[<[(]?(redacted|hidden|filtered|masked)[>\])]?)$/i;
+/** Any other first word may be part of the secret. */
+const SCHEME = /^(basic|bearer|digest|negotiate|token)(?: +|$)/i;
 /** A form's errors go by the names of its fields. */
 const SENTENCE = /^[A-Z][a-z]+( [a-z\d]\S*)+( [a-z\d]\S*|[.!])$/;
 /** As passwords these guard nothing, and they are common in text that is worth guarding. */
@@ -55,11 +57,28 @@ export function isCredential(name: string, text: string): boolean {
   if (words === undefined || isNoSecret(text)) {
     return false;
   }
+  // `Bearer undefined` is a request that has lost its token.
+  if (schemeOf(name, text) !== undefined) {
+    return !isNoSecret(text.replace(SCHEME, ""));
+  }
   // Parsers have tokens too.
   if (words.endsWith("token") && !SERVICE.test(words) && !looksRandom(text)) {
     return false;
   }
   return HEADER.test(name) || words.includes("phrase") || !SENTENCE.test(text);
+}
+
+/** What a credential is stored as. */
+export function credentialWhat(name: string, text: string): string {
+  const scheme = schemeOf(name, text);
+  if (scheme !== undefined) {
+    return `${scheme} credential of header ${name.toLowerCase()}`;
+  }
+  return isCredentialHeader(name) ? `header ${name.toLowerCase()}` : `field ${name}`;
+}
+
+function schemeOf(name: string, text: string): string | undefined {
+  return /authorization$/i.test(name) ? SCHEME.exec(text)?.[1] : undefined;
 }
 
 /** Whether it is like an issued token, as against a number or a name such as `LEFT_PAREN`. */

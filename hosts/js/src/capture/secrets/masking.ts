@@ -1,7 +1,13 @@
 /** Takes the secrets out of each part of a value, as the writer comes to it. */
 
 import { Bytes, instance, type Member, Members, tagged } from "../members.ts";
-import { isCredential, isCredentialHeader, isCredentialName, looksRandom } from "./credentials.ts";
+import {
+  credentialWhat,
+  isCredential,
+  isCredentialHeader,
+  isCredentialName,
+  looksRandom,
+} from "./credentials.ts";
 import type { Secrets } from "./search.ts";
 
 /** These are tags only where secrets are masked. Elsewhere they keep the bytes of 0.4.0. */
@@ -53,8 +59,7 @@ export function maskLeaf(
   }
   const text = isBytes ? value.bytes.toString("latin1") : String(value);
   if (isCredential(name, text) && (!isInherited || looksRandom(text))) {
-    const what = isCredentialHeader(name) ? `header ${name.toLowerCase()}` : `field ${name}`;
-    return maskLeaf(new Masked(new Secret(text, what)), secrets);
+    return maskLeaf(new Masked(new Secret(text, credentialWhat(name, text))), secrets);
   }
   const parts: unknown[] = [];
   const spell = (part: string) => (isBytes ? new Bytes(Buffer.from(part, "latin1")) : part);

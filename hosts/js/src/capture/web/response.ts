@@ -65,8 +65,9 @@ function headersForm(headers: Headers, body: Buffer): Members {
 /** Whether the header says no more than the body or the clock does. */
 function onlyRepeats(name: string, headers: Headers, body: Buffer): boolean {
   if (name === "content-length") {
-    // The answer to a HEAD has no body to tell the length.
-    return body.length > 0 || headers.get(name) === "0";
+    // A wrong length cuts the body short. A client has unpacked one that was compressed.
+    const isUnpacked = body.length > 0 && headers.has("content-encoding");
+    return isUnpacked || headers.get(name) === String(body.length);
   }
   if (name === "expires") {
     return Boolean(headers.get("cache-control")?.includes("max-age="));

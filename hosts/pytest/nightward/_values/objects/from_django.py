@@ -92,7 +92,9 @@ def _convert_form(form: Any) -> Members:
     errors = {name: _problems(each.as_data()) for name, each in form.errors.items()}
     fields = {field.name: _field(field) for field in form}
     cleaned = attributes(form, ["cleaned_data"])
-    return typed(form, is_bound=form.is_bound, fields=fields, errors=errors, **cleaned)
+    return typed(
+        form, is_bound=form.is_bound, fields=fields, order=list(fields), errors=errors, **cleaned
+    )
 
 
 def _field(bound: Any) -> Members:
@@ -103,7 +105,9 @@ def _field(bound: Any) -> Members:
         label=bound.label,
         required=field.required,
         value=Named(bound.value(), bound.name),
-        **unless_empty(choices=choices),
+        **unless_empty(
+            choices=choices, disabled=field.disabled or None, help_text=field.help_text or None
+        ),
     )
 
 
@@ -139,7 +143,11 @@ def _convert_mail(mail: Any) -> Members:
 
 
 def _convert_match(match: Any) -> Members:
-    return typed(match, **attributes(match, ["view_name", "route", "args", "kwargs"]))
+    # A named route keeps its `view_name`, whichever view it leads to.
+    view = getattr(match.func, "view_class", match.func)
+    named = view if hasattr(view, "__name__") else type(view)
+    fields = attributes(match, ["view_name", "route", "args", "kwargs"])
+    return typed(match, view=f"{named.__module__}.{named.__name__}", **fields)
 
 
 def _convert_template(template: Any) -> Members:

@@ -41,6 +41,19 @@ def _convert_element(element: Any) -> Members:
     return with_others(instance("Element", {"tag": tag, **fields}), element, [])
 
 
+def _convert_document(tree: Any) -> Members:
+    """lxml keeps what is around the root too, such as a doctype or a stylesheet's instruction."""
+    root = tree.getroot()
+    if root is None:
+        return instance("ElementTree", {"root": None})
+    around = unless_empty(
+        doctype=tree.docinfo.doctype or None,
+        before=list(root.itersiblings(preceding=True))[::-1],
+        after=list(root.itersiblings()),
+    )
+    return instance("ElementTree", {"root": root, **around})
+
+
 def _convert_message(message: Any) -> Members:
     headers = [(name, str(value)) for name, value in message.items()]
     if message.is_multipart():
@@ -98,7 +111,6 @@ def _convert_jar(jar: Any) -> Members:
 
 
 _ELEMENT = Whole(_convert_element)
-_TREE = Whole(lambda tree: instance("ElementTree", {"root": tree.getroot()}))
 _SINGLETON = Whole(typed)
 FORMS = {
     "_io.BytesIO": Whole(lambda buffer: _convert_buffer("_io.BytesIO", buffer)),
@@ -115,11 +127,11 @@ FORMS = {
     # Its attributes lead to every other logger, and to their streams.
     "logging.Logger": Whole(lambda logger: instance("Logger", {"name": logger.name})),
     "lxml._Element": _ELEMENT,
-    "lxml._ElementTree": _TREE,
+    "lxml._ElementTree": Whole(_convert_document),
     "re.Match": Whole(_convert_match),
     "re.Pattern": Whole(_convert_pattern),
     "unittest.NonCallableMock": refusal("give the mock a return value, or capture its calls"),
     "xml.Element": _ELEMENT,
-    "xml.ElementTree": _TREE,
+    "xml.ElementTree": Whole(lambda tree: instance("ElementTree", {"root": tree.getroot()})),
     "xml.Node": Whole(lambda node: typed(node, xml=node.toxml())),
 }

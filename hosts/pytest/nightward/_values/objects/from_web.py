@@ -55,8 +55,8 @@ def _text(part: object) -> str:
 def _only_repeats(name: str, headers: dict[str, str], body: bytes) -> bool:
     """Whether the header says no more than the body or the clock does."""
     if name == "content-length":
-        # The answer to a HEAD has no body to tell the length.
-        return bool(body) or headers[name] == "0"
+        # A wrong length cuts the body short. A client has unpacked one that was compressed.
+        return headers[name] == str(len(body)) or (bool(body) and "content-encoding" in headers)
     if name == "expires":
         return "max-age=" in headers.get("cache-control", "")
     return name in ("date", "transfer-encoding")

@@ -28,11 +28,14 @@ _PLACEHOLDERS = {
 }
 # To hide these would hide that the code has stopped redacting, or has changed a setting.
 _is_no_secret = re.compile(
-    r"[*•]+|[xX]{3,}|(?i:true|false|none|null|[<\[(]?(?:redacted|hidden|filtered|masked)[>\])]?)"
+    r"[*•]+|[xX]{3,}|(?i:true|false|none|null|undefined"
+    r"|[<\[(]?(?:redacted|hidden|filtered|masked)[>\])]?)"
 ).fullmatch
 # A form's errors go by the names of its fields.
 _is_sentence = re.compile(r"[A-Z][a-z]+(?: [a-z\d]\S*)+(?: [a-z\d]\S*|[.!])").fullmatch
 _is_header = re.compile(r"authorization|cookie|[a-z\d]+(?:-[a-z\d]+)+", re.IGNORECASE).fullmatch
+# Any other first word may be part of the secret.
+_match_scheme = re.compile(r"(basic|bearer|digest|negotiate|token)(?: +|$)", re.IGNORECASE).match
 
 # Each with the text that it cannot match without, which is much faster to look for.
 _FIELDS = [
@@ -55,6 +58,12 @@ def named_secret(name: str, text: str) -> str | None:
     """What `text` is, if its name makes it a secret."""
     if not is_credential(name, text) or _is_no_secret(text):
         return None
+    scheme = _match_scheme(text) if name.lower().endswith("authorization") else None
+    if scheme:
+        # `Bearer None` is a request that has lost its token.
+        token = text[scheme.end() :]
+        is_missing = not token or _is_no_secret(token)
+        return None if is_missing else f"{scheme[1]} credential of header {name.lower()}"
     if is_header(name):
         return f"header {name.lower()}"
     return None if _is_sentence(text) and "phrase" not in name.lower() else f"field {name}"
