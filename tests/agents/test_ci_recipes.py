@@ -26,6 +26,16 @@ def test_the_pull_request_recipe_comments_on_what_was_approved(project, job, git
     assert "signed by reviewer@example.com" in comment["body"]
 
 
+@pytest.mark.parametrize("signed", [True, False])
+def test_the_signatures_recipe_passes_only_a_signed_approval(project, job, signed):
+    origin = check_out(project, signed=signed)
+    context = {"github.event.pull_request.base.sha": origin.git("rev-parse", "main")}
+    _install, *steps = recipe("github-signatures.yml")["jobs"]["verify"]["steps"]
+    result = job.steps(steps, context)
+    assert result.passed == signed
+    assert ("signed by reviewer@example.com" if signed else "not signed") in result.log
+
+
 def test_the_sharded_recipe_passes_only_with_every_job(project, github, tmp_path):
     def run(name, folder, context):
         clone = Project(tmp_path / folder)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from . import parts
 from .blind_spots import affirmed, qualifiers
 
-# The lowest that passed no changed text on the tuning half; see docs/judges.md.
+# The lowest that passed no changed text on the tuning half; see docs/rules.md.
 THRESHOLD = 0.97
 # The most sentences that one sentence may be split into, or joined from.
 _LONGEST_GROUP = 3
