@@ -1,63 +1,105 @@
-"""Writes docs/reference.md from the installed programs. Run it as `python -m tools.reference`."""
+"""Writes the last part of docs/commands.md from the installed programs' help.
+
+Run it as `python -m tools.reference`.
+"""
 
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-REFERENCE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
+PROGRAMS = ("nightward", "nightshift")
 
-_PROGRAMS = ("nightward", "nightshift")
-_INTRODUCTION = """\
-# Reference
+_MARKER = "<!-- `python -m tools.reference` writes the rest of this page from `--help`. -->\n"
+# An option that this many commands have, with the same help, is described once.
+_SHARED_FROM = 3
 
-<!-- Written by `python -m tools.reference`. Edit the help in the programs' args.rs. -->
+# How an argument, an option or a subcommand is written, and its help.
+Entry = tuple[str, str]
 
-The `--help` of every command of [`nightward`](#nightward) and [`nightshift`](#nightshift).
-A program's own options, `--dir` and `--help`, also work after each command, and are listed once.
-[Commands](commands.md) and [the loop](nightshift/README.md) say what help cannot.
 
-## Shell completions
-
-| Shell | Put | In |
-|---|---|---|
-| bash | `eval "$(nightward completions bash)"` | `~/.bashrc` |
-| zsh | `eval "$(nightward completions zsh)"` | `~/.zshrc`, after `compinit` |
-| fish | `nightward completions fish \\| source` | `~/.config/fish/config.fish` |
-
-There are scripts for `elvish` and `powershell` too, and `nightshift completions` works alike.
-Only bash's have been run.
-"""
-_INHERITED = re.compile(r"^ +(?:-h, --help|--dir <DIR>) .*\n", re.MULTILINE)
+@dataclass(frozen=True)
+class Command:
+    name: str
+    about: str
+    usage: str
+    entries: list[Entry]
+    subcommands: list[str]
 
 
 def render() -> str:
-    sections = (section for program in _PROGRAMS for section in _sections([program]))
-    return "\n".join([_INTRODUCTION, *sections])
+    """The whole page, with its generated part up to date."""
+    written, marker, _ = PAGE.read_text(encoding="utf-8").partition(_MARKER)
+    if not marker:
+        raise ValueError(f"{PAGE} lacks the line {_MARKER}")
+    sections = (section for program in PROGRAMS for section in _sections(program))
+    return "\n".join([written + marker, *sections])
 
 
-def _sections(command: list[str]) -> Iterator[str]:
-    """The section of one command, then those of its subcommands."""
-    text = _help(command)
-    is_program = len(command) == 1
-    shown = text if is_program else _INHERITED.sub("", text).removesuffix("\nOptions:\n")
-    yield f"{'##' if is_program else '###'} {' '.join(command)}\n\n```text\n{shown}```\n"
-    listing = text.partition("\nCommands:\n")[2].partition("\n\n")[0]
-    for name in re.findall(r"^  (\S+)", listing, re.MULTILINE):
-        if name != "help":
-            yield from _sections([*command, name])
+def commands(name: str) -> Iterator[Command]:
+    """The command of this name, such as `nightward judge`, then all those below it."""
+    text = _help(name)
+    about, _, rest = text.partition("\n\nUsage: ")
+    arguments = _entries(text, "Arguments") + _entries(text, "Options")
+    subcommands = [word for word, _ in _entries(text, "Commands") if word != "help"]
+    yield Command(name, about, rest.partition("\n\n")[0], arguments, subcommands)
+    for word in subcommands:
+        yield from commands(f"{name} {word}")
 
 
-def _help(command: list[str]) -> str:
+def _sections(name: str) -> Iterator[str]:
+    program, *others = commands(name)
+    leaves = [command for command in others if not command.subcommands]
+    counts = Counter(entry for command in leaves for entry in command.entries)
+    shared = [
+        entry for entry in counts if counts[entry] >= _SHARED_FROM and entry not in program.entries
+    ]
+    yield _section(f"## {name}", program, _aligned(program.entries))
+    if shared:
+        yield "These options are described once, for the commands that name them below:\n"
+        yield _block(_aligned(shared))
+    for command in leaves:
+        lines = _aligned(it for it in command.entries if it not in program.entries + shared)
+        if names := [entry[0] for entry in command.entries if entry in shared]:
+            lines.append(f"  {', '.join(names)}")
+        yield _section(f"### {command.name}", command, lines)
+
+
+def _section(heading: str, command: Command, lines: list[str]) -> str:
+    return f"{heading}\n\n{command.about}.\n\n{_block([command.usage, *lines])}"
+
+
+def _block(lines: list[str]) -> str:
+    return "\n".join(["```text", *lines, "```\n"])
+
+
+def _aligned(entries: Iterable[Entry]) -> list[str]:
+    listed = list(entries)
+    width = max((len(name) for name, _ in listed), default=0)
+    return [f"  {name:{width}}  {about}".rstrip() for name, about in listed]
+
+
+def _entries(text: str, heading: str) -> list[Entry]:
+    listing = text.partition(f"\n{heading}:\n")[2].partition("\n\n")[0]
+    # Help that goes on in the next line is indented further than any name.
+    unwrapped = re.sub(r"\n {7,}", "  ", listing)
+    parts = (line.strip().partition("  ") for line in unwrapped.splitlines())
+    return [(name, " ".join(about.split())) for name, _, about in parts]
+
+
+def _help(name: str) -> str:
     # Help shows the value of a variable such as NIGHTWARD_JUDGE, so it gets none.
     env = {"PATH": os.defpath, "NO_COLOR": "1"}
-    program = Path(sys.executable).with_name(command[0])
-    text = subprocess.check_output([program, *command[1:], "--help"], env=env, encoding="utf-8")
-    return "".join(f"{line.rstrip()}\n" for line in text.splitlines())
+    program, *words = name.split()
+    command = [str(Path(sys.executable).with_name(program)), *words, "--help"]
+    return subprocess.check_output(command, env=env, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    REFERENCE.write_text(render(), encoding="utf-8", newline="\n")
-    print(REFERENCE)
+    PAGE.write_text(render(), encoding="utf-8", newline="\n")
+    print(PAGE)

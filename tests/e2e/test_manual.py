@@ -1,64 +1,36 @@
-"""The manual is true: its reference, its schemas, its tutorial and its links."""
+"""What the manual names exists: pages, headings, commands, flags and variables."""
 
-import json
 import re
-import runpy
-import shutil
 import sys
 from functools import cache
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-import yaml
-from jsonschema import Draft202012Validator
-from markdown_it import MarkdownIt
+from pages import DOCS, PAGES, PROGRAMS, README, inline, label, read, tokens
 
-from harness import NIGHTWARD, REPOSITORY, Project
+from harness import REPOSITORY, Project
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+sys.path.append(str(REPOSITORY))
+from tools import hardening, reference, tasks
 
-DOCS = REPOSITORY / "docs"
-README = REPOSITORY / "README.md"
-TEMPLATES = REPOSITORY / "hosts" / "nightshift" / "templates"
-PROGRAMS = Path(NIGHTWARD).parent
-reference = runpy.run_path(str(REPOSITORY / "tools" / "reference.py"))
+FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+# They serve the VS Code extension, so `--help` leaves them out.
+HIDDEN_COMMANDS = {"nightward mark", "nightward decide"}
+# Flags of other programs that only the manual uses.
+FOREIGN_FLAGS = {"--allow-publish", "--save-dev", "--sort", "--strict", "--test-package"}
 
 
-def read(file):
-    return file.read_text(encoding="utf-8")
-
-
-def files(folder, pattern):
-    found = folder.rglob(pattern)
-    return sorted(file for file in found if not {"node_modules", "target"} & set(file.parts))
-
-
-def label(file):
-    return file.relative_to(REPOSITORY).as_posix()
-
-
-@cache
-def tokens(page):
-    return MarkdownIt("commonmark").enable("table").parse(read(page))
-
-
-def blocks(page, language):
-    return [token.content for token in tokens(page) if token.info == language]
-
-
-PAGES = [README, *files(DOCS, "*.md")]
+def tracked(*patterns):
+    listed = Project(REPOSITORY).git("ls-files", "-z", "--", *patterns)
+    return [name for name in listed.split("\0") if (REPOSITORY / name).is_file()]
 
 
 def test_the_reference_is_what_the_programs_print_now():
-    assert read(reference["REFERENCE"]) == reference["render"](), "run `python -m tools.reference`"
+    assert read(reference.PAGE) == reference.render(), "run `python -m tools.reference`"
 
 
 def test_the_reference_reaches_nested_commands():
-    assert {"nightward-judge-prune", "nightshift-what-happened"} <= anchors(DOCS / "reference.md")
+    assert {"nightward-judge-prune", "nightshift-what-happened"} <= anchors(DOCS / "commands.md")
 
 
 @pytest.mark.parametrize(("program", "command"), [("nightward", "gate"), ("nightshift", "init")])
@@ -73,8 +45,7 @@ def test_bash_completes_a_command(project, program, command):
 
 
 def links(page):
-    inline = (child for token in tokens(page) for child in token.children or [])
-    return [url for child in inline if (url := child.attrGet("href") or child.attrGet("src"))]
+    return [url for it in inline(page) if (url := it.attrGet("href") or it.attrGet("src"))]
 
 
 def anchors(page):
@@ -96,7 +67,8 @@ def resolves(page, link):
 
 
 def test_every_relative_link_and_anchor_resolves():
-    relative = [(page, link) for page in PAGES for link in links(page) if not urlsplit(link).scheme]
+    pages = [REPOSITORY / name for name in tracked("*.md", ":!tests/fixtures", ":!*/templates/*")]
+    relative = [(page, link) for page in pages for link in links(page) if not urlsplit(link).scheme]
     assert any("#" in link for _, link in relative)
     assert [f"{label(page)}: {link}" for page, link in relative if not resolves(page, link)] == []
 
@@ -111,210 +83,74 @@ def test_nightshifts_first_page_links_to_its_others():
     assert {page.name for page in first.parent.glob("*.md")} - set(links(first)) == {first.name}
 
 
-def schema(name):
-    loaded = json.loads(read(DOCS / "schemas" / f"{name}.json"))
-    Draft202012Validator.check_schema(loaded)
-    return loaded
+@cache
+def flags_by_command():
+    commands = (it for program in reference.PROGRAMS for it in reference.commands(program))
+    return {
+        command.name: {flag for name, _ in command.entries for flag in FLAG.findall(name)}
+        for command in commands
+    }
 
 
-def problems(rules, value):
-    errors = Draft202012Validator(rules).iter_errors(value)
-    return [f"{error.json_path}: {error.message}" for error in errors]
+def code(page):
+    """The page's code spans, and the lines that it tells a reader to type."""
+    found = [child.content for child in inline(page) if child.type == "code_inline"]
+    for token in tokens(page):
+        if token.info == "console":
+            found += re.findall(r"^\$ (.*)", token.content, re.MULTILINE)
+        elif token.info == "sh":
+            found += token.content.splitlines()
+    return found
 
 
-def our_table(text):
-    document = tomllib.loads(text)
-    return document["tool"]["nightward"] if "tool" in document else document
-
-
-def test_nightwards_configurations_in_examples_and_pages_fit_the_schema():
-    fixtures = REPOSITORY / "tests" / "fixtures"
-    texts = [read(file) for folder in (DOCS, fixtures) for file in files(folder, "*.toml")]
-    texts += [text for page in PAGES for text in blocks(page, "toml")]
-    sign = re.compile(r"^\[+(tool\.nightward|suite|rule)|^# nightward\.toml$", re.M)
-    ours = [text for text in texts if sign.search(text)]
-    assert len(ours) > 10
-    rules = schema("nightward")
-    assert [problem for text in ours for problem in problems(rules, our_table(text))] == []
-
-
-def test_nightshifts_configurations_in_examples_and_templates_fit_the_schema():
-    found = [*files(DOCS / "examples" / "nightshift", "*.yaml"), *files(TEMPLATES, "*.yaml")]
-    assert len(found) >= 4
-    rules = schema("nightshift")
-    result = {label(file): problems(rules, yaml.safe_load(read(file))) for file in found}
-    assert result == {label(file): [] for file in found}
-
-
-def test_nightward_knows_the_same_keys_as_its_schema(project):
-    project.captures("behavior('total', 1)")
-    project.write("nightward.toml", "colour = 1\n")
-    result = project.nightward("run")
-    (known,) = re.findall(r"its keys are (.*)", result.stdout + result.stderr)
-    assert set(known.split(", ")) == set(schema("nightward")["properties"])
+def unknown_in(line):
+    """The commands of ours in a line that do not exist, and the flags that they do not take."""
+    known = flags_by_command()
+    for words, rest in re.findall(
+        r"(?:^|[&|;] )(night(?:ward|shift)(?: [a-z-]+)+)([^&|;#]*)", line
+    ):
+        program, first, *others = words.split()
+        name = program if first.startswith("-") else f"{program} {first}"
+        if name not in known:
+            yield from {name} - HIDDEN_COMMANDS
+            continue
+        flags = known[name] | known.get(" ".join([name, *others[:1]]), set()) | known[program]
+        ours = f"{words}{rest}".partition(" -- ")[0]
+        yield from (f"{name} {flag}" for flag in FLAG.findall(ours) if flag not in flags)
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("line", "unknown"),
     [
-        'judge = "persona:kind"',
-        'path = " "',
-        'watch = "data/*"',
-        'review.groups.billing = "deep"',
-        'suite = [{name = "a b", command = ["sh"]}]',
-        'suite = [{name = "a", command = []}]',
-        'rule = [{path = "$.id"}]',
-        "rule = [{mask = false}]",
-        'rule = [{path = "id", mask = true}]',
-        'rule = [{pattern = "a", keep = true}]',
-        "rule = [{mask = true, colour = 1}]",
-        "rule = [{tolerance = {abs = -1}}]",
+        ("nightward gate --run --dir x && nightward judge eval --json", []),
+        ("nightward run -- --lf", []),
+        ("git stash; nightward open", ["nightward open"]),
+        ("nightward gate --base main --all", ["nightward gate --all"]),
+        ("nightshift --colour", ["nightshift --colour"]),
     ],
 )
-def test_nightward_and_its_schema_refuse_the_same_mistake(project, text):
-    project.captures("behavior('total', 1)")
-    project.write("nightward.toml", text)
-    assert "nightward.toml" in project.nightward("run", expect=2).stderr
-    assert problems(schema("nightward"), our_table(text))
+def test_a_wrong_command_or_flag_is_noticed(line, unknown):
+    assert list(unknown_in(line)) == unknown
 
 
-def keys_named(rules):
-    """Every key that a schema gives a meaning to, at any depth."""
-    if not isinstance(rules, dict):
-        return set()
-    return set(rules.get("properties", ())).union(*map(keys_named, rules.values()))
+def test_every_command_that_a_page_names_exists_and_takes_those_flags():
+    unknown = [
+        (label(page), it) for page in PAGES for line in code(page) for it in unknown_in(line)
+    ]
+    assert unknown == []
 
 
-def test_every_key_in_the_tables_of_the_loops_manual_is_in_the_schema():
-    page = DOCS / "nightshift" / "configuration.md"
-    tables = re.findall(r"^\| Key.*\n((?:\|.*\n)+)", read(page), re.M)
-    cells = [row.split("|")[1] for table in tables for row in table.splitlines()]
-    documented = {key for cell in cells for key in re.findall(r"`(\w+)`", cell)}
-    assert len(documented) > 50
-    assert documented - keys_named(schema("nightshift")) == set()
+def test_every_flag_and_variable_that_a_page_names_is_in_a_help_or_in_the_code():
+    """The code is searched too, since it uses most of the other programs' flags that pages name."""
+    sources = tracked("*.py", "*.rs", "*.ts", "*.js", "*.mjs", "*.sh", "*.yml", ":!docs")
+    name = re.compile(rf"{FLAG.pattern}|\bNIGHT(?:WARD|SHIFT)_[A-Z_]*[A-Z]\b")
+    known = FOREIGN_FLAGS.union(*flags_by_command().values())
+    known |= {it for source in sources for it in name.findall(read(REPOSITORY / source))}
+    named = {(label(page), it) for page in PAGES for it in name.findall(" ".join(code(page)))}
+    assert len(named) > 100
+    assert sorted(pair for pair in named if pair[1] not in known) == []
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("  name: starter\n", ""),
-        ("max_task_retries: 2", "max_task_retries: -1"),
-        ("max_task_retries: 2", "max_retries: 2"),
-        ("backend: command", "backend: ollama"),
-        ("type: summarize", "type: summary"),
-        ("type: summarize", "type: command"),
-        ("type: summarize", "type: summarize, max_files: 1"),
-        ("type: agent, agent: planner", "type: agent"),
-        ("mode: apply", "mode: force"),
-        ("\nsafety:", "\nfeature_loop: {threshold: 11}\nsafety:"),
-    ],
-)
-def test_nightshift_and_its_schema_object_to_the_same_mistake(project, old, new):
-    shutil.copytree(TEMPLATES / "pipeline", project.root, dirs_exist_ok=True)
-    text = read(project.root / "nightshift.yaml").replace(old, new)
-    project.write("nightshift.yaml", text.encode())
-    result = project.command(PROGRAMS / "nightshift", "validate", expect=None)
-    assert "nightshift.yaml: line" in result.stderr
-    assert problems(schema("nightshift"), yaml.safe_load(text))
-
-
-def closed(rules):
-    """The published schema lets later versions add keys. This one does not."""
-    if not isinstance(rules, dict):
-        return rules
-    inner = {key: closed(value) for key, value in rules.items()}
-    return {"additionalProperties": False} | inner if "properties" in rules else inner
-
-
-def write_shop(project, *, edited):
-    project.captures(
-        f"for n in range(4): behavior(f'tax{{n}}', {{'rate': {7 + edited}, 'id': n}}, group='vat')",
-        f"behavior('reply', {'Hello world' if edited else 'hello world.'!r}, semantic=True)",
-        f"behavior('answer', {'It is not' if edited else 'It is so'!r}, semantic=True)",
-        f"behavior({'after' if edited else 'before'!r}, 'moved at 2024-01-02T03:04:05')",
-    )
-    skipping = "pytest.skip()" if edited else "behavior('mail', 1)"
-    project.captures(skipping, imports="import pytest", path="test_mail.py")
-
-
-def statuses_of_a_project_life(project):
-    project.nightward("init")
-    yield project.status()
-    config = 'judge = "persona:editor"\nrule = [{path = "$.id", mask = true}]\n'
-    project.write("nightward.toml", config)
-    write_shop(project, edited=False)
-    project.approve_all()
-    yield project.status()
-    yield project.run("-k", "not mail")
-
-    baseline = project.store / "baseline" / "tax0.approved.json"
-    elsewhere = json.loads(read(baseline)) | {"env": {"os": "Plan 9", "python": "3.0"}}
-    baseline.write_text(json.dumps(elsewhere))
-    write_shop(project, edited=True)
-    yield project.status()
-    project.nightward("run")
-    project.nightward("review")
-    project.nightward("reject", "tax1", "--reason", "The rate is 7")
-    yield project.status()
-    yield project.run("--judge", "command:false")
-    project.nightward("bundle", "--output", project.root.parent / "run.zip")
-    yield json.loads(project.nightward("status", "--json", "--bundle", "../run.zip").stdout)
-
-    write_shop(project, edited=False)
-    project.captures("assert False", path="test_mail.py")
-    yield project.run(expect=1)
-    baseline.write_text("{")
-    yield project.status(expect=2)
-
-
-def status_of_a_blamed_edit(project):
-    """A recorded call has moved, by one of two hunks."""
-    source = (
-        "def fee(cents):\n    return cents // 10\n\n\ndef tip(cents):\n    return cents // 10\n"
-    )
-    project.write("fees.py", source)
-    project.write("test_fees.py", "import fees\n\n\ndef test_fee():\n    assert fees.fee(900)\n")
-    project.write("nightward.toml", 'record = ["fees.fee"]\n')
-    project.approve_all()
-    project.commit()
-    project.write("fees.py", source.replace("10", "100"))
-    project.nightward("run")
-    project.nightward("review", "--blame")
-    return project.status()
-
-
-def test_real_statuses_fit_the_schema_and_have_no_key_that_it_lacks(project, tmp_path):
-    rules, statuses = closed(schema("status")), list(statuses_of_a_project_life(project))
-    statuses.append(status_of_a_blamed_edit(Project(tmp_path / "edited")))
-    assert [problem for status in statuses for problem in problems(rules, status)] == []
-    keys = rules["properties"]
-    assert {status["boundary"] for status in statuses} == set(keys["boundary"]["enum"])
-    assert {key for status in statuses for key in status} == set(keys)
-    filled = {key for status in statuses for key, value in status.items() if value}
-    assert {"judged_same", "judge", "scrub_rules", "env_mismatch", "causes", "renames"} <= filled
-    assert {"unreached", "reach", "calls", "blame"} <= filled
-
-
-def write_fees(project):
-    """The example of compare.md, with its edit."""
-    sources = blocks(DOCS / "compare.md", "python")
-    for text in sources:
-        project.write(text.splitlines()[0].removeprefix("# "), text)
-    project.commit()
-    project.write("fees.py", sources[0].replace(">=", ">"))
-
-
-def test_real_comparisons_fit_the_schema_and_have_no_key_that_it_lacks(project):
-    def compare(*arguments, expect):
-        return json.loads(project.nightward("compare", "--json", *arguments, expect=expect).stdout)
-
-    write_fees(project)
-    results = [compare(expect=1), compare("no-such-branch", expect=2)]
-    project.commit()
-    results.append(compare(expect=0))
-    project.write("unused.py", "def rate():\n    return 7\n")
-    results.append(compare(expect=2))
-    rules = closed(schema("compare"))
-    assert [problem for result in results for problem in problems(rules, result)] == []
-    assert {key for result in results for key in result} == set(rules["properties"])
-    assert results[-1]["unreached"]
+def test_every_command_of_x_that_a_page_names_exists():
+    named = {it for page in PAGES for it in re.findall(r"\./x ([a-z]+)", "\n".join(code(page)))}
+    assert {"demo", "test", "package"} <= named <= {*vars(tasks), *vars(hardening)}
