@@ -274,6 +274,48 @@ def test_a_repeat_measures_lines_and_withholds_what_another_day_would_change(sho
     assert len(repeat.of("test_fixed_date")) == 1
 
 
+def test_functions_that_the_library_called_often_are_still_heard_to_their_end(tmp_path):
+    shop = """
+        def depth(n):
+            return depth(n - 1) + 1 if n else 0
+
+        def count(n):
+            try:
+                yield from range(n)
+            except KeyError:
+                yield "caught"
+
+        def busy(n):
+            return sum(depth(1) + len(list(count(1))) for _ in range(n))
+    """
+    tests = """
+        import shop
+
+        def test_all():
+            read, thrown = shop.count(2), shop.count(3)
+            next(read), next(thrown), shop.depth(1)
+            shop.busy(200), shop.depth(2), list(read)
+            shop.busy(201), thrown.throw(KeyError()), list(thrown)
+            shop.depth(300), shop.depth(3)
+    """
+    project = make(tmp_path, {"shop.py": shop, "test_shop.py": tests})
+    read, thrown = {"yields": ["0", "1"]}, {"yields": ["0", "'caught'"]}
+    assert record(project).results("test_all") == ["1", "400", "2", read, "402", thrown, "300", "3"]
+
+
+def test_a_credential_that_a_test_puts_in_the_environment_is_masked_from_then_on(tmp_path):
+    tests = """
+        import shop
+
+        def test_all(monkeypatch):
+            shop.echo("a 4f9c2b7d1e")
+            monkeypatch.setenv("SERVICE_TOKEN", "4f9c2b7d1e")
+            shop.echo("a 4f9c2b7d1e")
+    """
+    project = make(tmp_path, {"shop.py": "def echo(text): return text", "test_shop.py": tests})
+    assert ["4f9c2b7d1e" in it for it in record(project).results("test_all")] == [True, False]
+
+
 def test_calls_under_hypothesis_are_left_out_and_counted(tmp_path):
     pytest.importorskip("hypothesis")
     tests = """

@@ -25,11 +25,12 @@ def calling_test_file(frame: FrameType, target: Target, files: Files) -> str | N
     caller = frame.f_back
     if caller is None:
         return None
-    if files.is_test(caller.f_code.co_filename):
+    file = caller.f_code.co_filename
+    if files.is_test(file):
         # Which pairs `sorted` or `max` compares depends on the order of a set, and on Python.
         if target.member in _COMPARISONS and not _is_comparing(caller, target):
             return None
-        return caller.f_code.co_filename
+        return file
     while caller is not None and caller.f_globals.get("__name__") in _PASSING:
         caller = caller.f_back
     if caller is not None and files.is_test(caller.f_code.co_filename):

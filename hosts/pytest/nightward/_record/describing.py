@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from hashlib import sha256
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from pathlib import PurePath
@@ -38,7 +39,8 @@ class Argument(NamedTuple):
     text: str
 
 
-class Given(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class Given:
     """What a call was given."""
 
     function: str
@@ -50,6 +52,10 @@ class Given(NamedTuple):
     receiver: object
     changeable: list[Argument]
 
+    def release(self) -> None:
+        """Let go of the test's objects."""
+        self.receiver, self.changeable = None, []
+
 
 class Describer:
     def __init__(self, view: View) -> None:
@@ -60,7 +66,7 @@ class Describer:
         self, target: Target, function: str, variables: dict[str, Any], test_files: list[str]
     ) -> Given:
         self.view.masks.read_environment()
-        passed = _passed(target.function, variables)
+        passed = _passed(target, variables)
         has_receiver = target.kind != "function" and bool(passed)
         receiver = passed[0][2] if has_receiver else None
         if has_receiver and target.member == "__init__":
@@ -93,8 +99,11 @@ class Describer:
         return Given(function, key, len(whole), brief, text, receiver, changeable)
 
     def changes(self, given: Given) -> dict[str, str]:
-        now = [(each, self._argument(each.name, each.value)) for each in given.changeable]
-        return {each.name: shortened(text) for each, text in now if text != each.text}
+        changes = {}
+        for name, value, before in given.changeable:
+            if (text := self._argument(name, value)) != before:
+                changes[name] = shortened(text)
+        return changes
 
     def note_use(self, target: Target, given: Given, result: object) -> None:
         """Add the call to its object's lineage, unless it looks like a mere question.
@@ -167,25 +176,27 @@ def _spelled(target: Target, function: str, texts: list[str], first: Any) -> tup
     return brief, f"{owner}.{target.member}{endings.get(target.kind, f'({arguments})')}"
 
 
-def _passed(function: FunctionType, variables: dict[str, Any]) -> list[tuple[str, str, Any]]:
+def _passed(target: Target, variables: dict[str, Any]) -> list[tuple[str, str, Any]]:
     """Each argument's name, what is written before it, and its value.
 
     Those that equal their defaults are left out, so a new option renames nothing, and a changed
     default changes the results of the calls that rely on it.
     """
-    code = function.__code__
-    positional = code.co_varnames[: code.co_argcount]
+    function, code = target.function, target.code
+    # It is built anew each time.
+    parameters = code.co_varnames
+    positional = parameters[: code.co_argcount]
     end = code.co_argcount + code.co_kwonlyargcount
     defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False))
     defaults |= function.__kwdefaults__ or {}
     passed = [(name, "", variables[name]) for name in positional if name not in defaults]
     keywords = {
         name: variables[name]
-        for name in code.co_varnames[len(passed) : end]
+        for name in parameters[len(passed) : end]
         if name not in defaults or not _is_same(variables[name], defaults[name])
     }
     if code.co_flags & CO_VARARGS:
-        rest = variables[code.co_varnames[end]]
+        rest = variables[parameters[end]]
         names = _wrapped_names(function)[len(passed) :]
         for place, value in enumerate(rest):
             passed.append((names[place] if place < len(names) else f"#{place + 1}", "", value))
@@ -193,7 +204,7 @@ def _passed(function: FunctionType, variables: dict[str, Any]) -> list[tuple[str
     ordered = sorted(keywords.items())
     if code.co_flags & CO_VARKEYWORDS:
         # A function can see the order of these.
-        ordered += variables[code.co_varnames[end]].items()
+        ordered += variables[parameters[end]].items()
     return passed + [(name, f"{name}=", value) for name, value in ordered]
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from gc import get_referents
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 from weakref import ref
 
@@ -16,6 +16,7 @@ from .callers import calling_test_file, is_task
 from .describing import Describer, Given, name_of, shortened
 from .effects import Effects
 from .files import Files
+from .identity import identity
 from .lines import Lines
 from .showing.view import View
 from .targets import Entries, Target, Targets
@@ -39,9 +40,11 @@ class Made(NamedTuple):
 
 
 class _Call:
-    def __init__(self, target: Target, given: Given, effects: Effects, files: list[str]) -> None:
+    def __init__(
+        self, target: Target, code: CodeType, given: Given, effects: Effects, files: list[str]
+    ) -> None:
         self.target, self.given, self.effects, self.test_files = target, given, effects, files
-        self.code = target.function.__code__
+        self.code = code
         """That of the frame which will give the result."""
         self.returned: Callable[[], object] | None = None
         """The generator or coroutine that it returned."""
@@ -75,7 +78,7 @@ class Follower:
         self._call: _Call | None = None
         self._suspended: dict[int, _Call] = {}
         self._finished: list[tuple[_Call, str, dict[str, object]]] = []
-        self._counts: Counter[Target] = Counter()
+        self._counts: dict[Target, int] = defaultdict(int)
         self._recursion_limit = sys.getrecursionlimit()
         self.events = events.start(self)
         self.lines = Lines(files, self.events) if repeats else None
@@ -100,20 +103,23 @@ class Follower:
 
     @_contained
     def starts(self, frame: FrameType) -> None:
-        waiting = self._suspended.get(id(frame))
-        if waiting and waiting.returned and _frame_of(waiting.returned()) is frame:
-            self.resumes(frame)
-            return
-        self._vacate(frame)
-        targets = self.targets.of(frame.f_code)
+        if waiting := self._suspended.get(identity(frame)):
+            if waiting.returned and _frame_of(waiting.returned()) is frame:
+                self.resumes(frame)
+                return
+            self._vacate(frame)
+        code = frame.f_code
+        targets = self.targets.of(code)
         if not targets or self.is_paused:
             return
         file = calling_test_file(frame, targets[0], self._files)
         if file is None and not (is_task(frame) and not self._awaits()):
             return
         variables = frame.f_locals
-        target = next((each for each in targets if each.owns(variables)), None)
-        if target is None:
+        for target in targets:
+            if target.owns(variables):
+                break
+        else:
             return
         self.running = frame
         self._counts[target] += 1
@@ -126,21 +132,21 @@ class Follower:
         function = target.name_in(variables, self._files)
         given = self.describer.given(target, function, variables, files)
         self._counts[target] += given.size // _SIZE_OF_A_CALL
-        if frame.f_code.co_flags & _YIELDING:
+        if code.co_flags & _YIELDING:
             # A generator that is dropped lets go of its arguments, and so must this.
-            given = given._replace(receiver=None, changeable=[])
-        self._run(_Call(target, given, Effects(self._files.places.is_source), files))
+            given.release()
+        self._run(_Call(target, code, given, Effects(self._files.places.is_source), files))
 
     @_contained
     def resumes(self, frame: FrameType) -> None:
-        call = self._suspended.get(id(frame))
+        call = self._suspended.get(identity(frame))
         if call is not None and call.code is frame.f_code:
             self.running = frame
-            self._run(self._suspended.pop(id(frame)))
+            self._run(self._suspended.pop(identity(frame)))
 
     @_contained
     def yields(self, value: object) -> None:
-        frame, call = id(self.running), self._stop()
+        frame, call = identity(self.running), self._stop()
         if call is None:
             return
         items: Sequence[object] = [value] if call.code.co_flags & CO_GENERATOR else []
@@ -163,10 +169,11 @@ class Follower:
             self._finish(call, {"result": _yields(call)})
         elif frame := _frame_of(value):
             # Its code runs as the test reads it, and what that gives is this call's result.
-            call.code, call.given = frame.f_code, call.given._replace(receiver=None, changeable=[])
+            call.code = frame.f_code
+            call.given.release()
             call.returned = ref(value)
             self._vacate(frame)
-            self._suspended[id(frame)] = call
+            self._suspended[identity(frame)] = call
             self.events.watch_code(frame.f_code)
         elif self.describer.is_response(value):
             self._finish(call, {"response": value})
@@ -212,12 +219,12 @@ class Follower:
             value["printed"] = masks.text("".join(call.effects.printed))
         if call.effects.warnings:
             value["warnings"] = list(map(masks.text, call.effects.warnings))
-        call.given = given._replace(receiver=None, changeable=[])
+        given.release()
         self._finished.append((call, name_of(given, suffix), value))
 
     def _vacate(self, frame: FrameType) -> None:
         """Frames are not held, so a new one may have the id of a generator's that was dropped."""
-        if dropped := self._suspended.pop(id(frame), None):
+        if dropped := self._suspended.pop(identity(frame), None):
             self._abandon(dropped)
 
     def _abandon(self, call: _Call) -> None:

@@ -7,9 +7,11 @@ attribute would rename behaviors.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from weakref import ref
+
+from .identity import identity
 
 _Entry = tuple[Callable[[], object], str]
 
@@ -19,11 +21,11 @@ class Lineage:
         self._constructed: dict[int, _Entry] = {}
         # An object that tests share must not carry one's calls into the next.
         self._scopes: list[dict[int, _Entry]] = [{}]
-        self._counts: list[Counter[bytes]] = [Counter()]
+        self._counts: list[dict[bytes, int]] = [defaultdict(int)]
 
     def enter_scope(self) -> None:
         self._scopes.append({})
-        self._counts.append(Counter())
+        self._counts.append(defaultdict(int))
 
     def leave_scope(self) -> None:
         self._scopes.pop()
@@ -36,14 +38,14 @@ class Lineage:
 
     def of(self, value: object) -> str:
         for entries in (self._scopes[-1], self._constructed):
-            entry = entries.get(id(value))
+            entry = entries.get(identity(value))
             # It may be that of a dead object, whose place in memory this one has taken.
             if entry and entry[0]() is value:
                 return entry[1]
         return ""
 
     def constructed(self, value: object, call: str) -> None:
-        key = id(value)
+        key = identity(value)
         try:
             self._constructed[key] = (ref(value, lambda _: self._constructed.pop(key, None)), call)
         except TypeError:
@@ -55,8 +57,8 @@ class Lineage:
 
     def took_part(self, value: object, call: str) -> None:
         try:
-            self._scopes[-1][id(value)] = (ref(value), call)
+            self._scopes[-1][identity(value)] = (ref(value), call)
         except TypeError:
             # Held, so that no other object takes its id. A finalizer would notice that.
             if not hasattr(type(value), "__del__"):
-                self._scopes[-1][id(value)] = (lambda: value, call)
+                self._scopes[-1][identity(value)] = (lambda: value, call)

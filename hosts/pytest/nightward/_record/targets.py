@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import translate
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Protocol
+from weakref import ref
 
 from .events.bytecode import original_of
 from .files import Files
+from .identity import identity
 
 # The interpreter calls these when it sees fit, or their results depend on the process.
 _UNSTEADY = frozenset(
@@ -46,23 +48,38 @@ class Target:
         self, function: FunctionType, kind: str, holder: Any, place: Place, member: str
     ) -> None:
         self.function = function
+        self.code = function.__code__
+        """Kept, since each look at `__code__` raises an audit event."""
         self.kind = kind
         """`function`, `method`, `class method`, `getter` or `setter`."""
         self.member = member
         """Its name in its class, if it has one."""
         self._holder = holder
         self._names: dict[tuple[str, str], str | None] = {}
+        self._by_class: dict[int, tuple[ref[type], str]] = {}
         self._found_as, self.file = place
 
     def name_in(self, variables: Mapping[str, object], files: Files) -> str:
         """A method goes by its object's class, so that it may move to a base class and back."""
-        code = self.function.__code__
-        first = variables.get(code.co_varnames[0]) if code.co_varnames else None
+        if self.kind == "function":
+            return self._name_through((), files)
+        names = self.code.co_varnames
+        first = variables.get(names[0]) if names else None
         # That of a decorator's `*args`.
-        if not code.co_argcount and type(first) is tuple and first:
+        if not self.code.co_argcount and type(first) is tuple and first:
             first = first[0]
         cls = first if self.kind == "class method" else type(first)
-        for base in cls.__mro__ if self.kind != "function" and isinstance(cls, type) else ():
+        if not isinstance(cls, type):
+            return self._name_through((), files)
+        known = self._by_class.get(identity(cls))
+        # It may be that of a dead class, whose place in memory this one has taken.
+        if known is None or known[0]() is not cls:
+            known = (ref(cls), self._name_through(cls.__mro__, files))
+            self._by_class[identity(cls)] = known
+        return known[1]
+
+    def _name_through(self, bases: Sequence[type], files: Files) -> str:
+        for base in bases:
             if self._holder in base.__mro__ and _package(base) == _package(self._holder):
                 file = _globals_of(sys.modules.get(base.__module__)).get("__file__") or ""
                 if not files.is_test(file) and (name := self._name_of(base)):
@@ -79,9 +96,10 @@ class Target:
 
     def owns(self, variables: Mapping[str, object]) -> bool:
         """Whether a frame is this function's. The wrappers of one decorator share their code."""
-        cells = zip(
-            self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
-        )
+        closure = self.function.__closure__
+        if closure is None:
+            return True
+        cells = zip(self.code.co_freevars, closure, strict=True)
         try:
             return all(variables.get(name) is cell.cell_contents for name, cell in cells)
         except ValueError:
@@ -121,7 +139,7 @@ class Targets:
 
     def of(self, code: CodeType) -> Sequence[Target]:
         # By identity, since code objects of different files can be equal.
-        return self._by_code.get(id(original_of(code)), ())
+        return self._by_code.get(identity(original_of(code)), ())
 
     def add_loaded_modules(self) -> None:
         for module in list(sys.modules.values()):
@@ -172,7 +190,7 @@ class Targets:
 
     def _add(self, target: Target) -> None:
         code = original_of(target.function.__code__)
-        known = self._by_code.setdefault(id(code), [])
+        known = self._by_code.setdefault(identity(code), [])
         if not any(other.function is target.function for other in known):
             known.append(target)
             self._watch(target.function)

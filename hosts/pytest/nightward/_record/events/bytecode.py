@@ -42,7 +42,7 @@ class _Step:
 
 
 def original_of(code: CodeType) -> CodeType:
-    return _originals[id(code)][1] if id(code) in _originals else code
+    return _originals[id(code)][1] if _originals and id(code) in _originals else code
 
 
 def with_hooks(code: CodeType, starts: str, returns: str, raises: str) -> CodeType:

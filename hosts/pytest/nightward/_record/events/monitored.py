@@ -11,6 +11,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from ...errors import NightwardError
+from ..identity import identity
 from .listener import LOADERS, Listener
 
 _LOAD, _RELOAD = (loader.__code__ for loader in LOADERS)
@@ -36,7 +37,8 @@ class Monitored:
         self._running_code: CodeType | None = None
         self._thrown = 0
         events = monitoring.events
-        self._of_calls = events.PY_START | events.PY_RESUME | events.PY_YIELD | events.PY_RETURN
+        self._entries: int = events.PY_START | events.PY_RESUME
+        self._exits: int = events.PY_YIELD | events.PY_RETURN
         callbacks = {
             events.PY_START: self._on_entry(listener.starts),
             events.PY_RESUME: self._on_entry(listener.resumes),
@@ -56,14 +58,15 @@ class Monitored:
         self.watch_code(function.__code__)
 
     def watch_code(self, code: CodeType) -> None:
-        self._add(code, self._of_calls)
+        """Its exits are asked for when a test calls it. Most calls are the library's own."""
+        self._add(code, self._entries)
 
     def report_lines(self, lines: set[tuple[str, int]]) -> None:
         disable, silenced = self._monitoring.DISABLE, self._silenced
 
         def on_line(code: CodeType, line: int) -> object:
             lines.add((code.co_filename, line))
-            silenced[id(code)] = code
+            silenced[identity(code)] = code
             return disable
 
         self._monitoring.register_callback(self._tool, self._monitoring.events.LINE, on_line)
@@ -72,10 +75,12 @@ class Monitored:
         self._add(code, self._monitoring.events.LINE)
 
     def renew(self) -> None:
-        """Hear everything again that was silenced."""
+        """Hear the entries and lines again of all that was silenced."""
         self._inner_events = 0
         while self._silenced:
-            code, events = self._events[self._silenced.popitem()[0]]
+            key, code = self._silenced.popitem()
+            events = self._events[key][1] & ~self._exits
+            self._events[key] = (code, events)
             self._monitoring.set_local_events(self._tool, code, 0)
             self._monitoring.set_local_events(self._tool, code, events)
 
@@ -90,9 +95,9 @@ class Monitored:
         self._monitoring.free_tool_id(self._tool)
 
     def _add(self, code: CodeType, events: int) -> None:
-        known = self._events.get(id(code), (code, 0))[1]
+        known = self._events.get(identity(code), (code, 0))[1]
         if events & ~known:
-            self._events[id(code)] = (code, known | events)
+            self._events[identity(code)] = (code, known | events)
             self._monitoring.set_local_events(self._tool, code, known | events)
 
     def _on_entry(self, tell: Callable[[FrameType], None]) -> Callable[..., object]:
@@ -103,11 +108,17 @@ class Monitored:
                 self._inner_events += 1
                 return self._silence(code) if self._inner_events > _FEW_EVENTS else None
             if get_ident() == thread:
-                self._running_code, self._thrown = code, 0
-                tell(_getframe(1))
+                self._thrown = 0
+                self._enter(tell, code, _getframe(1))
             return None
 
         return on_entry
+
+    def _enter(self, tell: Callable[[FrameType], None], code: CodeType, frame: FrameType) -> None:
+        self._running_code = code
+        tell(frame)
+        if self._listener.running is frame:
+            self._add(code, self._exits)
 
     def _on_exit(self, tell: Callable[[object], None]) -> Callable[..., object]:
         listener = self._listener
@@ -128,21 +139,21 @@ class Monitored:
         return on_exit
 
     def _on_throw(self, code: CodeType, _: int, error: BaseException) -> None:
-        if self._listener.running is None and get_ident() == self._thread:
-            self._thrown = id(error) if code.co_flags & CO_GENERATOR else 0
-            self._running_code = code
-            self._listener.resumes(_getframe(1))
+        is_watched = identity(code) in self._events
+        if is_watched and self._listener.running is None and get_ident() == self._thread:
+            self._thrown = identity(error) if code.co_flags & CO_GENERATOR else 0
+            self._enter(self._listener.resumes, code, _getframe(1))
 
     def _on_unwind(self, code: CodeType, _: int, error: BaseException) -> None:
         running = self._listener.running
         if running is not None and code is self._running_code and _getframe(1) is running:
             # What passes through from a `with` block is no result of the generator.
-            self._listener.raises(GeneratorExit() if id(error) == self._thrown else error)
+            self._listener.raises(GeneratorExit() if identity(error) == self._thrown else error)
             self.renew()
 
     def _silence(self, code: CodeType) -> object:
         """The library is calling itself, which is of no interest until the test's call ends."""
         if get_ident() != self._thread:
             return None
-        self._silenced[id(code)] = code
+        self._silenced[identity(code)] = code
         return self._monitoring.DISABLE

@@ -19,11 +19,10 @@ from typing import Any
 
 from ..._compare.executing.names import Ownership
 from ..._compare.executing.shapes import shape_of
+from ..._credentials import is_credential_name
 from ..events.bytecode import original_of
 
 PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
-identity: Callable[[object], int] = object.__hash__
-"""As `id`, which raises an audit event and so calls the hooks of a run each time."""
 CLIENT_CLASSES = ("Client", "Runner", "TestApp")
 PROBE_PREFIX = "__nightward_"
 """Reach puts calls of such names into edited files, which must not alter how values show."""
@@ -100,7 +99,7 @@ class Layout:
         """The `__iter__` of a collection that keeps its items in a way of its own."""
         if not container and "__len__" in members and type(members.get("__iter__")) is FunctionType:
             self.reader = members["__iter__"]
-        self._public: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+        self._public: dict[tuple[str, ...], list[tuple[str, str, bool]]] = {}
 
     def stored(self, value: object) -> dict[str, Any]:
         found: dict[str, Any] = self._dictionary(value) if self._dictionary else {}
@@ -113,24 +112,29 @@ class Layout:
                     continue
         return found
 
-    def public(self, stored: dict[str, Any]) -> list[tuple[str, str]]:
-        """The name by which a caller reads each attribute, and that under which it is stored."""
+    def public(self, stored: dict[str, Any]) -> list[tuple[str, str, bool]]:
+        """Each attribute's name for a caller, its stored name, and whether it may be a secret."""
         keys = tuple(stored)
-        if keys not in self._public:
+        public = self._public.get(keys)
+        if public is None:
             names = {key: key for key in keys if type(key) is str and not key.startswith("_")}
             names |= {name: key for name, key in self.getters.items() if key in stored}
-            self._public[keys] = sorted(it for it in names.items() if it[0] not in self.cached)
-        return self._public[keys]
+            public = self._public[keys] = [
+                (name, key, is_credential_name(name))
+                for name, key in sorted(names.items())
+                if name not in self.cached
+            ]
+        return public
 
-    def held(self, value: object) -> list[object]:
-        """All that it stores, public or not, except for plain values."""
-        found = [*self.stored(value).values()]
+    def add_held(self, value: object, found: list[object]) -> None:
+        """Adds all that it stores, public or not."""
+        if self._dictionary or self._slots:
+            found += self.stored(value).values()
         if self.kind == "exception":
             found += vars(BaseException)["args"].__get__(value)
         elif self.stored_items:
             items = self.stored_items(value)
             found += chain.from_iterable(items) if self.items == "mapping" else items
-        return [each for each in found if type(each) not in PLAIN]
 
 
 class Layouts(dict[type, Layout]):

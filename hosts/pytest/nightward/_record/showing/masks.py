@@ -16,7 +16,8 @@ from ..._values.objects.secrets import Secrets, named_secret
 TEMPORARY = "<tmp>"
 _MOST_REMEMBERED = 1 << 22
 _MOST_SECRETS = 100
-_CURRENT_TEST = ("PYTEST_CURRENT_TEST", b"PYTEST_CURRENT_TEST")
+# As `os.environ` stores it.
+_CURRENT_TEST = b"PYTEST_CURRENT_TEST" if os.supports_bytes_environ else "PYTEST_CURRENT_TEST"
 
 
 class Masks:
@@ -27,7 +28,7 @@ class Masks:
         self._mask = Mask({})
         # Its storage, which is quick to compare. Reading `os.environ` would count as the test's.
         self._environment: dict[Any, Any] = vars(os.environ)["_data"]
-        self._known_environment = self._variables()
+        self._known_environment = self._environment.copy()
         self._secrets = Secrets()
         self._texts: dict[str, str] = {}
         self._remembered = 0
@@ -38,9 +39,12 @@ class Masks:
         self._of_test.clear()
 
     def read_environment(self) -> None:
-        variables = self._variables()
-        if variables != self._known_environment:
-            self._known_environment, self._secrets = variables, Secrets()
+        # pytest changes this one all the time.
+        self._known_environment.pop(_CURRENT_TEST, None)
+        if _CURRENT_TEST in self._environment:
+            self._known_environment[_CURRENT_TEST] = self._environment[_CURRENT_TEST]
+        if self._environment != self._known_environment:
+            self._known_environment, self._secrets = self._environment.copy(), Secrets()
             self._texts.clear()
 
     def text(self, text: str) -> str:
@@ -77,12 +81,6 @@ class Masks:
         if os.sep in text:
             text = self._temporary.sub(TEMPORARY, self._labels.name(text))
         return self._mask(text)
-
-    def _variables(self) -> dict[Any, Any]:
-        variables = self._environment.copy()
-        for name in _CURRENT_TEST:
-            variables.pop(name, None)
-        return variables
 
 
 def _temporary_paths(base_folder: str | None) -> re.Pattern[str]:

@@ -14,11 +14,12 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..events.bytecode import original_of
-from .layouts import PLAIN, PROBE_PREFIX, Layouts, identity, is_generated
+from ..identity import identity
+from .layouts import PLAIN, PROBE_PREFIX, Layouts, is_generated
 
 _MOST_OBJECTS = 40
 _MOST_ITEMS = 1000
-_CONTAINERS = (list, tuple, dict, set, frozenset)
+_CONTAINERS = frozenset({list, tuple, dict, set, frozenset})
 _WRITING = frozenset(
     [
         *["STORE_SUBSCR", "STORE_SLICE", "STORE_GLOBAL", "IMPORT_NAME"],
@@ -70,13 +71,25 @@ class _Verdict(NamedTuple):
     """Each name that was looked up, with what it was. A test may have patched it since."""
     codes: list[CodeType]
 
+    def still_holds(self) -> bool:
+        for names, name, value in self.grounds:  # noqa: SIM110, as a generator is twice as slow
+            if names.get(name, _ABSENT) is not value:
+                return False
+        return True
+
 
 class Reading:
     def __init__(self, layouts: Layouts) -> None:
         self._layouts = layouts
-        self.consulted: set[CodeType] = set()
-        """The functions on which the answers depended."""
+        # By identity, since hashing code reads all of it.
+        self._consulted: dict[int, _Verdict] = {}
         self._verdicts: dict[tuple[FunctionType, frozenset[type]], _Verdict] = {}
+
+    def take_consulted(self) -> list[CodeType]:
+        """The functions on which the answers since the last time depended."""
+        codes = [code for verdict in self._consulted.values() for code in verdict.codes]
+        self._consulted.clear()
+        return codes
 
     def forget(self, classes: list[type]) -> None:
         for key in [key for key in self._verdicts if not key[1].isdisjoint(classes)]:
@@ -87,33 +100,31 @@ class Reading:
         classes: set[type] = set()
         seen: set[int] = set()
         objects = 0
-        pending: list[Any] = [value]
-        while pending:
-            each = pending.pop()
+        found: list[Any] = [value]
+        # It grows meanwhile.
+        for each in found:
             cls = type(each)
-            if cls in PLAIN or identity(each) in seen:
+            if cls in PLAIN or (own := identity(each)) in seen:
                 continue
-            seen.add(identity(each))
             layout = self._layouts[cls]
             if layout.kind in ("value", "enum", "class"):
                 continue
             if layout.kind not in ("object", "installed", "exception") or layout.is_iterator:
                 return None
-            objects += cls not in _CONTAINERS
+            seen.add(own)
+            if cls not in _CONTAINERS:
+                objects += 1
+                classes.add(cls)
             if objects > _MOST_OBJECTS or len(seen) > _MOST_ITEMS:
                 return None
-            if cls not in _CONTAINERS:
-                classes.add(cls)
-            pending += layout.held(each)
+            layout.add_held(each, found)
         return frozenset(classes)
 
     def only_reads(self, function: FunctionType, classes: frozenset[type]) -> bool:
         verdict = self._verdicts.get((function, classes))
-        if verdict is None or any(
-            names.get(name, _ABSENT) is not value for names, name, value in verdict.grounds
-        ):
+        if verdict is None or not verdict.still_holds():
             verdict = self._verdicts[function, classes] = _Search(self, classes).judge(function)
-        self.consulted.update(verdict.codes)
+        self._consulted[identity(verdict)] = verdict
         return verdict.only_reads
 
 
@@ -134,9 +145,9 @@ class _Search:
         while self._pending:
             while self._pending:
                 value = self._pending.pop()
-                if id(value) not in self._seen and not self._accepts(value):
+                if identity(value) not in self._seen and not self._accepts(value):
                     return _Verdict(False, self._grounds, self._codes)
-                self._seen.add(id(value))
+                self._seen.add(identity(value))
             self._pending += self._members()
         return _Verdict(True, self._grounds, self._codes)
 
@@ -193,9 +204,12 @@ class _Search:
         if mentions is None or not _ACTING.isdisjoint(mentions.attributes):
             return False
         self._attributes |= mentions.attributes
+        names = function.__globals__
         for name in mentions.variables:
-            value = self._looked_up(function.__globals__, name)
-            self._pending.append(vars(builtins).get(name) if value is _ABSENT else value)
+            if (identity(names), name) not in self._seen:
+                self._seen.add((identity(names), name))
+                value = self._looked_up(names, name)
+                self._pending.append(vars(builtins).get(name) if value is _ABSENT else value)
         self._pending += [cell.cell_contents for cell in function.__closure__ or ()]
         self._pending += [*(function.__defaults__ or ()), function.__kwdefaults__]
         return True

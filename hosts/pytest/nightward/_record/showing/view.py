@@ -13,8 +13,9 @@ from ..._compare.executing.libraries import library_text, stream_text
 from ..._compare.executing.names import public_name
 from ..._compare.executing.showing import base_text, int_text
 from ..._compare.handover import MASK
+from ..identity import identity
 from ..sources import text_of_code
-from .layouts import PLAIN, Layout, Layouts, identity
+from .layouts import PLAIN, Layout, Layouts
 from .masks import Masks
 from .reading import Reading
 
@@ -52,11 +53,11 @@ class View:
         """Briefer, and with no computed property."""
         return self._show(name, value, _MOST_OBJECTS_OF_ARGUMENT, 0)
 
-    def end_test(self) -> set[CodeType]:
+    def end_test(self) -> list[CodeType]:
         """Returns the functions whose code has had a say in how values show."""
-        consulted, self.reading.consulted = self.reading.consulted, set()
+        consulted = self.reading.take_consulted()
         for layout in self._used:
-            consulted.update(layout.getter_codes)
+            consulted += layout.getter_codes
         self._used.clear()
         if local := self.layouts.forget_local_classes():
             self.reading.forget(local)
@@ -104,13 +105,14 @@ class View:
                 return self._sorted(value) if value else "set()"
             layout = self.layouts[cls]
             if layout.kind in ("object", "installed"):
-                return self._object(value, layout)
+                return self._object(value, own, layout)
             return self._other(value, layout)
         finally:
             self._open.discard(own)
 
     def _joined(self, items: Iterable[object]) -> str:
-        return ", ".join(map(self._text, items))
+        # Not `map`: a call from C costs Python more than one from its own code.
+        return ", ".join([self._text(item) for item in items])
 
     def _tuple(self, items: tuple[object, ...]) -> str:
         if len(items) == 2 and type(items[0]) is str:
@@ -133,14 +135,18 @@ class View:
         self._computed_left = computed
         return "{" + ", ".join(sorted(texts, key=lambda text: (len(text), text))) + "}"
 
-    def _object(self, value: Any, layout: Layout) -> str:
+    def _object(self, value: Any, own: int, layout: Layout) -> str:
         if not self._distance:
             self.objects.append(value)
         self._distance += 1
         parts = [self._contents(value, layout)] if layout.base or layout.stored_items else []
         # Inside another object, a number or a collection stands for its contents.
         if self._distance == 1 or not parts:
-            parts += self._attributes(value, layout, is_blank=not parts)
+            if own in self._shown or self._objects_left <= 0:
+                parts.append("...")
+            else:
+                self._shown.add(own)
+                parts += self._attributes(value, layout, is_blank=not parts)
         self._distance -= 1
         return f"{layout.name}({', '.join(parts)})"
 
@@ -158,20 +164,18 @@ class View:
         return self._sorted(items) if layout.items == "set" else f"[{self._joined(items)}]"
 
     def _attributes(self, value: Any, layout: Layout, *, is_blank: bool) -> list[str]:
-        if identity(value) in self._shown or self._objects_left <= 0:
-            return ["..."]
-        self._shown.add(identity(value))
         self._used.add(layout)
         self._objects_left -= 1
         stored = layout.stored(value)
         parts = []
-        for name, key in layout.public(stored):
+        for name, key, may_be_secret in layout.public(stored):
             held = stored[key]
             if held is None or held is True or held is False:
                 parts.append(f"{name}={held}")
             # The rest of a library's object is mostly its machinery.
             elif layout.kind == "object" or type(held) in PLAIN:
-                parts.append(f"{name}={self._named(name, held)}")
+                text = self._named(name, held) if may_be_secret else self._text(held)
+                parts.append(f"{name}={text}")
         if self._distance == 1 and self._computed_left > 0:
             self._computed_left -= 1
             return parts + self._computed(value, layout, layout.computed)
@@ -272,6 +276,8 @@ class View:
 
 def _with_sets_sorted(text: str) -> str:
     """A set of strings comes out in another order in each process."""
+    if "{" not in text:
+        return text
     return _SET.sub(lambda it: "{" + ", ".join(sorted(_STRING.findall(it[0]))) + "}", text)
 
 
