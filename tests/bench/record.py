@@ -6,6 +6,7 @@ Results are kept in the file that --results names, so a stopped run goes on wher
 import argparse
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -138,8 +139,17 @@ def share_of_lines(name: str, options: argparse.Namespace) -> Result:
 
 def cost(name: str, options: argparse.Namespace) -> Result:
     checkout = checkout_of(name, options)
+    start = cpu_seconds()
     bare = checkout.run("pytest -q -p no:nightward")[0]
-    return {"bare": bare} | checkout.verdict()
+    middle = cpu_seconds()
+    verdict = checkout.verdict()
+    return {"bare": bare, "bare cpu": middle - start, "run cpu": cpu_seconds() - middle} | verdict
+
+
+def cpu_seconds() -> float:
+    """Of the programs that have ended. Other work disturbs it less than it does wall time."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def verdict(name: str, options: argparse.Namespace, way: str) -> Result:
@@ -209,17 +219,24 @@ def report(results: dict[str, Result]) -> Iterator[str]:
         verdicts = [result["boundary"] for result in all_of(prefix)]
         return f"{verdicts.count('intact')} of {len(verdicts)}"
 
-    yield "| Project | Set-up | Calls | Lines | Intact | xdist | Random | Elsewhere | Bare | Run |"
-    yield "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+    columns = ["Set-up", "Calls", "Lines", "Intact", "xdist", "Random", "Elsewhere"]
+    columns += ["Bare", "Run", "Bare CPU", "Run CPU"]
+    yield f"| Project | {' | '.join(columns)} |"
+    yield "|---|" + "--:|" * len(columns)
     for name in PROJECTS:
         if not (times := all_of(f"{name} plain")):
             continue
-        made, lines = results[f"{name} set-up"], results[f"{name} lines"]
-        bare, run = (statistics.median(each[key] for each in times) for key in ("bare", "run"))
-        cells = [name, f"{made['seconds']:.0f} s", f"{made['calls']['behaviors']:,}"]
-        cells.append(f"{lines['guarded'] / lines['suite']:.0%}")
+        # Only some of the measurements may have been asked for.
+        cells = [name, "", "", ""]
+        if made := results.get(f"{name} set-up"):
+            cells[1:3] = f"{made['seconds']:.0f} s", f"{made['calls']['behaviors']:,}"
+        if lines := results.get(f"{name} lines"):
+            cells[3] = f"{lines['guarded'] / lines['suite']:.0%}"
         cells += [intact(f"{name} {way}") for way in ("plain", "xdist", "random", "elsewhere")]
-        yield f"| {' | '.join(cells)} | {bare:.1f} s | {run:.1f} s, {run / bare:.2f} x |"
+        for keys in (("bare", "run"), ("bare cpu", "run cpu")):
+            bare, run = (statistics.median(each[key] for each in times) for key in keys)
+            cells += [f"{bare:.1f} s", f"{run:.1f} s, {run / bare:.2f} x"]
+        yield f"| {' | '.join(cells)} |"
     for prefix, what in (("edit ", "real edits"), ("neutral ", "neutral rewrites")):
         caught = sum(bool(result["caught"]) for result in all_of(prefix))
         yield f"\nA behavior moved for {caught} of {len(all_of(prefix))} {what}."
