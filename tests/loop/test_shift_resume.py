@@ -107,7 +107,7 @@ def killing_git(shift, call):
     program.write_text(
         f'#!/bin/sh\n{shutil.which("git")} "$@"; status=$?\n'
         'case " $* " in *" rev-parse "*|*" ls-files "*|*" diff-tree "*|*" status "*|*" config "*'
-        '|*" add --all "*|*" write-tree "*) exit $status; esac\n'
+        '|*" add --all "*|*" write-tree "*|*" diff-files "*) exit $status; esac\n'
         f"echo >> {count}\n"
         f'[ "$(wc -l < {count})" = {call} ] && kill -9 $PPID\nexit $status\n'
     )

@@ -7,9 +7,10 @@ use std::process::Command;
 use nightward_runtime::Result;
 use nightward_runtime::git::output_of;
 
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
+    "core.untrackedCache=false",
     "core.quotePath=false",
     // A task may add a file anywhere, whatever part of the project the user has checked out.
     "core.sparseCheckout=false",

@@ -4,6 +4,7 @@
 
 pub mod files;
 mod git;
+mod snapshots;
 mod submodules;
 
 use std::collections::BTreeSet;
@@ -77,7 +78,9 @@ impl Workspace {
         let private = private(&git, place)?;
         // With no index to start from, git would write every file again.
         copy_index(&git.git_dir.join("index"), &place.scratch.join("index")).could_not("copy git's index")?;
-        private.ask(&["read-tree", "--reset", "-u", start.tree.unwrap_or(start.commit)])?;
+        if let Some(tree) = start.tree {
+            private.ask(&["read-tree", "--reset", "-u", tree])?;
+        }
         let submodules = submodules::fill(&git, &checkout.top)?;
         Ok(Self { root, git: Some(git), private: Some(private), checkout: Some(checkout), submodules })
     }
@@ -124,30 +127,6 @@ impl Workspace {
         files::write(&file, made.iter().fold(files::read_text(&file)?, |text, path| format!("{text}/{path}\n")))
     }
 
-    /// The files as they are now, as a git tree. None outside a repository.
-    pub fn snapshot(&self) -> Result<Option<String>> {
-        self.snapshot_with(&[])
-    }
-
-    /// `forced` go in even if git ignores them.
-    pub fn snapshot_with(&self, forced: &[&str]) -> Result<Option<String>> {
-        let Some(git) = &self.private else { return Ok(None) };
-        if self.is_worktree() {
-            self.reset_submodules()?;
-            // Git would take a repository inside this one for a submodule, and commit none of its files.
-            let untracked = git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--", ":/"])?;
-            untracked
-                .iter()
-                .filter(|path| path.ends_with('/'))
-                .try_for_each(|path| files::remove(&self.root.join(path).join(".git")))?;
-        }
-        git.ask(&["add", "--all", "--", if self.is_worktree() { ":/" } else { "." }])?;
-        if !forced.is_empty() {
-            git.ask(&[&["--literal-pathspecs", "add", "--force", "--"], forced].concat())?;
-        }
-        git.ask(&["write-tree"]).map(Some)
-    }
-
     pub fn reset_submodules(&self) -> Result<()> {
         self.submodules.iter().try_for_each(submodules::Submodule::reset)
     }
@@ -155,17 +134,6 @@ impl Workspace {
     /// The files of the last snapshot. None outside a repository.
     pub fn files(&self) -> Result<Option<Vec<String>>> {
         self.private.as_ref().map(|git| git.list(&["ls-files", "-z"])).transpose()
-    }
-
-    /// Makes a worktree's files those of `tree`. In place it does nothing.
-    pub fn restore(&self, tree: &str) -> Result<()> {
-        match &self.private {
-            Some(git) if self.is_worktree() && self.snapshot()?.as_deref() != Some(tree) => {
-                git.ask(&["read-tree", "--reset", "-u", tree])?;
-                self.reset_submodules()
-            }
-            _ => Ok(()),
-        }
     }
 
     /// What git ignores in a worktree, apart from packages and build output.
@@ -181,11 +149,6 @@ impl Workspace {
         let arguments =
             [&["diff-tree", "-r", "--no-ext-diff", "--no-textconv"], options, &[from, to, "--"], paths].concat();
         Ok(String::from_utf8_lossy(&git.bytes(&arguments)?).into_owned())
-    }
-
-    pub fn status(&self) -> String {
-        self.git.as_ref().and_then(|git| git.ask(&["status", "--short"]).ok()).unwrap_or("not a git repository".into())
-            + "\n"
     }
 
     /// Makes the commit, but moves no branch.
@@ -205,17 +168,34 @@ impl Workspace {
         self.commit(tree, &parent, "The start of a task")
     }
 
-    pub fn move_branch(&self, commit: &str) -> Result<()> {
-        let Some(git) = &self.git else { return Ok(()) };
+    /// Only for a worktree. `scratch` is that of its place.
+    pub fn move_branch(&self, commit: &str, scratch: &Path) -> Result<()> {
+        let Some(git) = self.git.as_ref().filter(|_| self.is_worktree()) else { return Ok(()) };
         // A builder that was ended inside git leaves this behind.
         files::remove(&git.git_dir.join("index.lock"))?;
-        git.ask(&["reset", "--quiet", commit, "--"]).map(drop)
+        // Our index has just seen every file, so git need not look at them again for its own.
+        let index = git.git_dir.join("index");
+        files::remove(&index)?;
+        copy_index(&scratch.join("index"), &index).could_not("copy git's index")?;
+        // An older git lacks the flag.
+        git.ask(&["reset", "--quiet", "--no-refresh", commit, "--"])
+            .or_else(|_| git.ask(&["reset", "--quiet", commit, "--"]))
+            .map(drop)
     }
 
     pub fn remove(&self) -> Result<()> {
         let Some((checkout, git)) = self.checkout.as_ref().zip(self.git.as_ref()) else { return Ok(()) };
         checkout.ask(&["worktree", "remove", "--force", "--force", &git.top.display().to_string()]).map(drop)
     }
+}
+
+/// For two pieces of work that do not depend on each other, such as two questions to git.
+pub fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let running = scope.spawn(first);
+        let second = second();
+        (running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
 }
 
 /// The variables under which git ignores all that the snapshots of a workspace in `scratch` leave out.

@@ -4,7 +4,7 @@
 
 mod scope;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use nightward_worktree::files;
-use nightward_worktree::{Git, Head};
+use nightward_worktree::{Git, Head, side_by_side};
 
 const UNWALKED: [&str; 9] =
     [".git", "node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".tox", "target", "site-packages"];
@@ -48,6 +48,9 @@ pub struct Guard {
     scratch: PathBuf,
     #[serde(skip)]
     is_saved: bool,
+    /// Paths that `scope` was asked about, and does not cover. Most of a project is among them.
+    #[serde(skip)]
+    uncovered: HashSet<String>,
 }
 
 /// One thing that was undone.
@@ -58,15 +61,22 @@ pub struct Breach {
 }
 
 /// The files below `root`, and the links.
-pub fn walk(root: &Path, artifact_dir: &str) -> impl Iterator<Item = String> {
-    let is_entered = move |entry: &walkdir::DirEntry| {
-        let path = files::relative(root, entry.path());
-        !UNWALKED.contains(&files::name(&path)) && path != artifact_dir && !path.ends_with(".nightward/run")
-    };
-    let entries = walkdir::WalkDir::new(root)
-        .into_iter()
-        .filter_entry(move |entry| !entry.file_type().is_dir() || is_entered(entry));
-    entries.flatten().filter(|entry| !entry.file_type().is_dir()).map(move |entry| files::relative(root, entry.path()))
+pub fn walk(root: &Path, artifact_dir: &str) -> Vec<String> {
+    let (mut found, mut folders) = (Vec::new(), vec![(root.to_owned(), String::new())]);
+    while let Some((folder, prefix)) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let path = prefix.clone() + &entry.file_name().to_string_lossy();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                found.push(path);
+            } else if !UNWALKED.contains(&files::name(&path))
+                && path != artifact_dir
+                && !path.ends_with(".nightward/run")
+            {
+                folders.push((entry.path(), path + "/"));
+            }
+        }
+    }
+    found
 }
 
 impl Guard {
@@ -85,20 +95,22 @@ impl Guard {
     }
 
     pub fn set_scope(&mut self, scope: Scope) {
-        self.is_saved &= self.scope == scope;
-        self.scope = scope;
+        if self.scope != scope {
+            self.uncovered.clear();
+            (self.scope, self.is_saved) = (scope, false);
+        }
     }
 
     /// Takes things as they are now for how they must stay.
     pub fn arm(&mut self, git: Option<&Git>) -> Result<()> {
-        for (path, content) in self.survey()? {
+        let (head, differences) = side_by_side(|| git.and_then(Git::head), || self.survey());
+        for (path, content) in differences? {
             self.is_saved = false;
             match content {
                 Some(content) => self.files.insert(path, content),
                 None => self.files.remove(&path),
             };
         }
-        let head = git.and_then(Git::head);
         if !self.is_saved || head != self.head {
             self.head = head;
             files::write(&self.scratch.join("guard"), postcard::to_allocvec(self).map_err(Error::new)?)?;
@@ -110,7 +122,8 @@ impl Guard {
     /// Puts back what has changed since `arm`. New files that are `harmless` stay.
     pub fn check(&mut self, git: Option<&Git>, harmless: impl Fn(&str) -> bool) -> Result<Vec<Breach>> {
         let mut breaches = Vec::new();
-        for (path, now) in self.survey()? {
+        let (head, differences) = side_by_side(|| git.and_then(Git::head), || self.survey());
+        for (path, now) in differences? {
             let (before, now) = (self.files.get(&path).map(|known| &known.0), now.map(|now| now.0));
             let why = self.scope.objection(&path, before.map(Content::bytes), now.as_ref().map(Content::bytes));
             let Some(why) = why.filter(|_| before.is_some() || !harmless(&path)) else { continue };
@@ -123,9 +136,11 @@ impl Guard {
             let lost = if let Some(Content::File(bytes)) = now { Some((path.clone(), bytes)) } else { None };
             breaches.push(Breach { words: format!("{deed} {path}, which is {why}"), lost });
         }
-        if let Some((git, now)) = git.map(|git| (git, git.head())).filter(|(_, now)| *now != self.head) {
+        // Git may have had no folder to start in, before that was put back.
+        let head = head.or_else(|| git.and_then(Git::head));
+        if let Some(git) = git.filter(|_| head != self.head) {
             git.set_head(self.head.as_ref())?;
-            let place = now.map_or("nowhere".into(), |(commit, branch)| format!("{commit} ({branch})"));
+            let place = head.map_or("nowhere".into(), |(commit, branch)| format!("{commit} ({branch})"));
             breaches.push(Breach {
                 words: format!("moved git's HEAD to {place}, and only the runner commits"),
                 lost: None,
@@ -138,10 +153,17 @@ impl Guard {
     /// The files that differ from what is known. None is one that is gone.
     #[expect(clippy::type_complexity, reason = "it is the entry of `files`")]
     fn survey(&mut self) -> Result<Vec<(String, Option<(Content, Option<Stamp>)>)>> {
-        let found = walk(&self.root, &self.scope.artifact_dir)
-            .chain(self.scope.named.iter().chain(self.scope.tests()).cloned());
-        let paths: BTreeSet<_> =
-            found.filter(|path| self.scope.covers(path)).chain(self.files.keys().cloned()).collect();
+        let mut found = walk(&self.root, &self.scope.artifact_dir);
+        found.extend(self.scope.named.iter().chain(self.scope.tests()).cloned());
+        found.retain(|path| !self.uncovered.contains(path));
+        let mut paths: BTreeSet<String> = self.files.keys().cloned().collect();
+        for path in found {
+            if self.scope.covers(&path) {
+                paths.insert(path);
+            } else {
+                self.uncovered.insert(path);
+            }
+        }
         let settled = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().saturating_sub(TICK);
         let (mut differences, mut bytes) = (Vec::new(), 0);
         for path in paths {

@@ -116,6 +116,9 @@ impl Night<'_> {
     pub(super) fn run(&mut self, turn: &Turn, mut launch: Launch) -> Result<Finished> {
         launch.command.env("NIGHTSHIFT_TASK_ID", &turn.task.id).env("NIGHTSHIFT_STAGE", &turn.stage_id);
         launch.command.env("NIGHTSHIFT_ATTEMPT", (turn.retries + 1).to_string());
+        if self.has_unsaved_stage {
+            self.save()?;
+        }
         if launch.runs_tests {
             self.workspace.reset_submodules()?;
         }
@@ -149,10 +152,8 @@ impl Night<'_> {
     }
 
     pub(super) fn ask(&mut self, turn: &mut Turn, agent: &Agent, prompt: &Prompt) -> Result<Answer> {
-        let (calls, answer) = (turn.calls, self.ask_through_outages(turn, agent, prompt)?);
-        if turn.calls > calls {
-            self.stop_if_idle_again(turn, agent, answer.as_ref().err().map(String::as_str))?;
-        }
+        let answer = self.ask_through_outages(turn, agent, prompt)?;
+        self.stop_if_idle_again(turn, agent, answer.as_ref().err().map(String::as_str))?;
         Ok(answer)
     }
 
@@ -201,6 +202,7 @@ impl Night<'_> {
 
     fn call(&mut self, turn: &mut Turn, agent: &Agent, prompt: &str) -> Result<std::result::Result<String, Trouble>> {
         turn.calls += 1;
+        self.was_call_made = true;
         let stem = format!("tasks/{}/calls/{:02}-{}", turn.task.id, turn.calls, turn.stage_id);
         self.begin_call(turn, agent, prompt, &stem)?;
         self.artifacts.write(&format!("{stem}.prompt.md"), prompt)?;

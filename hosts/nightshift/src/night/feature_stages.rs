@@ -32,8 +32,9 @@ impl Night<'_> {
         if let Err(problem) = &answer {
             self.stop_if_idle_again(turn, agent, Some(problem))?;
         }
-        turn.built = self.workspace.snapshot()?;
+        (turn.built, turn.restored_after) = (self.workspace.snapshot()?, None);
         self.drop_ignored(turn)?;
+        turn.changed = self.changed_paths(turn)?;
         let reply = match answer {
             Ok(reply) => reply,
             Err(problem) => return Ok(Outcome::fail(problem)),
@@ -41,7 +42,7 @@ impl Night<'_> {
         let review = Review::read(&reply);
         let outcome = if review.status == Some(Status::Escalate) {
             Outcome::new(Status::Escalate, review.reason.unwrap_or_default(), reply)
-        } else if self.changed_paths(turn)?.iter().all(|path| files::name(path) == PROGRESS) {
+        } else if turn.changed.iter().all(|path| files::name(path) == PROGRESS) {
             Outcome::new(Status::Fail, "the builder changed nothing", reply)
         } else {
             Outcome::pass(reply)
@@ -70,10 +71,8 @@ impl Night<'_> {
 
     pub(super) fn evaluate(&mut self, turn: &mut Turn, agent: &Agent) -> Result<Outcome> {
         let (start, built) = (turn.start.clone().unwrap_or_default(), turn.built.clone().unwrap_or_default());
-        let (changed, diff) = (
-            self.changed_paths(turn)?,
-            self.workspace.diff(&start, &built, &["--patch"], &[":/", BULKY[0], BULKY[1]])?,
-        );
+        let (changed, diff) =
+            (turn.changed.clone(), self.workspace.diff(&start, &built, &["--patch"], &[":/", BULKY[0], BULKY[1]])?);
         let diff = self.artifacts.secrets.mask(&diff);
         let threshold = self.config.feature_loop.as_ref().map_or(u8::MAX, |it| it.threshold(&turn.task.category));
         let prompt = Prompt::opening_with(evaluation::INSTRUCTIONS)
@@ -85,7 +84,7 @@ impl Night<'_> {
             .whole("Diff", &diff);
         // Once a score has fallen short, asking for better feedback is no second chance at it.
         let (mut fallen_short, mut complaint, mut verdict) = (None::<Evaluation>, String::new(), None);
-        let (calls_before, mut last_words) = (turn.calls, String::new());
+        let mut last_words = String::new();
         for _ in 0..EVALUATOR_TRIES {
             let preface = if complaint.is_empty() {
                 String::new()
@@ -118,10 +117,9 @@ impl Night<'_> {
             }
         }
         self.workspace.restore(&built)?;
-        if turn.calls > calls_before {
-            let has_failed = verdict.is_none() && fallen_short.is_none();
-            self.stop_if_idle_again(turn, agent, Some(last_words.trim()).filter(|_| has_failed))?;
-        }
+        turn.restored_after = Some(self.launches);
+        let has_failed = verdict.is_none() && fallen_short.is_none();
+        self.stop_if_idle_again(turn, agent, Some(last_words.trim()).filter(|_| has_failed))?;
         let Some((status, answer, fixes)) =
             verdict.or(fallen_short.map(|answer| (Status::Fail, answer, String::new())))
         else {

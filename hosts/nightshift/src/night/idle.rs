@@ -25,8 +25,11 @@ pub struct IdleFailure {
 }
 
 impl Night<'_> {
-    /// `failure` is None if the agent's last call went well.
+    /// `failure` is None if the agent's last call went well. With no call, as for a prompt that is too long, nothing is learned.
     pub(super) fn stop_if_idle_again(&mut self, turn: &Turn, agent: &Agent, failure: Option<&str>) -> Result<()> {
+        if !std::mem::take(&mut self.was_call_made) {
+            return Ok(());
+        }
         let earlier = self.idle_failures.remove(&agent.id);
         let Some(failure) = failure else { return Ok(()) };
         if self.has_worked(turn, agent)? {
@@ -62,7 +65,7 @@ impl Night<'_> {
         if self.workspace.is_worktree() {
             (self.state.head, self.state.tree) = failure.start;
             self.save()?;
-            self.workspace.move_branch(&self.state.head)?;
+            self.workspace.move_branch(&self.state.head, &self.state.scratch)?;
             self.workspace.restore(&self.state.tree)?;
         }
         Ok(())

@@ -47,6 +47,10 @@ struct Night<'a> {
     warned: BTreeSet<String>,
     /// By agent.
     idle_failures: BTreeMap<String, idle::IdleFailure>,
+    /// An agent was called since `stop_if_idle_again` last looked.
+    was_call_made: bool,
+    /// A stage has ended since the last save. The next call, program or end of a task saves it.
+    has_unsaved_stage: bool,
 }
 
 impl Night<'_> {
@@ -146,6 +150,7 @@ impl Night<'_> {
 
     /// Writes the state, and the metrics and the report with it, so that they agree after a kill too.
     fn save(&mut self) -> Result<()> {
+        self.has_unsaved_stage = false;
         self.state.seconds = self.elapsed();
         self.state.sum_calls();
         self.state.write(&self.artifacts.run_folder)?;

@@ -78,6 +78,8 @@ pub fn run(args: Run) -> Result<bool> {
         launches: 0,
         warned: Default::default(),
         idle_failures: Default::default(),
+        was_call_made: false,
+        has_unsaved_stage: false,
     };
     let outcome = night.record_breaches(breaches).and_then(|()| night.save()).and_then(|()| night.work());
     night.close(outcome)
@@ -204,7 +206,8 @@ impl Night<'_> {
         }
         if self.state.tree.is_empty() {
             files::write(&root.join(&config.queue_file), files::read_text(&config.root.join(&config.queue_file))?)?;
-            self.state.tree = self.workspace.snapshot_with(&[&config.queue_file])?.unwrap_or_default();
+            self.workspace.snapshot()?;
+            self.state.tree = self.workspace.snapshot_amended(&[], &[config.queue_file.as_str()])?.unwrap_or_default();
             self.save()?;
         }
         self.workspace.link(&config.root, &config.worktree.link)?;

@@ -31,6 +31,10 @@ pub struct Turn {
     /// The git trees of the task's start, and of what the builder last left.
     pub start: Option<String>,
     pub built: Option<String>,
+    /// The files that differ between the two, from the root.
+    pub changed: Vec<String>,
+    /// How many programs had been run when the files were last made those of `built`.
+    pub restored_after: Option<usize>,
     /// `start` as a commit, once one was needed.
     pub start_commit: Option<String>,
     pub ignored_at_start: BTreeSet<String>,
@@ -182,7 +186,8 @@ impl Night<'_> {
         let (id, attempt, reason) = (stage.id.clone(), turn.retries + 1, outcome.reason.clone());
         let record = StageRecord { id, attempt, result: outcome.status, reason, output: Some(file), seconds };
         self.state.tasks.last_mut().into_iter().for_each(|task| task.stages.push(record.clone()));
-        self.save().map(|()| outcome)
+        self.has_unsaved_stage = true;
+        Ok(outcome)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::guard::Scope;
 use crate::patch::Patch;
 use crate::record::{Attempt, INTERRUPTED, TaskRecord, TaskState, metrics, report};
-use nightward_worktree::files;
+use nightward_worktree::{files, side_by_side};
 
 const SUBJECT_CHARS: usize = 60;
 
@@ -23,15 +23,15 @@ impl Night<'_> {
     pub(super) fn begin_turn(&mut self, task: &Task) -> Result<Turn> {
         let start =
             if self.workspace.is_worktree() { Some(self.state.tree.clone()) } else { self.workspace.snapshot()? };
-        self.guard.set_scope(Scope::new(
-            self.config,
-            task,
-            self.workspace
-                .files()?
-                .unwrap_or_else(|| crate::guard::walk(&self.workspace.root, &self.config.artifact_dir).collect()),
-            self.workspace.git_file(),
-        ));
-        Ok(Turn { task: task.clone(), start, ignored_at_start: self.workspace.ignored()?, ..Turn::default() })
+        let (workspace, config) = (&self.workspace, self.config);
+        let scope = || -> Result<Scope> {
+            let existing =
+                workspace.files()?.unwrap_or_else(|| crate::guard::walk(&workspace.root, &config.artifact_dir));
+            Ok(Scope::new(config, task, existing, workspace.git_file()))
+        };
+        let (ignored, scope) = side_by_side(|| workspace.ignored(), scope);
+        self.guard.set_scope(scope?);
+        Ok(Turn { task: task.clone(), start, ignored_at_start: ignored?, ..Turn::default() })
     }
 
     pub(super) fn take(&mut self, task: &Task) -> Result<()> {
@@ -51,7 +51,7 @@ impl Night<'_> {
         self.artifacts.log(format!("{}: {}", task.id, task.title));
         let mut turn = self.begin_turn(task)?;
         self.keep(task, "task.md", &task.text)?;
-        self.keep(task, "git-status-before.txt", &self.workspace.status())?;
+        self.keep(task, "git-status-before.txt", &self.workspace.status(turn.start.as_deref()))?;
         if self.config.feature_loop.is_none() {
             turn.chart = self.repository().chart();
             files::write(
@@ -64,7 +64,9 @@ impl Night<'_> {
         match self.route(&mut turn) {
             Ok((state, reason)) => self.settle(turn, state, reason),
             // The task will start again, but what was paid for is kept.
-            Err(stop) => self.keep_diff(&turn).and(Err(stop)),
+            Err(stop) => {
+                self.end_tree(&turn).and_then(|end| self.keep_diff(&turn, end.as_deref(), None)).and(Err(stop))
+            }
         }
     }
 
@@ -83,25 +85,25 @@ impl Night<'_> {
         self.artifacts.write(&format!("tasks/{}/{file}", task.id), text)
     }
 
-    /// Returns the tree that the task has come to.
-    fn keep_diff(&self, turn: &Turn) -> Result<Option<String>> {
-        let end = if turn.built.is_some() { turn.built.clone() } else { self.workspace.snapshot()? };
-        self.keep(&turn.task, "diff.patch", &self.changes(turn, end.as_deref(), &["--patch", "--binary"])?)
-            .map(|()| end)
+    /// The tree that the task has come to.
+    fn end_tree(&self, turn: &Turn) -> Result<Option<String>> {
+        Ok(if turn.built.is_some() { turn.built.clone() } else { self.workspace.snapshot()? })
+    }
+
+    fn keep_diff(&self, turn: &Turn, end: Option<&str>, proposed: Option<&Patch>) -> Result<()> {
+        let made = self.changes(turn, end, &["--patch", "--binary"])?;
+        self.keep(&turn.task, "diff.patch", &(made + proposed.map(Patch::text).unwrap_or_default().as_str()))
     }
 
     fn settle(&mut self, turn: Turn, state: TaskState, reason: Option<String>) -> Result<()> {
         let (task, is_complete) = (&turn.task, state == TaskState::Complete);
-        let end = self.keep_diff(&turn)?;
-        self.keep(task, "git-status-after.txt", &self.workspace.status())?;
+        let (end, workspace) = (self.end_tree(&turn)?, &self.workspace);
+        let proposed = turn.patch.as_ref().filter(|_| state == TaskState::Proposed);
+        let (status, kept) =
+            side_by_side(|| workspace.status(end.as_deref()), || self.keep_diff(&turn, end.as_deref(), proposed));
+        kept?;
+        self.keep(task, "git-status-after.txt", &status)?;
         self.keep(task, "context-out.md", &turn.context_updates.join("\n"))?;
-        if let Some(patch) = turn.patch.as_ref().filter(|_| state == TaskState::Proposed) {
-            self.keep(
-                task,
-                "diff.patch",
-                &(self.changes(&turn, end.as_deref(), &["--patch", "--binary"])? + &patch.text()),
-            )?;
-        }
         let lines_added = if is_complete { self.lines_added(&turn, end.as_deref())? } else { 0 };
         let lines_unknown = is_complete && end.is_none() && turn.applied.is_empty();
         let has_edited = end != turn.start || !turn.applied.is_empty() || (end.is_none() && !turn.unallowed.is_empty());
@@ -128,7 +130,7 @@ impl Night<'_> {
         }
         self.save()?;
         if self.workspace.is_worktree() {
-            self.workspace.move_branch(&self.state.head)?;
+            self.workspace.move_branch(&self.state.head, &self.state.scratch)?;
         } else if is_complete {
             self.mark(&task.id, true)?;
         }
@@ -140,7 +142,7 @@ impl Night<'_> {
             self.keep(task, "final-notes.md", &account)?;
         }
         self.artifacts.log(format!("{}: {}", task.id, state.name()));
-        self.save()
+        Ok(())
     }
 
     fn lines_added(&self, turn: &Turn, end: Option<&str>) -> Result<u64> {
@@ -158,12 +160,14 @@ impl Night<'_> {
     /// Brings the worktree to `tree` and the runner's own notes, and commits that if there is something to record.
     fn commit(&mut self, turn: &Turn, record: &TaskRecord, tree: &str) -> Result<()> {
         let (root, is_complete) = (&self.workspace.root, record.state == TaskState::Complete);
-        self.workspace.restore(tree)?;
+        if !is_complete || turn.restored_after != Some(self.launches) {
+            self.workspace.restore(tree)?;
+        }
         if !is_complete {
             self.drop_ignored(turn)?;
         }
         let title = record.title.split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut written = vec![self.config.queue_file.as_str()];
+        let (mut written, mut forced) = (Vec::new(), vec![self.config.queue_file.as_str()]);
         let message = match &self.config.feature_loop {
             None if !is_complete => return Ok(()),
             None => format!("{}: {title}", record.id),
@@ -177,16 +181,17 @@ impl Night<'_> {
                     &root.join(PROGRESS),
                     format!("{}{} {message}\n", earlier(PROGRESS), nightward_runtime::now()),
                 )?;
+                written.push(PROGRESS);
                 if let Some(path) = &feature_loop.metrics {
                     let known = serde_json::from_str(without_bom(&earlier(path))).unwrap_or_default();
                     files::write(&root.join(path), metrics::of(&self.state, &[], &known))?;
-                    written.push(path);
+                    forced.push(path);
                 }
                 message
             }
         };
         self.mark(&record.id, is_complete)?;
-        let tree = self.workspace.snapshot_with(&written)?.unwrap_or_default();
+        let tree = self.workspace.snapshot_amended(&written, &forced)?.unwrap_or_default();
         self.state.head = self.workspace.commit(&tree, &self.state.head, &message)?;
         self.state.tree = tree;
         self.state.tasks.last_mut().into_iter().for_each(|task| task.commit = Some(self.state.head.clone()));

@@ -204,14 +204,11 @@ impl Night<'_> {
         let prompt = self.prompt(turn, agent).whole("The Change", change);
         let mut outcome =
             Outcome { is_final: true, ..Outcome::fail("the review has no valid `status` line, also when asked again") };
-        let calls_before = turn.calls;
         for reminder in ["", "Your last reply had no valid status line. "] {
             let contract = format!("{reminder}{}", contracts::REVIEW);
             match self.ask_through_outages(turn, agent, &prompt.clone().whole("Output Contract", contract))? {
                 Err(problem) => {
-                    if turn.calls > calls_before {
-                        self.stop_if_idle_again(turn, agent, Some(&problem))?;
-                    }
+                    self.stop_if_idle_again(turn, agent, Some(&problem))?;
                     return Ok(Outcome::fail(problem));
                 }
                 Ok(reply) => outcome.output = reply,
