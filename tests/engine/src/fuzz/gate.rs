@@ -42,7 +42,7 @@ fn approve_usual_shard() -> Project {
     project
 }
 
-fn ask_everything(run: &Inspection) -> Result<()> {
+pub(super) fn ask_everything(run: &Inspection) -> Result<()> {
     for line in run.summary().iter().chain(&run.review(&review_options())?.lines) {
         assert!(line.iter().all(|span| !span.text.contains(char::is_control)), "{line:?} has a control character");
     }
@@ -56,7 +56,7 @@ fn ask_everything(run: &Inspection) -> Result<()> {
 }
 
 /// Whatever a run captured, approving it and running again leaves no change.
-fn approve_and_run_again(project: &mut Project, shard: &[u8]) -> Result<()> {
+pub(super) fn approve_and_run_again(project: &mut Project, shard: &[u8]) -> Result<()> {
     project.run([shard], 0)?;
     ask_everything(&project.inspect()?)?;
     project.review()?;
