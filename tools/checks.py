@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from . import editor, javascript, native, sandboxes, selection, web, wheels, workflows
+from . import editor, javascript, native, platforms, sandboxes, selection, web, wheels, workflows
 from .native import Profile
 from .steps import DIST, FIX, PYTHON, StepError, heading, step
 
@@ -15,6 +15,7 @@ _FEW_TESTS = 4
 def everything() -> None:
     """Against the release build, as users get it."""
     lint_rust()
+    platforms.lint()
     _engine_tests()
     _host_tests()
     _build_packages()

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from .steps import CACHE, PYTHON, ROOT, VENV, StepError, heading, step
@@ -55,6 +56,28 @@ def wasm_cargo() -> tuple[str, dict[str, str]]:
     return _in_toolchain("cargo"), env | {"RUSTC": _in_toolchain("rustc")}
 
 
+def clippy_for(targets: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The command of a clippy that has `targets`, and the variables that it needs."""
+
+    def has_all(rustc: str) -> bool:
+        return all(_has_target(rustc, target) for target in targets)
+
+    rustc, title = _in_toolchain("rustc"), f"Rust for {' and '.join(targets)}"
+    hint = "check the network and try again"
+    if not has_all("rustc") and not has_all(rustc):
+        if shutil.which("micromamba") and shutil.which(rustc):
+            command = ["micromamba", "install", "-y", "-p", str(_toolchain_folder())]
+            packages = [f"rust-std-{target}={_CONDA_RUST}" for target in targets]
+            step(title, *command, "-c", "conda-forge", "--freeze-installed", *packages, hint=hint)
+        else:
+            step(title, "rustup", "target", "add", *targets, hint=hint)
+    if has_all("rustc"):
+        return ["cargo", "clippy"], {}
+    # Its own cargo would look for clippy on the PATH, and find that of another Rust.
+    env = {"CARGO": _in_toolchain("cargo"), "RUSTC": rustc}
+    return [_in_toolchain("cargo-clippy"), "clippy"], env
+
+
 def _has_wasm_toolchain() -> bool:
     return _targets_wasm("rustc") or _targets_wasm(_in_toolchain("rustc"))
 
@@ -90,8 +113,12 @@ def _ensure_requirements(title: str, file: Path) -> None:
 
 
 def _targets_wasm(rustc: str) -> bool:
+    return _has_target(rustc, _WASM_TARGET)
+
+
+def _has_target(rustc: str, target: str) -> bool:
     if shutil.which(rustc) is None:
         return False
-    command = [rustc, "--print", "target-libdir", "--target", _WASM_TARGET]
+    command = [rustc, "--print", "target-libdir", "--target", target]
     answer = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
     return answer.returncode == 0 and any(Path(answer.stdout.strip()).glob("libstd-*.rlib"))

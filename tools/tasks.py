@@ -3,11 +3,15 @@
 import argparse
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from . import checks, editor, hardening, javascript, native, web, wheels
 from .native import Profile
 from .prerequisites import ensure_build_tools, ensure_test_tools, ensure_wasm_toolchain
 from .steps import FIX, PYTHON, StepError, step
+
+# The sections of the benchmark that are scripts in tests/bench. One named alone takes flags.
+_BENCH_SCRIPTS = ("compare", "loop", "changed", "seeded-edits", "record")
 
 
 def setup() -> None:
@@ -58,16 +62,12 @@ def bench(*arguments: str) -> None:
     """run the benchmark, or the sections of it that are named"""
     ensure_test_tools()
     wheels.package()
-    of_compare = ("Benchmark of compare", PYTHON, "tests/bench/compare.py")
-    if arguments[:1] == ("compare",):
-        step(*of_compare, *arguments[1:], hint=FIX)
+    first, rest = (arguments[0], arguments[1:]) if arguments else ("", ())
+    if first == "compare" or (first in _BENCH_SCRIPTS and any(it.startswith("-") for it in rest)):
+        _bench_script(first, *rest)
         return
-    apart: dict[str, Callable[[], None]] = {
-        "compare": lambda: step(*of_compare, hint=FIX),
-        "editor": editor.bench_editor,
-        "dashboard": web.bench,
-        "loop": lambda: step("Benchmark of nightshift", PYTHON, "tests/bench/loop.py", hint=FIX),
-    }
+    apart: dict[str, Callable[[], None]] = {"editor": editor.bench_editor, "dashboard": web.bench}
+    apart |= {name: partial(_bench_script, name) for name in _BENCH_SCRIPTS}
     others = [argument for argument in arguments if argument not in apart]
     if others or not arguments:
         _build_engine_timers()
@@ -84,6 +84,11 @@ def demo() -> None:
     step("Demo", PYTHON, "docs/examples/shop/demo.py", hint="run `./x test` to find what is broken")
 
 
+def _bench_script(name: str, *arguments: str) -> None:
+    script = f"tests/bench/{name.replace('-', '_')}.py"
+    step(f"Benchmark: {name}", PYTHON, script, *arguments, hint=FIX)
+
+
 def _build_engine_timers() -> None:
     cargo = ["cargo", "build", "--release", "--locked"]
     step("Timer of the component", *cargo, "--example=engine_times", hint=FIX)
@@ -92,15 +97,15 @@ def _build_engine_timers() -> None:
 
 
 def main() -> int:
+    harden = (hardening.fuzz, hardening.mutants)
     tasks: dict[str, Callable[..., None]] = {
-        task.__name__: task
-        for task in (setup, build, package, lint, test, bench, hardening.fuzz, demo)
+        task.__name__: task for task in (setup, build, package, lint, test, bench, *harden, demo)
     }
-    takes_arguments = (test, bench, hardening.fuzz)
+    takes_arguments = (test, bench, *harden)
     parser = argparse.ArgumentParser(prog="./x", description="Each command installs what it needs.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, task in tasks.items():
-        commands.add_parser(name, help=task.__doc__, add_help=task is not test)
+        commands.add_parser(name, help=task.__doc__, add_help=task not in (test, *harden))
     options, arguments = parser.parse_known_args()
     chosen = tasks[options.command]
     if arguments and chosen not in takes_arguments:

@@ -29,7 +29,8 @@ jobs:
           init-shell: none
       - name: Choose the Rust that the project is tested with
         run: |
-          rustup toolchain install 1.95.0 --profile default --target wasm32-unknown-unknown
+          rustup toolchain install 1.95.0 --profile default \
+            --target wasm32-unknown-unknown,aarch64-apple-darwin,x86_64-pc-windows-msvc
           rustup default 1.95.0
       - uses: actions/cache@v5
         with:
