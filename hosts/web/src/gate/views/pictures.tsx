@@ -1,9 +1,10 @@
 /** The images in a behavior: side by side, under a swipe, overlaid, or as their difference. */
 
+import { type Box, type ChangedArea, changedArea, closeUpOf } from "@nightward/web/changed-area";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Pictured } from "../engine/pictures.ts";
-import type { Answer } from "../page/answer.ts";
+import { type Answer, useAnswer } from "../page/answer.ts";
 import { useEngine } from "../page/context.ts";
 import { Link, ProblemNotice } from "./parts.tsx";
 import { shown } from "./text.tsx";
@@ -82,20 +83,74 @@ function Compared({ picture, mode }: { picture: Pictured; mode: Mode }) {
     return <Figure label="Difference" address={difference} />;
   }
   if (approved === received) return <Figure label="Unchanged" address={approved} />;
+  return <Pair {...picture} />;
+}
+
+/** A small change is framed in both images, and enlarged above them. */
+function Pair({ approved, received, difference }: Pictured) {
+  const { value: area } = useAnswer(
+    async () => (difference ? changedArea(difference) : undefined),
+    [difference],
+  );
+  const closeUp = area && closeUpOf(area);
+  const frame = closeUp && <Frame {...area} />;
   return (
-    <div class="pair">
-      <Figure label="Approved" address={approved} />
-      <Figure label="Received" address={received} />
-    </div>
+    <>
+      {closeUp && (
+        <div class="pair">
+          <CloseUp label="Approved" address={approved} part={closeUp} />
+          <CloseUp label="Received" address={received} part={closeUp} />
+        </div>
+      )}
+      <div class="pair">
+        <Figure label="Approved" address={approved}>
+          {frame}
+        </Figure>
+        <Figure label="Received" address={received}>
+          {frame}
+        </Figure>
+      </div>
+    </>
   );
 }
 
-function Figure({ label, address }: { label: string; address: string | undefined }) {
+function Frame({ box, width, height }: ChangedArea) {
+  const style = {
+    left: `${(100 * box.left) / width}%`,
+    top: `${(100 * box.top) / height}%`,
+    width: `${(100 * box.width) / width}%`,
+    height: `${(100 * box.height) / height}%`,
+  };
+  return <span class="changed-area" style={style} />;
+}
+
+function CloseUp({ label, address, part }: FigureProps & { part: Box }) {
+  const viewBox = `${part.left} ${part.top} ${part.width} ${part.height}`;
+  return (
+    <figure>
+      <figcaption class="faint">{label}, enlarged</figcaption>
+      <svg viewBox={viewBox} role="img" aria-label={`${label}, enlarged`}>
+        <image href={address} />
+      </svg>
+    </figure>
+  );
+}
+
+interface FigureProps {
+  label: string;
+  address: string | undefined;
+  children?: ComponentChildren;
+}
+
+function Figure({ label, address, children }: FigureProps) {
   if (!address) return null;
   return (
     <figure>
       <figcaption class="faint">{label}</figcaption>
-      <img src={address} alt={`${label} pixels`} />
+      <div class="framed">
+        <img src={address} alt={`${label} pixels`} />
+        {children}
+      </div>
     </figure>
   );
 }
