@@ -42,7 +42,8 @@ def programs() -> list[str]:
 
 def cargo_options() -> list[str]:
     if profile() is Profile.RELEASE:
-        return ["--locked", "--release"]
+        # The packages carry the dashboards as files, so the programs need not hold them.
+        return ["--locked", "--release", "--config=env.NIGHTWARD_EMBED_DASHBOARDS='0'"]
     demo = ["--package=nightward-cli", "--package=nightward-python"]
     return ["--locked", "--no-default-features", *(demo if profile() is Profile.DEMO else [])]
 

@@ -25,8 +25,8 @@ pub fn view(project: &Project, args: &args::View) -> Result<Exit> {
     let mut inspection = project.inspect()?;
     let (digests, bundle) = (inspection.bundle_digests(project)?, inspection.pack(project)?);
     if let Some(file) = &args.single_file {
-        let page =
-            nightward_serve::asset("single.html").and_then(fs::read_to_string).could_not("find the dashboard")?;
+        let page = nightward_serve::asset("single.html").could_not("find the dashboard")?;
+        let page = String::from_utf8_lossy(&page);
         write(file, page.replacen(BUNDLE_PLACEHOLDER, &BASE64_STANDARD.encode(bundle), 1).as_bytes())?;
         output::say(Style::Plain, format!("wrote {}", file.display()));
         return Ok(Exit::Fine);

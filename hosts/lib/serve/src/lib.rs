@@ -2,13 +2,14 @@
 //!
 //! Invariant: a page of another origin can neither read an answer nor cause an effect.
 
-use std::collections::BTreeMap;
+mod built;
+
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr, TcpListener};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
-use std::{env, fs, io, thread};
+use std::{io, thread};
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Bytes, Incoming};
@@ -20,29 +21,14 @@ use hyper::{Method, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::sync::oneshot;
 
+pub use built::{Pages, asset, pages};
+
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; style-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const MOST_BODY_BYTES: usize = 16 << 20;
 const WORKERS: usize = 4;
 pub const TEXT: &str = "text/plain; charset=utf-8";
 pub const JSON: &str = "application/json";
-
-/// The bytes of a flat folder's files, by name.
-pub type Pages = BTreeMap<String, Vec<u8>>;
-
-/// A file or folder of the built dashboards, which the wheel and the npm package install beside the programs.
-pub fn asset(name: &str) -> io::Result<PathBuf> {
-    let installed = || Some(env::current_exe().ok()?.canonicalize().ok()?.parent()?.with_file_name("share/nightward"));
-    let folder = env::var_os("NIGHTWARD_WEB").map(PathBuf::from).or_else(installed);
-    folder.map(|folder| folder.join(name)).filter(|path| path.exists()).ok_or_else(|| {
-        io::Error::other("this build has none; install nightward-gate from PyPI or npm, or set NIGHTWARD_WEB to a built hosts/web/dist")
-    })
-}
-
-pub fn pages(dashboard: &str) -> io::Result<Pages> {
-    let read = |entry: fs::DirEntry| Ok((entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path())?));
-    fs::read_dir(asset(dashboard)?)?.map(|entry| read(entry?)).collect()
-}
 
 pub struct Request {
     /// Decoded, with no query.
@@ -54,6 +40,10 @@ pub struct Request {
 impl Request {
     pub fn is_post(&self) -> bool {
         self.head.method == Method::POST
+    }
+
+    pub fn query(&self) -> Option<&str> {
+        self.head.uri.query()
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
