@@ -6,8 +6,8 @@ import path from "node:path";
 import type { Page } from "playwright-core";
 import { Desk, goTo, Project } from "./support/view.ts";
 
-const TARGET_MS = 1500;
-const LOADS = 5;
+const TARGET_MS = 700;
+const LOADS = Number(process.argv[3] ?? 5);
 const BEHAVIORS = Number(process.argv[2] ?? 10_000);
 const WORKLOAD = path.join(import.meta.dirname, "../../../tests/bench/workload.py");
 

@@ -169,7 +169,7 @@ test("the page says when the server is gone, and carries on with the next one", 
 
 test("a site that another server hosts is a snapshot, and marks nothing", async () => {
   const { page } = await watch("published", "22");
-  await page.route("**/state.json", (route) => route.fulfill({ status: 404 }));
+  await page.route("**/state.json*", (route) => route.fulfill({ status: 404 }));
   await page.reload();
   await page.getByText("Snapshot · published · verdict of").waitFor();
   await openBehavior(page, "value");

@@ -29,9 +29,11 @@ async function workerUrl() {
   return URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
 }
 
+const compiled = modules();
+
 render(
   <App
-    runtime={{ modules: modules(), workerUrl: workerUrl() }}
+    runtime={{ modules: () => compiled, workerUrl: workerUrl() }}
     ownBundle={async () => decode(document.getElementById("bundle")).buffer}
     mayBeServed={false}
   />,

@@ -12,14 +12,21 @@ async function download(file: string): Promise<ArrayBuffer> {
   return response.arrayBuffer();
 }
 
-async function modules() {
+let compiled: ReturnType<typeof compileModules> | undefined;
+
+function modules() {
+  compiled ??= compileModules();
+  return compiled;
+}
+
+async function compileModules() {
   const compile = async (name: string) => [name, await WebAssembly.compile(await download(name))];
   return Object.fromEntries(await Promise.all(MODULE_NAMES.map(compile)));
 }
 
 render(
   <App
-    runtime={{ modules: modules(), workerUrl: Promise.resolve("worker.js") }}
+    runtime={{ modules, workerUrl: Promise.resolve("worker.js") }}
     ownBundle={() => download("bundle.zip")}
     mayBeServed
   />,

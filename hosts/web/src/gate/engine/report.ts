@@ -20,7 +20,7 @@ export function readReport(run: Inspection, store: Store, thorough: boolean): Re
     groups: run.groups(),
     causes: run.causes(EVERYTHING).map((cause) => ({ ...cause, hunks: hunks.get(cause.id) ?? [] })),
     joined: run.joinedCauses(),
-    outliers: outliersOf(run),
+    outliers: outliersOf(run.outliers(ODDEST)),
     masked: run.masked(EVERYTHING),
     items,
     // While a run is under way, or there is none, nothing has been compared.
@@ -66,8 +66,8 @@ function othersOf(run: Inspection, items: Item[], kind: Item["kind"]): Item[] {
   return others.map(({ name, group }) => ({ name, kind, group: group ?? UNGROUPED }));
 }
 
-function outliersOf(run: Inspection): Outlier[] {
-  const byName = Map.groupBy(run.outliers(ODDEST), ({ name }) => name);
+export function outliersOf(oddest: ReturnType<Inspection["outliers"]>): Outlier[] {
+  const byName = Map.groupBy(oddest, ({ name }) => name);
   return [...byName].map(([name, own]) => ({ name, differences: own.map(({ lines }) => lines) }));
 }
 

@@ -33,12 +33,15 @@ export function usePage(): Page {
  * the page does not jump under the reader, and `isCurrent` is false.
  */
 export function useEngine<T>(
-  ask: (session: Page["session"]) => Promise<T>,
+  ask: (session: NonNullable<Page["session"]>) => Promise<T>,
   inputs: unknown[],
 ): Answer<T> & { isCurrent: boolean } {
   const { session } = usePage();
   const last = useMemo((): { answer?: Answer<T> } => ({}), inputs);
-  const answer = useAnswer(() => ask(session), [session, last]);
+  const answer = useAnswer(
+    () => (session ? ask(session) : new Promise<T>(() => {})),
+    [session, last],
+  );
   const isCurrent = "value" in answer || "problem" in answer;
   if (isCurrent) last.answer = answer;
   return { ...last.answer, isCurrent };

@@ -1,13 +1,15 @@
-/** Opens a bundle twice: quickly, for the first screen, and then thoroughly, for the verdict. */
+/** Shows the server's overview, then opens the bundle twice: quickly, and thoroughly for the verdict. */
 
 import { type Remote, wrap } from "comlink";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { type Overview, readOverview } from "../engine/overview.ts";
 import type { Problem, Report } from "../engine/types.ts";
 import type { Modules, Session } from "../engine/worker.ts";
 import { problemOf } from "./answer.ts";
 
 export interface Runtime {
-  modules: Promise<Modules>;
+  /** They are loaded at the first call, so that the overview does not compete with them. */
+  modules(): Promise<Modules>;
   workerUrl: Promise<string>;
 }
 
@@ -16,16 +18,19 @@ export interface Source {
   fileName?: string;
   /** It is one of the bundles that `nightward view` packs as the project moves. */
   isServed?: boolean;
+  /** Stands in for the bundle until that is open. */
+  overview?: Overview;
   read(): Promise<ArrayBuffer>;
 }
 
 export interface Opened {
   source: Source;
-  session: Remote<Session>;
+  /** None while only the overview is known. */
+  session?: Remote<Session>;
   report: Report;
   /** The run's cached fingerprints gave another verdict than its values do. */
   corrected: boolean;
-  worker: Worker;
+  worker?: Worker;
 }
 
 export type Progress = Opened | { source: Source; problem: Problem };
@@ -47,12 +52,17 @@ export function sourceOf(file: File): Source {
 export function useInspection(runtime: Runtime, source: Source | undefined): Progress | undefined {
   const [progress, setProgress] = useState<Progress>();
   const workers = useRef(new Set<Worker>()).current;
+  // Drawn at once. The effect below, which starts the long work, runs after that has been painted.
+  const overview = useMemo(
+    () => source?.overview && { source, report: readOverview(source.overview), corrected: false },
+    [source],
+  );
   useEffect(() => {
     if (!source) return setProgress(undefined);
     const wanted = new AbortController();
     const show = (next: Progress) => {
       if (wanted.signal.aborted) return;
-      if ("worker" in next) workers.add(next.worker);
+      if ("worker" in next && next.worker) workers.add(next.worker);
       setProgress(next);
     };
     inspect(runtime, source, wanted.signal, show).catch((error) => {
@@ -72,7 +82,7 @@ export function useInspection(runtime: Runtime, source: Source | undefined): Pro
   }, [progress]);
 
   const stays = progress?.source.isServed && source?.isServed;
-  return progress?.source === source || stays ? progress : undefined;
+  return progress?.source === source || stays ? progress : overview;
 }
 
 async function inspect(
@@ -81,7 +91,7 @@ async function inspect(
   signal: AbortSignal,
   show: (opened: Opened) => void,
 ): Promise<void> {
-  const inputs = Promise.all([runtime.modules, source.read()]);
+  const inputs = Promise.all([runtime.modules(), source.read()]);
   // Each pass has its own worker, so that the first answers while the second is busy.
   const pass = async (thorough: boolean) => {
     const url = await runtime.workerUrl;

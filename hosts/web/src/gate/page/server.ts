@@ -1,6 +1,7 @@
 /** Follows `nightward view`, and tells it which changes were shown. Nothing else is ever sent. */
 
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Overview } from "../engine/overview.ts";
 import type { Receipt } from "../engine/types.ts";
 
 /** What `state.json` holds. */
@@ -8,6 +9,8 @@ interface State {
   /** Another one means that the bundle is another. */
   version: string;
   reviewed?: Receipt[];
+  /** The first screen of this version. Only the first request asks for it. */
+  overview?: Overview | null;
   /** Why the project cannot be inspected. */
   error?: string;
 }
@@ -34,7 +37,9 @@ export function useServer(mayBeServed: boolean): Server | null | undefined {
 
   const refresh = async () => {
     const turn = ++turns.asked;
-    const answer = await readState(turn > 1 ? AbortSignal.timeout(SILENCE_MS) : undefined);
+    const answer = await (turn > 1
+      ? readState("state.json", AbortSignal.timeout(SILENCE_MS))
+      : readState("state.json?overview"));
     if (turn < turns.answered) return;
     turns.answered = turn;
     setText((before) => answer ?? before ?? null);
@@ -42,7 +47,8 @@ export function useServer(mayBeServed: boolean): Server | null | undefined {
   };
 
   const isAbsent = text === null;
-  useEffect(() => {
+  // A deferred effect would ask a frame later, and the first screen waits for the answer.
+  useLayoutEffect(() => {
     if (isAbsent) return;
     const stop = new AbortController();
     const poll = async () => {
@@ -64,9 +70,9 @@ export function useServer(mayBeServed: boolean): Server | null | undefined {
 }
 
 /** None if the answer is not that of `nightward view`, as for a published site. */
-async function readState(signal: AbortSignal | undefined): Promise<string | undefined> {
+async function readState(address: string, signal?: AbortSignal): Promise<string | undefined> {
   try {
-    const text = await (await fetch("state.json", { cache: "no-store", signal })).text();
+    const text = await (await fetch(address, { cache: "no-store", signal })).text();
     return typeof JSON.parse(text).version === "string" ? text : undefined;
   } catch {
     return undefined;

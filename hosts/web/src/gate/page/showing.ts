@@ -36,7 +36,10 @@ export function useShowing(runtime: Runtime, read: Source["read"], mayBeServed: 
   const server = chosen || lost ? undefined : (found ?? undefined);
 
   const own = useMemo(
-    () => (found === undefined || found?.error ? undefined : { read, isServed: found !== null }),
+    () =>
+      found === undefined || found?.error
+        ? undefined
+        : { read, isServed: found !== null, overview: found?.overview ?? undefined },
     [found === undefined, found?.version, found?.error, attempt],
   );
   const source = lost ? undefined : (chosen ?? own);

@@ -13,7 +13,7 @@ import { Changes } from "./changes.tsx";
 import { Evidence } from "./evidence.tsx";
 import { Header } from "./header.tsx";
 import { Overview } from "./overview.tsx";
-import { ProblemNotice, Time } from "./parts.tsx";
+import { Pending, ProblemNotice, Time } from "./parts.tsx";
 import { RuleTrials } from "./rule.tsx";
 import { shown } from "./text.tsx";
 
@@ -90,15 +90,24 @@ function NoVerdict(showing: Showing) {
 }
 
 function Main() {
-  const { route } = usePage();
-  useFocusFollowing(route);
+  const { route, session } = usePage();
+  useFocusFollowing(route, session !== undefined);
   useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [route.page, route.behavior]);
   if (route.page === "overview") return <Overview />;
+  if (!session) return <Reading />;
   if (route.page === "evidence") return <Evidence />;
   if (route.page === "rule") return <RuleTrials />;
   return <Changes />;
+}
+
+function Reading() {
+  return (
+    <main class="page" tabIndex={-1}>
+      <Pending answer={{}} />
+    </main>
+  );
 }
 
 /** Takes a file that is dropped anywhere, and says whether one is being dragged over the page. */
