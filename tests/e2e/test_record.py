@@ -126,7 +126,7 @@ def test_no_secret_is_written(project):
     secrets = {"WORD": "k3j4h5g6f7", "SHOP_API_KEY": "z9y8x7w6v5"}
     project.env |= secrets
     said = set_up(project, shop, tests).encode()
-    assert approved(project) == ["shop.connect('ann', '***')"]
+    assert approved(project) == ["shop.connect('ann', '<secret>')"]
     written = [said, *(file.read_bytes() for file in project.store.rglob("*") if file.is_file())]
     assert not any(secret.encode() in each for secret in secrets.values() for each in written)
 

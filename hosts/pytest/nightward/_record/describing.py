@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from inspect import CO_VARARGS, CO_VARKEYWORDS
@@ -23,6 +24,14 @@ _NONE = object()
 _LONGEST_IN_NAME = 48
 _LONGEST_CALL = 600
 _LONGEST_TEXT = 6000
+# Others may hold an id or a time, for which the whole call would be left out.
+_STEADY_HEADERS = frozenset(
+    [
+        *["access-control-allow-credentials", "access-control-allow-origin", "cache-control"],
+        *["content-disposition", "content-type", "www-authenticate", "x-frame-options"],
+    ]
+)
+_find_cookie_flags = re.compile(r"; *(httponly|secure|(?:samesite|path|max-age)=[^;,]*)").findall
 # By convention these leave their object as it was.
 _READING = frozenset(
     f"__{name}__"
@@ -138,7 +147,18 @@ class Describer:
         if is_open and "content-length" not in getattr(value, "headers", ()):
             return f"{getattr(value, 'status_code', '')} <stream>"
         text = response_text(value)
-        return self.result(value, "") if text is None else {"text": self.view.masks.text(text)}
+        if text is None:
+            return self.result(value, "")
+        return {"text": self.view.masks.text(text), "headers": self._headers(value)}
+
+    def _headers(self, response: Any) -> list[str]:
+        pairs = [(name.lower(), text) for name, text in getattr(response, "headers", {}).items()]
+        lines = [f"{name}: {text}" for name, text in pairs if name in _STEADY_HEADERS]
+        # A cookie's value is secret, and its expiry follows the clock.
+        for cookie in (text for name, text in pairs if name == "set-cookie"):
+            flags = sorted(_find_cookie_flags(cookie.lower()))
+            lines.append("; ".join([f"set-cookie: {cookie.partition('=')[0]}", *flags]))
+        return sorted(map(self.view.masks.text, lines))
 
     def _argument(self, name: str, value: object) -> str:
         text = self.view.argument(name, value)

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from gc import get_referents
+from hashlib import sha256
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -50,6 +51,8 @@ class _Call:
         """The generator or coroutine that it returned."""
         self.yielded: list[object] = []
         self.count = 0
+        self.further = sha256()
+        """Of the items that are not kept."""
         self.lines: set[tuple[str, int]] = set()
         self.has_real_clock = False
 
@@ -155,8 +158,12 @@ class Follower:
             items = get_referents(value)
         for item in items:
             call.count += 1
+            shown = self.describer.result(item, f"{call.given.key}.{call.count}")
             if call.count <= _MOST_YIELDS:
-                call.yielded.append(self.describer.result(item, f"{call.given.key}.{call.count}"))
+                call.yielded.append(shown)
+            # Before Python 3.12, being closed looks like yielding None.
+            elif item is not None:
+                call.further.update(ascii((call.count, shown)).encode())
         self._suspended[frame] = call
 
     @_contained
@@ -265,8 +272,9 @@ class Follower:
 
 
 def _yields(call: _Call) -> dict[str, object]:
-    more = {"count": call.count} if call.count > _MOST_YIELDS else {}
-    return {"yields": call.yielded, **more}
+    if call.count <= _MOST_YIELDS:
+        return {"yields": call.yielded}
+    return {"yields": call.yielded, "count": call.count, "further": call.further.hexdigest()[:12]}
 
 
 def _frame_of(value: object) -> FrameType | None:

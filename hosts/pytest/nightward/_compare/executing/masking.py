@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 
 from ..._credentials import NAME_SIGNS, is_credential
@@ -50,32 +50,44 @@ class Mask:
         if "/" in text:
             for path, name in self._places:
                 text = text.replace(path, name)
-        if "<class '" in text:
-            text = _CLASS_REPR.sub(lambda found: f"<class '{_public(found[1])}'>", text)
-        if "(_" in text or ", _" in text:
-            text = _RECORD_REPR.sub(lambda found: _PRIVATE_FIELD.sub(r"\1_=", found[0]), text)
-        if ", line " in text or ".py:" in text:
-            text = _LINE.sub(r"\1<line>", _FRAMES.sub(r"  ...\1", text))
-        lower = text.lower()
-        if any(sign in lower for sign in NAME_SIGNS):
-            text = _without_named_credentials(text)
-        if not text.isascii():
-            # Half of a surrogate pair is not valid in JSON for every reader.
-            text = text.encode(errors="backslashreplace").decode()
+        text = without_lines(without_private_names(text), _LINE)
+        text = valid(without_named_credentials(text, is_credential, handover.MASK))
         if len(text) > _LONGEST:
             return f"{text[:_LONGEST]}... {digest(text[_LONGEST:])}"
         return text
 
 
-def _without_named_credentials(text: str) -> str:
+def without_private_names(text: str) -> str:
+    if "<class '" in text:
+        text = _CLASS_REPR.sub(lambda found: f"<class '{_public(found[1])}'>", text)
+    if "(_" in text or ", _" in text:
+        text = _RECORD_REPR.sub(lambda found: _PRIVATE_FIELD.sub(r"\1_=", found[0]), text)
+    return text
+
+
+def without_lines(text: str, line: re.Pattern[str]) -> str:
+    if ", line " not in text and ".py:" not in text:
+        return text
+    return line.sub(r"\1<line>", _FRAMES.sub(r"  ...\1", text))
+
+
+def valid(text: str) -> str:
+    """Half of a surrogate pair is not valid in JSON for every reader."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def without_named_credentials(text: str, is_one: Callable[[str, str], object], mask: str) -> str:
+    lower = text.lower()
+    if not any(sign in lower for sign in NAME_SIGNS):
+        return text
     kept = []
     position = 0
     for found in _NAMED_TEXT.finditer(text):
         start, end = found.span("value")
-        if start >= position and is_credential(found["field"] or found["header"], found["value"]):
+        if start >= position and is_one(found["field"] or found["header"], found["value"]):
             kept.append(text[position:start])
             position = end
-    return handover.MASK.join([*kept, text[position:]])
+    return mask.join([*kept, text[position:]])
 
 
 def without_addresses(text: str) -> str:

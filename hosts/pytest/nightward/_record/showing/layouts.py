@@ -21,6 +21,7 @@ from ..._compare.executing.names import Ownership
 from ..._compare.executing.shapes import shape_of
 from ..._credentials import is_credential_name
 from ..events.bytecode import original_of
+from .contents import reader_of
 
 PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
 CLIENT_CLASSES = ("Client", "Runner", "TestApp")
@@ -53,6 +54,7 @@ class Layout:
         self.is_iterator = any("__next__" in vars(base) for base in cls.__mro__)
         self.kind = _kind(cls, shape.kind, self.is_own)
         """Those of `Shape`, and `value`, `array`, `mock`, `installed` and `machinery`."""
+        self.contents = None if self.is_own else reader_of(cls)
         container = next((base for base in cls.__mro__ if base in _CONTAINERS), None)
         self.items = shape.items
         self.fields = shape.fields if container is tuple else ()

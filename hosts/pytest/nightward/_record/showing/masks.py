@@ -7,13 +7,16 @@ import re
 import tempfile
 from typing import Any
 
-from ..._compare.executing.masking import Mask
-from ..._compare.handover import MASK
+from ..._compare.executing import masking
 from ..._credentials import SHORTEST_SECRET, is_credential_name, looks_random
 from ..._labels import Labels
 from ..._values.objects.secrets import Secrets, named_secret
 
 TEMPORARY = "<tmp>"
+SECRET = "<secret>"
+"""Not `***`, which is what code that redacts gives: to stop redacting must be a change."""
+# Only the project's own lines move with an edit. Any other number may be the result.
+_LINE = re.compile(r'(<root>[^\s:]*\.py:|\.py\\?", line )\d+')
 _MOST_REMEMBERED = 1 << 22
 _MOST_SECRETS = 100
 # As `os.environ` stores it.
@@ -25,7 +28,6 @@ class Masks:
         """`base_folder` is pytest's `--basetemp`."""
         self._labels = Labels(root, root)
         self._temporary = _temporary_paths(base_folder)
-        self._mask = Mask({})
         # Its storage, which is quick to compare. Reading `os.environ` would count as the test's.
         self._environment: dict[Any, Any] = vars(os.environ)["_data"]
         self._known_environment = self._environment.copy()
@@ -58,7 +60,7 @@ class Masks:
             masked = self._texts[text] = self._masked(text)
         if self._issued or self._of_test:
             for secret in sorted((*self._issued, *self._of_test), key=len, reverse=True):
-                masked = masked.replace(secret, MASK)
+                masked = masked.replace(secret, SECRET)
         return masked
 
     def is_secret(self, name: str, text: str) -> bool:
@@ -77,10 +79,12 @@ class Masks:
 
     def _masked(self, text: str) -> str:
         for start, end, _ in reversed(self._secrets.spans(text)):
-            text = text[:start] + MASK + text[end:]
+            text = text[:start] + SECRET + text[end:]
         if os.sep in text:
             text = self._temporary.sub(TEMPORARY, self._labels.name(text))
-        return self._mask(text)
+        text = masking.without_private_names(masking.without_addresses(text))
+        text = masking.without_lines(text, _LINE)
+        return masking.valid(masking.without_named_credentials(text, named_secret, SECRET))
 
 
 def _temporary_paths(base_folder: str | None) -> re.Pattern[str]:

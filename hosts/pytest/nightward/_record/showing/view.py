@@ -12,11 +12,10 @@ from ..._compare.executing.errors import message_of
 from ..._compare.executing.libraries import library_text, stream_text
 from ..._compare.executing.names import public_name
 from ..._compare.executing.showing import base_text, int_text
-from ..._compare.handover import MASK
 from ..identity import identity
 from ..sources import text_of_code
 from .layouts import PLAIN, Layout, Layouts
-from .masks import Masks
+from .masks import SECRET, Masks
 from .reading import Reading
 
 _MOST_VALUES = 20_000
@@ -43,7 +42,8 @@ class View:
         """Those that were masked in the last value for their names."""
         self._used: set[Layout] = set()
         self._open: set[int] = set()
-        self._shown: set[int] = set()
+        self._shown: dict[int, int] = {}
+        """The number of each object that has shown its attributes."""
         self._values = self._distance = self._objects_left = self._computed_left = 0
 
     def result(self, value: object) -> str:
@@ -78,7 +78,7 @@ class View:
             text = value if cls is str else value.decode("latin-1")
             if self.masks.is_secret(name, text):
                 self.secrets.append(text)
-                return repr(MASK)
+                return repr(SECRET)
         return self._text(value)
 
     def _text(self, value: Any) -> str:
@@ -104,6 +104,8 @@ class View:
             if cls is set:
                 return self._sorted(value) if value else "set()"
             layout = self.layouts[cls]
+            if layout.contents:
+                return f"{layout.name}({self._text(layout.contents(value))})"
             if layout.kind in ("object", "installed"):
                 return self._object(value, own, layout)
             return self._other(value, layout)
@@ -128,7 +130,7 @@ class View:
         objects, shown, left = self.objects, self._shown, self._objects_left
         computed, texts = self._computed_left, []
         for item in items:
-            self.objects, self._shown, self._objects_left = [], set(shown), min(left, 3)
+            self.objects, self._shown, self._objects_left = [], dict(shown), min(left, 3)
             self._computed_left = min(computed, 1)
             texts.append(self._text(item))
         self.objects, self._shown, self._objects_left = objects, shown, left
@@ -142,10 +144,12 @@ class View:
         parts = [self._contents(value, layout)] if layout.base or layout.stored_items else []
         # Inside another object, a number or a collection stands for its contents.
         if self._distance == 1 or not parts:
-            if own in self._shown or self._objects_left <= 0:
+            if own in self._shown:
+                parts.append(f"same as object {self._shown[own]}")
+            elif self._objects_left <= 0:
                 parts.append("...")
             else:
-                self._shown.add(own)
+                self._shown[own] = len(self._shown) + 1
                 parts += self._attributes(value, layout, is_blank=not parts)
         self._distance -= 1
         return f"{layout.name}({', '.join(parts)})"
@@ -203,7 +207,7 @@ class View:
         except Exception as error:
             return f"<raises {public_name(type(error))}>"
         # What was made just now may take the place in memory of what the last property made.
-        shown, self._shown = self._shown, set(self._shown)
+        shown, self._shown = self._shown, dict(self._shown)
         is_text = name in ("repr", "str") and type(found) is str
         text = self._named(name, _with_sets_sorted(str(found)) if is_text else found)
         self._shown = shown
