@@ -108,6 +108,20 @@ def test_a_run_neither_writes_snapshots_nor_minds_obsolete_or_unwritten_ones(sho
         assert shop.test_files() == before
 
 
+@libraries("jest")
+def test_a_snapshot_file_that_lost_its_test_file_neither_fails_a_run_nor_is_deleted(shop):
+    # With two files, Jest's main process loads no test runner.
+    shop.project.write("other.test.js", 'test("other", () => {});')
+    shop.project.write("__snapshots__/gone.test.js.snap", shop.test_files()[shop.snapshots])
+    before = shop.test_files()
+    for arguments in (["--ci", "--runInBand"], ["--no-cache", "--maxWorkers=2"], ["-u"]):
+        assert shop.project.run("--", *arguments, env=CI)["boundary"] == "breached"
+        assert shop.test_files() == before
+    shop.project.command(*shop.plain_run, expect=1)
+    shop.edit(shop.config, "jest-runner/snapshots", "jest-runner")
+    assert "1 snapshot file obsolete" in shop.project.nightward("run", expect=1).stderr
+
+
 @every_library
 def test_matchers_still_fail_their_test_and_what_is_only_printed_is_guarded(shop):
     come_across(shop)

@@ -7,6 +7,7 @@
 
 import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
+import { ignoreObsoleteFiles } from "../snapshots/jest-files.ts";
 
 const OWN_OPTION = / ?--require "(\\.|[^"\\])*nightward-gate[\\/]+dist[\\/]+preload\.cjs"/g;
 const { env } = process;
@@ -16,4 +17,6 @@ if (env.NODE_TEST_CONTEXT && env.NIGHTWARD_SHARD_DIR && isMainThread) {
   // The programs that a test starts inherit that variable, but are no tests.
   env.NODE_OPTIONS = env.NODE_OPTIONS?.replace(OWN_OPTION, "") ?? "";
   createRequire(import.meta.filename)("./node-test.cjs");
+} else if (env.NIGHTWARD_SHARD_DIR) {
+  ignoreObsoleteFiles();
 }
