@@ -1,6 +1,7 @@
 /** The HTML of the pictures beside a tab. Only the engine's PNG and JPEG bytes are ever drawn. */
 
 import { createHash } from "node:crypto";
+import { changedArea, closeUpOf } from "@nightward/web/changed-area";
 import { visible } from "@nightward/web/visible";
 import type { Picture, PictureChange } from "./engine.ts";
 
@@ -10,6 +11,8 @@ fieldset { display: flex; flex-wrap: wrap; gap: 1em; padding: 1em 0 0; border: 0
 img { display: block; }
 figure { min-width: 0; margin: 0; }
 figure img { max-width: 100%; background: var(--checks); }
+figure svg { display: block; background: var(--checks); image-rendering: pixelated; }
+.compared:not(.small) .close-ups { display: none; }
 .pair { display: grid; grid-auto-columns: 1fr; grid-auto-flow: column; gap: 1em; }
 .layers { display: grid; grid-template-columns: max-content; overflow: auto; }
 .layers > div { grid-area: 1 / 1; background: var(--checks); }
@@ -20,10 +23,23 @@ body:not(:has([value=swipe]:checked, [value=overlay]:checked)) .layered,
 body:not(:has([value=difference]:checked)) .difference { display: none; }
 `;
 
+// The two functions refer to nothing outside themselves, so their source runs in the page.
 const SCRIPT = `
 addEventListener("input", ({ target }) => {
   if (target.type !== "range") return;
   target.closest(".layered").style.setProperty("--share", target.value + "%");
+});
+document.querySelectorAll(".compared").forEach(async (compared) => {
+  const difference = compared.querySelector(".difference img");
+  const area = difference && (await (${changedArea})(difference.src));
+  const part = area && (${closeUpOf})(area);
+  if (!part) return;
+  compared.classList.add("small");
+  const images = compared.querySelectorAll(".pair img");
+  compared.querySelectorAll("svg").forEach((svg, side) => {
+    svg.firstChild.setAttribute("href", images[side].src);
+    svg.setAttribute("viewBox", [part.left, part.top, part.width, part.height].join(" "));
+  });
 });
 `;
 
@@ -68,6 +84,8 @@ function section({ name, path, summary, approved, received, difference }: Pictur
   const marked = figure("Difference", difference) || "These are compared by bytes, not by pixels.";
   // The layers keep their own size, so that the pixels of two sizes still line up.
   return `${heading}
+<div class="compared">
+<div class="sides pair close-ups">${closeUp("Approved")}${closeUp("Received")}</div>
 <div class="sides pair">${sides}</div>
 <div class="layered">
 <p>Received <input type="range" aria-label="Share of the approved picture"> Approved</p>
@@ -75,7 +93,14 @@ function section({ name, path, summary, approved, received, difference }: Pictur
 <div>${image("Approved", approved)}</div><div class="top">${image("Received", received)}</div>
 </div>
 </div>
-<div class="difference">${marked}</div>`;
+<div class="difference">${marked}</div>
+</div>`;
+}
+
+/** The script fills it in, where the change is small. */
+function closeUp(side: string): string {
+  const label = `${side}, enlarged`;
+  return `<figure><figcaption>${label}</figcaption><svg role="img" aria-label="${label}"><image/></svg></figure>`;
 }
 
 function figure(label: string, picture: Picture | undefined): string {
