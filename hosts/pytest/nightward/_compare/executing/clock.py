@@ -69,7 +69,15 @@ def _nanoseconds(seconds: float) -> int:
 
 def _import_time_machine() -> Any:
     """Without its optional imports, which are slow and may be the project itself."""
-    optional = [name for name in ("pytest", "dateutil") if name not in sys.modules]
+    try:
+        return _import_without("pytest", "dateutil")
+    except ImportError:
+        # Older releases cannot do without dateutil.
+        return _import_without("pytest")
+
+
+def _import_without(*names: str) -> Any:
+    optional = [name for name in names if name not in sys.modules]
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(optional))
     try:
