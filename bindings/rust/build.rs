@@ -23,6 +23,12 @@ fn main() {
 }
 
 fn build() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    // Clippy for another system needs only a file to include.
+    println!("cargo::rerun-if-env-changed=NIGHTWARD_CHECK_ONLY");
+    if env::var_os("NIGHTWARD_CHECK_ONLY").is_some() {
+        return Ok(fs::write(out.join("engine.cwasm"), "")?);
+    }
     // Not `env!`: two checkouts that share a target folder also share this script once it is compiled.
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let workspace = package.ancestors().nth(2).ok_or("the workspace is missing")?;
@@ -30,7 +36,6 @@ fn build() -> Result<()> {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }
     println!("cargo::rerun-if-env-changed=NIGHTWARD_WASM_TOOLCHAIN");
-    let out = PathBuf::from(env::var("OUT_DIR")?);
     // Every build of one profile shares this folder, be it for a check, a test or a program.
     let profile_folder = out.ancestors().nth(3).ok_or("OUT_DIR is not inside a target folder")?;
     let cache = profile_folder.join("engine");
@@ -40,6 +45,10 @@ fn build() -> Result<()> {
     let component = wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?;
     let component_file = profile_folder.join("nightward.wasm");
     fs::write(&component_file, &component)?;
+    let (cargo, rustc) = wasm_toolchain()?;
+    for (key, path) in [("COMPONENT", &component_file), ("CARGO", &cargo), ("RUSTC", &rustc)] {
+        println!("cargo::metadata={key}={}", path.display());
+    }
 
     let target = env::var("TARGET")?;
     let compiler = format!("{} {target} {}", wasmtime_version(workspace)?, include_str!("precompile/src/lib.rs"));

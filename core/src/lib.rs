@@ -28,7 +28,7 @@ pub use base::error::Result;
 pub use base::text::visible;
 pub use base::{api, store};
 pub use comparison::judge::try_judge;
-pub use comparison::lifecycle::{abandon, begin, finish, rebind, take_answers};
+pub use comparison::lifecycle::{abandon, begin, finish, read_baseline, rebind, take_answers};
 pub use comparison::repeating::tests_to_repeat;
 pub use deciding::decide::{Plan, mark};
 pub use deciding::signing::{audit_branch, signed_history};

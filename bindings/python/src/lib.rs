@@ -15,6 +15,8 @@ mod confine {
     }
 }
 
+mod plain;
+
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -214,5 +216,5 @@ fn forbid_processes() -> PyResult<()> {
 #[pymodule]
 mod _engine {
     #[pymodule_export]
-    use super::{Project, Recorder, Run, confine_to, forbid_processes};
+    use super::{Project, Recorder, Run, confine_to, forbid_processes, plain::encode_plain};
 }

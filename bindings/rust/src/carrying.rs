@@ -1,5 +1,6 @@
 //! The host's part of `run --changed`: tells the engine the state of what the tests depended on.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{env, fs};
@@ -7,15 +8,9 @@ use std::{env, fs};
 use wasmtime::component::ResourceAny;
 
 use crate::disk::SharedCache;
-use crate::edit::Input;
+use crate::edit::{Conditions, FileState};
 use crate::instance::Instance;
 use crate::{Outliner, Project, Result, Stamp, now, sha256, sources};
-
-/// Tools write these into any folder.
-const UNLISTED: [&str; 4] = ["__pycache__", ".pytest_cache", ".git", ".nightward"];
-/// A shell changes these by itself.
-const VOLATILE_VARIABLES: [&str; 4] = ["_", "SHLVL", "PWD", "OLDPWD"];
-const OWN_VARIABLES: &str = "NIGHTWARD_";
 
 pub struct CarryOver(ResourceAny);
 
@@ -28,13 +23,13 @@ macro_rules! ask {
 
 /// `wit/edit.wit` documents each method.
 impl CarryOver {
-    pub fn open(instance: &mut Instance, project: &Project, conditions: &str) -> Result<Option<Self>> {
+    pub fn open(instance: &mut Instance, project: &Project, command: &str) -> Result<Option<Self>> {
         // The new run replaces whatever is damaged.
-        let survey = sources::of_last_run(instance, project, None);
+        let survey = sources::of_last_run(instance, project);
         let Ok(survey) = survey else { return Ok(None) };
         let this = Self(instance.api.nightward_engine_edit().carry_over().call_open(
             &mut instance.store,
-            conditions,
+            &Conditions { command: command.into(), at: now(), variables: variables(), ignores_case: cfg!(windows) },
             survey,
         )?);
         let states = this.states(instance, project, None)?;
@@ -43,7 +38,7 @@ impl CarryOver {
     }
 
     pub fn renew(&self, instance: &mut Instance, commit: Option<&str>, judge: Option<&str>) -> Result<bool> {
-        ask!(instance, self.call_renew(commit, judge, &now()))
+        ask!(instance, self.call_renew(commit, judge))
     }
 
     pub fn carry(&self, instance: &mut Instance, project: &Project, outliner: &dyn Outliner) -> Result<u32> {
@@ -74,42 +69,33 @@ impl CarryOver {
         Ok(if files.is_empty() { Vec::new() } else { outliner.functions(&files).unwrap_or_default() })
     }
 
-    fn states(&self, instance: &mut Instance, project: &Project, began: Option<Duration>) -> Result<Vec<String>> {
-        let inputs = ask!(instance, self.call_inputs());
-        let state = |input: Input| match input {
-            Input::File(path) => file_state(&project.root.join(path), &instance.store.data().disk.cache, began),
-            Input::Variable(name) => Some(variable_state(&name)),
-        };
-        Ok(inputs.into_iter().map(state).map(Option::unwrap_or_default).collect())
+    fn states(&self, instance: &mut Instance, project: &Project, began: Option<Duration>) -> Result<Vec<FileState>> {
+        let paths = ask!(instance, self.call_needed_files());
+        let state = |path: &String| file_state(&project.root.join(path), &instance.store.data().disk.cache, began);
+        Ok(paths.iter().map(|path| state(path).unwrap_or(FileState::Unknown)).collect())
     }
 }
 
 /// None if it cannot be told, or was written after `began`.
-fn file_state(path: &Path, cache: &SharedCache, began: Option<Duration>) -> Option<String> {
+fn file_state(path: &Path, cache: &SharedCache, began: Option<Duration>) -> Option<FileState> {
     let is_settled = |metadata: &fs::Metadata| began.is_none_or(|began| Stamp::of(metadata).last_change() < began);
-    let Ok(metadata) = fs::metadata(path) else { return Some("missing".into()) };
+    let Ok(metadata) = fs::metadata(path) else { return Some(FileState::Missing) };
     if metadata.is_dir() {
         let entries = fs::read_dir(path).ok()?.flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        names.retain(|name| !UNLISTED.contains(&name.as_str()));
-        names.sort();
+        let names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
         let is_old =
             |name: &String| fs::symlink_metadata(path.join(name)).is_ok_and(|it| it.is_dir() || is_settled(&it));
         let is_as_listed = is_settled(&metadata) || names.iter().all(is_old);
-        return if is_as_listed { Some(sha256(names.join("/").as_bytes())) } else { None };
+        return if is_as_listed { Some(FileState::Folder(names)) } else { None };
     }
-    if metadata.is_file() && is_settled(&metadata) { cache.digest(path, &Stamp::of(&metadata)).ok() } else { None }
+    if !metadata.is_file() || !is_settled(&metadata) {
+        return None;
+    }
+    cache.digest(path, &Stamp::of(&metadata)).ok().map(FileState::File)
 }
 
-fn variable_state(name: &str) -> String {
-    if name != "*" {
-        return env::var_os(name).map_or("unset".into(), |value| sha256(value.as_encoded_bytes()));
-    }
-    let mut all: Vec<_> = env::vars_os().collect();
-    all.retain(|(name, _)| {
-        let name = name.to_string_lossy();
-        !VOLATILE_VARIABLES.contains(&name.as_ref()) && !name.starts_with(OWN_VARIABLES)
-    });
-    all.sort();
-    sha256(format!("{all:?}").as_bytes())
+fn variables() -> Vec<(String, String)> {
+    let digested =
+        |(name, value): (OsString, OsString)| (name.to_string_lossy().into(), sha256(value.as_encoded_bytes()));
+    env::vars_os().map(digested).collect()
 }

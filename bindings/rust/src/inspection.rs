@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use wasmtime::component::ResourceAny;
 
 use crate::inspect::{
-    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, NotRun, PictureChange,
-    Reason, ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
+    AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, Group, NotRun, Outlier,
+    PictureChange, Reason, ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page, Receipt};
@@ -40,7 +40,7 @@ macro_rules! ask {
 /// `wit/inspect.wit` documents each method.
 impl<Access> Inspection<Access> {
     pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
-        let survey = sources::of_last_run(&mut instance, project, None)?;
+        let survey = sources::of_last_run(&mut instance, project)?;
         let api = instance.api.nightward_engine_inspect().inspection();
         let handle = api.call_open(&mut instance.store, project.config()?.as_ref(), survey, !project.use_cache)??;
         Ok(Self { instance, handle, access: PhantomData })
@@ -72,6 +72,14 @@ impl<Access> Inspection<Access> {
 
     pub fn causes(&mut self, page: Page) -> Result<Vec<Cause>> {
         ask!(self.call_causes(page))
+    }
+
+    pub fn groups(&mut self) -> Result<Vec<Group>> {
+        Ok(ask!(self.call_groups()))
+    }
+
+    pub fn outliers(&mut self, page: Page) -> Result<Vec<Outlier>> {
+        ask!(self.call_outliers(page))
     }
 
     pub fn joined_causes(&mut self) -> Result<Vec<Vec<String>>> {

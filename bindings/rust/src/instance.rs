@@ -4,14 +4,13 @@ use std::sync::OnceLock;
 
 use nightward::engine::store::{Change, Entry, Extent, Failure, Host, Request, Tree};
 use nightward_bundle::{Listed, Snapshot};
-use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::component::{HasSelf, Linker};
 
 use crate::disk::Disk;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, machine_code};
 
 wasmtime::component::bindgen!({ path: "../../wit", world: "engine" });
 
-static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"));
 /// Enough for the deepest value, and within the stack of any thread that a host is likely to use.
 const WASM_STACK_BYTES: usize = 1 << 20;
 
@@ -54,11 +53,8 @@ fn link() -> Result<EnginePre<Trees>> {
     let mut config = wasmtime::Config::new();
     // Mach ports do not survive the fork of a test process.
     config.max_wasm_stack(WASM_STACK_BYTES).macos_use_mach_ports(false);
-    let engine = wasmtime::Engine::new(&config)?;
-    // SAFETY: the build script made these bytes, with this version of wasmtime.
-    #[allow(unsafe_code)]
-    let component = unsafe { Component::deserialize(&engine, PRECOMPILED) }?;
-    let mut linker = Linker::new(&engine);
+    let component = machine_code::load(&mut config)?;
+    let mut linker = Linker::new(component.engine());
     Engine::add_to_linker::<_, HasSelf<_>>(&mut linker, |trees| trees)?;
     Ok(EnginePre::new(linker.instantiate_pre(&component)?)?)
 }

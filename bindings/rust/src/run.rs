@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use wasmtime::component::ResourceAny;
 
 use crate::capture::{JudgeUsage, Repeat, RunEnd, RunStart, SuiteRun};
 use crate::carrying::CarryOver;
-use crate::inspect::{Answer, Wanted};
+use crate::inspect::Answer;
 use crate::instance::Instance;
+use crate::sources::Shown;
 use crate::{
     Context, EditOptions, Inspection, Lock, Outliner, Project, Result, bytecode, git, now, random_id, sources, tracing,
 };
@@ -96,11 +97,11 @@ impl Project {
 
     pub(crate) fn survey_afresh(&self, instance: &mut Instance) -> Result<ResourceAny> {
         let (survey, watched) = self.survey(instance)?;
-        bytecode::drop_doubtful(&self.root, watched.iter().map(|file| file.path.as_str()));
+        bytecode::drop_doubtful(&self.root, watched.paths().into_iter());
         Ok(survey)
     }
 
-    fn survey(&self, instance: &mut Instance) -> Result<(ResourceAny, Vec<Wanted>)> {
+    fn survey(&self, instance: &mut Instance) -> Result<(ResourceAny, Shown)> {
         let store = self.relative(&self.store);
         let api = instance.api.nightward_engine_inspect().survey();
         let survey = api.call_for_new_run(
@@ -120,8 +121,8 @@ impl Run {
         edit: Option<&EditOptions>,
     ) -> Result<()> {
         let base = edit.and_then(|edit| edit.base.as_ref());
-        if let Some(conditions) = edit.and_then(|edit| edit.carry_under.as_ref()) {
-            self.carry_over = CarryOver::open(&mut self.instance, &self.project, conditions)?;
+        if let Some(command) = edit.and_then(|edit| edit.carry_under.as_ref()) {
+            self.carry_over = CarryOver::open(&mut self.instance, &self.project, command)?;
         }
         if let Some(carry_over) = self.carry_over.as_ref().filter(|_| !rejudge) {
             self.is_renewed = carry_over.renew(&mut self.instance, base.map(|base| &*base.commit), judge.as_deref())?;
@@ -166,6 +167,19 @@ impl Run {
         &self.shard_folder
     }
 
+    /// Does `tests`, which gets the shard folder. Meanwhile another core reads the baseline for `finish`.
+    pub fn beside_reading<T>(&mut self, tests: impl FnOnce(&Path) -> T) -> T {
+        let disk = self.instance.disk().share();
+        thread::scope(|scope| {
+            // Whatever goes wrong here, `finish` meets again.
+            scope.spawn(|| -> Result<()> {
+                let mut instance = Instance::new(disk)?;
+                instance.api.nightward_engine_capture().call_read_baseline(&mut instance.store)?
+            });
+            tests(&self.shard_folder)
+        })
+    }
+
     pub fn tests_to_repeat(&mut self) -> Result<Vec<Repeat>> {
         self.instance.api.nightward_engine_capture().call_tests_to_repeat(&mut self.instance.store)?
     }
@@ -199,7 +213,7 @@ impl Run {
 
     pub fn finish(&mut self, exit_code: i32) -> Result<()> {
         self.or_abandon(|run| {
-            let survey = sources::of_last_run(&mut run.instance, &run.project, Some(run.began))?;
+            let survey = sources::at_end_of_run(&mut run.instance, &run.project, run.began)?;
             let end = RunEnd { at: now(), exit_code, parts: run.parts.clone(), suites: run.suites.clone() };
             run.instance.api.nightward_engine_capture().call_finish(&mut run.instance.store, &end, survey)?
         })

@@ -1,11 +1,10 @@
 //! Shows the engine the project's files: walks where it says, and hashes what it asks for.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
-use std::thread;
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use wasmtime::component::ResourceAny;
@@ -14,46 +13,108 @@ use crate::disk::{SharedCache, Stamp};
 use crate::inspect::{FolderContents, Listing, Observation, Wanted};
 use crate::instance::Instance;
 use crate::project::slashed;
-use crate::{Project, Result, git, packages, sha256, tracked};
+use crate::{Project, Result, cores, git, packages, sha256, survey_cache, tracked};
 
 const HEAD_BYTES: u64 = 256;
-/// Fewer files are not worth another thread.
-const LEAST_SHARE: usize = 1000;
+const FILES_OF_A_THREAD: usize = 1000;
+const FOLDERS_OF_A_THREAD: usize = 50;
 
-/// Shows a survey the files that it asks for, and returns them.
-pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Result<Vec<Wanted>> {
+/// What a survey asked about, and what was there.
+#[derive(Default)]
+pub struct Shown {
+    pub folders: Vec<String>,
+    pub listings: Vec<Listing>,
+    pub files: Vec<Wanted>,
+    pub stamps: Vec<Option<Stamp>>,
+}
+
+impl Shown {
+    pub fn paths(&self) -> Vec<&str> {
+        self.files.iter().map(|file| file.path.as_str()).collect()
+    }
+}
+
+/// Shows a survey the files that it asks for.
+pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Result<Shown> {
     let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
+    let mut shown = Shown::default();
     let mut paths = api.call_next_folders(&mut *store, survey, &[])?;
     while !paths.is_empty() {
-        let listings: Vec<_> = paths.iter().map(|path| list(&root.join(path))).collect();
+        let listings = list_all(root, &paths);
+        shown.folders.append(&mut paths);
         paths = api.call_next_folders(&mut *store, survey, &listings)?;
+        shown.listings.extend(listings);
     }
-    let wanted = api.call_wanted_files(&mut *store, survey)?;
+    shown.files = api.call_wanted_files(&mut *store, survey)?;
+    shown.stamps = stamps(root, &shown.paths());
     let cache = &store.data().disk.cache;
-    let tracked = LazyCell::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
-    let look = |(file, stamp): (&Wanted, _)| {
+    let tracked = LazyLock::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
+    let look = |(file, stamp): &(&Wanted, &Option<Stamp>)| {
         if file.only_if_tracked && !tracked.contains(&file.path) {
             return None;
         }
-        observe(&root.join(&file.path), stamp, file.peek, cache)
+        observe(&root.join(&file.path), stamp.as_ref(), file.peek, cache)
     };
-    let observations: Vec<_> = wanted.iter().zip(stamps(root, &wanted)).map(look).collect();
+    let observations = cores::map(&shown.files.iter().zip(&shown.stamps).collect::<Vec<_>>(), FILES_OF_A_THREAD, look);
     api.call_observe(store, survey, &observations)?;
-    Ok(wanted)
+    Ok(shown)
 }
 
-/// `began` is given by whoever is finishing that run.
-pub fn of_last_run(instance: &mut Instance, project: &Project, began: Option<SystemTime>) -> Result<ResourceAny> {
+/// For whoever is finishing the run that `began` then.
+pub fn at_end_of_run(instance: &mut Instance, project: &Project, began: SystemTime) -> Result<ResourceAny> {
     let survey = instance.api.nightward_engine_inspect().survey().call_for_last_run(&mut instance.store)??;
-    let wanted = complete(instance, &project.root, survey)?;
-    let written =
-        if began.is_none() { tracked::written_since_the_run(instance.disk(), project, &wanted) } else { Vec::new() };
+    complete(instance, &project.root, survey)?;
+    show_installations(instance, project, survey, Some(began)).map(|()| survey)
+}
+
+pub fn of_last_run(instance: &mut Instance, project: &Project) -> Result<ResourceAny> {
+    let survey = match of_untouched_files(instance, project)? {
+        Some(survey) => survey,
+        None => of_each_file(instance, project)?,
+    };
+    show_installations(instance, project, survey, None).map(|()| survey)
+}
+
+fn of_untouched_files(instance: &mut Instance, project: &Project) -> Result<Option<ResourceAny>> {
+    let bytes = if project.use_cache { survey_cache::read(instance.disk()) } else { Vec::new() };
+    let Some(known) = survey_cache::check(instance.disk(), &project.root, &bytes) else { return Ok(None) };
+    let api = instance.api.nightward_engine_inspect().survey();
+    let Some(survey) = api.call_for_unmoved_run(&mut instance.store, known.run_id)?? else { return Ok(None) };
+    show_newly_tracked(instance, project, survey, &known.files).map(|()| Some(survey))
+}
+
+fn of_each_file(instance: &mut Instance, project: &Project) -> Result<ResourceAny> {
+    let began = SystemTime::now();
+    let survey = instance.api.nightward_engine_inspect().survey().call_for_last_run(&mut instance.store)??;
+    let shown = complete(instance, &project.root, survey)?;
+    if shown.files.len() >= survey_cache::LEAST_FILES
+        && let Some(id) =
+            instance.api.nightward_engine_inspect().survey().call_unmoved_run(&mut instance.store, survey)?
+    {
+        survey_cache::remember(instance.disk(), &project.root, &id, &shown, began);
+    }
+    show_newly_tracked(instance, project, survey, &shown.paths()).map(|()| survey)
+}
+
+fn show_newly_tracked(instance: &mut Instance, project: &Project, survey: ResourceAny, watched: &[&str]) -> Result<()> {
+    let written = tracked::written_since_the_run(instance.disk(), project, watched);
+    Ok(instance.api.nightward_engine_inspect().survey().call_observe_tracked(&mut instance.store, survey, &written)?)
+}
+
+fn show_installations(
+    instance: &mut Instance,
+    project: &Project,
+    survey: ResourceAny,
+    began: Option<SystemTime>,
+) -> Result<()> {
     let (api, store) = (instance.api.nightward_engine_inspect().survey(), &mut instance.store);
-    api.call_observe_tracked(&mut *store, survey, &written)?;
     let installations = api.call_installations(&mut *store, survey)??;
     let found: Vec<_> = installations.iter().map(|place| packages::observe(&project.root, place, began)).collect();
-    api.call_observe_installations(store, survey, &found)?;
-    Ok(survey)
+    Ok(api.call_observe_installations(store, survey, &found)?)
+}
+
+pub fn list_all(root: &Path, paths: &[impl AsRef<Path> + Sync]) -> Vec<Listing> {
+    cores::map(paths, FOLDERS_OF_A_THREAD, |path| list(&root.join(path)))
 }
 
 /// What cannot be listed, such as a broken link, cannot be imported either.
@@ -89,19 +150,13 @@ fn identity(folder: &Path) -> String {
     fs::canonicalize(folder).unwrap_or_else(|_| folder.into()).display().to_string()
 }
 
-/// None for what is not a file. In a large tree this is most of the work, so the cores share it.
-fn stamps(root: &Path, wanted: &[Wanted]) -> Vec<Option<Stamp>> {
-    let stamp =
-        |file: &Wanted| Some(Stamp::of(&fs::metadata(root.join(&file.path)).ok().filter(fs::Metadata::is_file)?));
-    let stamp_all = |files: &[Wanted]| files.iter().map(stamp).collect::<Vec<_>>();
-    let share = wanted.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
-    thread::scope(|scope| {
-        let workers = wanted.chunks(share.max(LEAST_SHARE)).map(|files| scope.spawn(move || stamp_all(files)));
-        workers.collect::<Vec<_>>().into_iter().flat_map(|worker| worker.join().expect("it only reads")).collect()
-    })
+/// None for what is not a file.
+pub fn stamps(root: &Path, paths: &[&str]) -> Vec<Option<Stamp>> {
+    let stamp = |path: &&str| Some(Stamp::of(&fs::metadata(root.join(path)).ok().filter(fs::Metadata::is_file)?));
+    cores::map(paths, FILES_OF_A_THREAD, stamp)
 }
 
-fn observe(path: &Path, stamp: Option<Stamp>, peek: bool, cache: &SharedCache) -> Option<Observation> {
+fn observe(path: &Path, stamp: Option<&Stamp>, peek: bool, cache: &SharedCache) -> Option<Observation> {
     let Some(stamp) = stamp else {
         let digest = sha256(slashed(&fs::read_link(path).ok()?).as_bytes());
         return Some(Observation { digest, stamp: String::new(), head: Vec::new() });
@@ -110,6 +165,6 @@ fn observe(path: &Path, stamp: Option<Stamp>, peek: bool, cache: &SharedCache) -
     if peek {
         File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).ok()?;
     }
-    let digest = cache.digest(path, &stamp).unwrap_or_else(|_| format!("unreadable {}", stamp.text()));
+    let digest = cache.digest(path, stamp).unwrap_or_else(|_| format!("unreadable {}", stamp.text()));
     Some(Observation { digest, stamp: stamp.text(), head })
 }

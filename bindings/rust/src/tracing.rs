@@ -29,7 +29,7 @@ pub trait Outliner {
 pub struct EditOptions<'a> {
     /// None leaves the reach unknown.
     pub base: Option<Base>,
-    /// For `run --changed`: any text that changes with the test command, or with what it starts in.
+    /// For `run --changed`: any text that changes with the test command, or with the folder that it starts in.
     pub carry_under: Option<String>,
     pub outliner: &'a dyn Outliner,
 }

@@ -10,7 +10,6 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{Disk, Stamp};
-use crate::inspect::Wanted;
 use crate::{Project, git};
 
 const CACHE: &str = "run/tracked-cache";
@@ -23,14 +22,14 @@ struct Cached {
     unwatched: Vec<String>,
 }
 
-pub fn written_since_the_run(disk: &mut Disk, project: &Project, wanted: &[Wanted]) -> Vec<String> {
-    let Some(Cached { run_ended, mut unwatched, .. }) = unwatched(disk, project, wanted) else { return Vec::new() };
+pub fn written_since_the_run(disk: &mut Disk, project: &Project, watched: &[&str]) -> Vec<String> {
+    let Some(Cached { run_ended, mut unwatched, .. }) = unwatched(disk, project, watched) else { return Vec::new() };
     unwatched.retain(|path| modified(&project.root.join(path)).is_some_and(|time| time > run_ended));
     unwatched
 }
 
 /// None if git tracks nothing that it did not when the run began.
-fn unwatched(disk: &mut Disk, project: &Project, wanted: &[Wanted]) -> Option<Cached> {
+fn unwatched(disk: &mut Disk, project: &Project, watched: &[&str]) -> Option<Cached> {
     let index = fs::metadata(index_file(&project.root)?).ok()?;
     if index.modified().ok()? < modified(&disk.resolve("run/shards").ok()?)? {
         return None;
@@ -41,7 +40,7 @@ fn unwatched(disk: &mut Disk, project: &Project, wanted: &[Wanted]) -> Option<Ca
     if let Some(cached) = cached.filter(|it| project.use_cache && it.index == index && it.run_ended == run_ended) {
         return Some(cached);
     }
-    let watched: HashSet<_> = wanted.iter().map(|file| file.path.as_str()).collect();
+    let watched: HashSet<_> = watched.iter().copied().collect();
     let store = format!("{}/", project.relative(&project.store));
     let mut unwatched = git::tracked_anywhere(&project.root)?;
     unwatched.retain(|path| !watched.contains(path.as_str()) && !path.starts_with(&store));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use nightward_core as engine;
 use nightward_core::Result;
-use nightward_core::api::edit::{self, ChangedFile, Input, Language, Trial};
+use nightward_core::api::edit::{self, ChangedFile, Conditions, FileState, Language, Trial};
 use nightward_core::api::inspect::{InspectionBorrow, SurveyBorrow};
 
 use crate::{Component, Inspection, Survey, files};
@@ -58,21 +58,21 @@ impl edit::GuestTracing for Tracing {
 }
 
 impl edit::GuestCarryOver for CarryOver {
-    fn open(conditions: String, sources: SurveyBorrow) -> edit::CarryOver {
+    fn open(conditions: Conditions, sources: SurveyBorrow) -> edit::CarryOver {
         let sources = sources.get::<Survey>().0.borrow();
-        edit::CarryOver::new(Self(engine::CarryOver::open(files(), &conditions, &sources).into()))
+        edit::CarryOver::new(Self(engine::CarryOver::open(files(), conditions, &sources).into()))
     }
 
-    fn inputs(&self) -> Vec<Input> {
-        self.0.borrow().inputs()
+    fn needed_files(&self) -> Vec<String> {
+        self.0.borrow().needed_files()
     }
 
-    fn observe(&self, states: Vec<String>) {
-        self.0.borrow_mut().observe(&states);
+    fn observe(&self, states: Vec<FileState>) {
+        self.0.borrow_mut().observe(states);
     }
 
-    fn renew(&self, commit: Option<String>, judge: Option<String>, at: String) -> Result<bool> {
-        self.0.borrow().renew(commit.as_deref(), judge.as_deref(), at)
+    fn renew(&self, commit: Option<String>, judge: Option<String>) -> Result<bool> {
+        self.0.borrow().renew(commit.as_deref(), judge.as_deref())
     }
 
     fn wanted_outlines(&self) -> Vec<String> {
@@ -87,7 +87,7 @@ impl edit::GuestCarryOver for CarryOver {
         self.0.borrow_mut().turn_to_new_run()
     }
 
-    fn remember(&self, states: Vec<String>, outlines: Vec<String>) -> Result<()> {
+    fn remember(&self, states: Vec<FileState>, outlines: Vec<String>) -> Result<()> {
         self.0.borrow_mut().remember(states, &outlines)
     }
 }

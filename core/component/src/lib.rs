@@ -64,6 +64,10 @@ impl capture::Guest for Component {
         engine::finish(&files(), end, &sources.get::<Survey>().0.borrow())
     }
 
+    fn read_baseline() -> Result<()> {
+        engine::read_baseline(&files())
+    }
+
     fn tests_to_repeat() -> Result<Vec<capture::Repeat>> {
         engine::tests_to_repeat(&files())
     }
@@ -204,6 +208,14 @@ impl inspect::GuestSurvey for Survey {
 
     fn for_last_run() -> Result<inspect::Survey> {
         Ok(inspect::Survey::new(Self(engine::Survey::for_last_run(&files())?.into())))
+    }
+
+    fn for_unmoved_run(id: String) -> Result<Option<inspect::Survey>> {
+        Ok(engine::Survey::for_unmoved_run(&files(), &id)?.map(|survey| inspect::Survey::new(Self(survey.into()))))
+    }
+
+    fn unmoved_run(&self) -> Option<String> {
+        self.0.borrow().unmoved_run()
     }
 
     fn next_folders(&self, listings: Vec<inspect::Listing>) -> Vec<String> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::causes::{self, Cause, Differences, Shape};
-use crate::analysis::diff::{Difference, between_records};
+use crate::analysis::diff::{Difference, between_records, unified};
 use crate::analysis::renames;
 use crate::analysis::suspects::{Hunks, Suspects};
 use crate::base::api::inspect::{ChangeKind, Depth};
@@ -27,6 +27,15 @@ pub struct Analysis {
     pub foreign: BTreeMap<String, Environments>,
     /// For changed behaviors, the state that is stored now and that their baselines lack.
     pub newly_kept: BTreeMap<String, Vec<String>>,
+    /// For changed behaviors, what `report.json` shows. Empty unless they were asked for.
+    pub report_diffs: BTreeMap<String, String>,
+}
+
+/// What an analysis is first needed for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Report,
+    Other,
 }
 
 pub struct Environments {
@@ -35,7 +44,7 @@ pub struct Environments {
 }
 
 impl Analysis {
-    pub fn make(run: &CheckedRun) -> Result<Self> {
+    pub fn make(run: &CheckedRun, first_use: Use) -> Result<Self> {
         let mut this = Self { suspects: Suspects::read(run)?, ..Self::default() };
         let comparison = &run.comparison;
         let changed = comparison.changes.iter().filter(|change| change.kind == ChangeKind::Changed);
@@ -44,6 +53,9 @@ impl Analysis {
         run.each_values(&changed.chain(&comparison.judged_same).collect::<Vec<_>>(), |change, sides| {
             let (Some(old), Some(new)) = (sides.old, sides.new) else { return Ok(()) };
             let entry = (change.name.clone(), between_records(&old, &new, &comparison.rules));
+            if first_use == Use::Report {
+                this.report_diffs.insert(change.name.clone(), unified::for_report(Some(&old), Some(&new)));
+            }
             if change.ruling.as_ref().is_some_and(|ruling| ruling.same) {
                 apart.push(entry);
                 return Ok(());

@@ -90,6 +90,15 @@ pub fn abandon(files: &Files, reason: String) -> Result<()> {
     files.commit(&[overwrite(&manifest::path(), json::compact(&run)), discard(REPORT)])
 }
 
+pub fn read_baseline(files: &Files) -> Result<()> {
+    let run = RunManifest::read(files, FOLDER)?.filter(|run| run.finished.is_none());
+    let run = run.ok_or_else(|| no_run("no run is under way"))?;
+    if run.carried > 0 {
+        return Ok(());
+    }
+    files.commit(&[Seal::write_ahead(&run.id, &Committed::load(files, None)?)])
+}
+
 pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
     let mut run = RunManifest::read(files, FOLDER)?
         .filter(|run| sources.is_of(run) && run.aborted.is_none() && run.finished.is_none())
@@ -135,7 +144,10 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
         return Err(Error::new(ErrorKind::NoRun, "the test command recorded nothing")
             .hint("install pytest and nightward-gate in the project's Python, and do not disable the plugin"));
     }
-    let inputs = Inputs::read(files, &run, &finished)?;
+    // A branch could have committed a forged seal, but not one with this run's id. A run that carries results
+    // over trusts per-run files already.
+    let seal = Seal::read(files)?.filter(|seal| seal.run_id == run.id || run.carried > 0);
+    let inputs = Inputs::read(files, &run, &finished, seal)?;
     let differing = inputs.evidence.copies.iter().filter(|copy| sources.differs_from(copy));
     let copies: Vec<_> = differing.take(MOST_COPIES).cloned().collect();
     if !copies.is_empty() {
@@ -182,7 +194,7 @@ pub fn renew(files: &Files, tests: u32, at: String) -> Result<()> {
         run.finished = Some(finished);
         return files.commit(&[run.update()]);
     }
-    let inputs = Inputs::read(files, &run, &finished)?;
+    let inputs = Inputs::read(files, &run, &finished, Some(seal))?;
     run.finished = Some(finished);
     bind(files, run, inputs, Vec::new(), &Replies::default())
 }
@@ -219,13 +231,12 @@ fn amend(files: &Files, replies: &Replies, change: impl FnOnce(&mut Finished)) -
     let mut run = RunManifest::read(files, FOLDER)?.unwrap_or_default();
     let mut finished = run.finished.take().ok_or_else(|| no_run("there is no finished run to report on"))?;
     change(&mut finished);
-    let inputs = Inputs::read(files, &run, &finished)?;
+    let inputs = Inputs::read(files, &run, &finished, None)?;
     run.finished = Some(finished);
     bind(files, run, inputs, Vec::new(), replies)
 }
 
-/// The two sides of a verdict. A branch could have committed a forged seal, so only a run that carries results
-/// over, and so trusts per-run files already, takes the baseline from the old one.
+/// The two sides of a verdict.
 struct Inputs {
     committed: Committed,
     evidence: Evidence,
@@ -233,10 +244,10 @@ struct Inputs {
 }
 
 impl Inputs {
-    fn read(files: &Files, run: &RunManifest, finished: &Finished) -> Result<Self> {
+    /// The baseline files that `seal` knows are not read again.
+    fn read(files: &Files, run: &RunManifest, finished: &Finished, seal: Option<Seal>) -> Result<Self> {
         let shards = finished.listing(files)?;
         let shards = shards.ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
-        let seal = if run.carried > 0 { Seal::read(files)? } else { None };
         let mut committed = Committed::load(files, seal.as_ref().map(Seal::as_known))?;
         if !committed.repairs.is_empty() {
             files.commit(&committed.repairs)?;

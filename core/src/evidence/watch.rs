@@ -1,4 +1,4 @@
-//! Which files are source, and which are a tool's output. `docs/freshness.md` gives the reasons.
+//! Which files are source, and which are a tool's output. `docs/concepts.md` gives the reasons.
 
 use std::collections::BTreeSet;
 

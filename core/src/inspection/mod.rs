@@ -8,7 +8,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 use crate::analysis::blame::Blame;
-use crate::analysis::explanation::Analysis;
+use crate::analysis::explanation::{Analysis, Use};
 use crate::analysis::trial;
 use crate::base::api::edit::Trial;
 use crate::base::api::inspect::{
@@ -66,10 +66,14 @@ impl Inspection {
 
     /// The differences and causes of all changes, worked out when they are first needed.
     pub(crate) fn analysis(&self) -> Result<&Analysis> {
+        self.analysis_for(Use::Other)
+    }
+
+    fn analysis_for(&self, first_use: Use) -> Result<&Analysis> {
         if let Some(analysis) = self.analysis.get() {
             return Ok(analysis);
         }
-        let analysis = Analysis::make(&self.run)?;
+        let analysis = Analysis::make(&self.run, first_use)?;
         Ok(self.analysis.get_or_init(|| analysis))
     }
 
@@ -239,7 +243,7 @@ impl Inspection {
     }
 
     pub fn report_json(&self) -> Result<String> {
-        report::json::report_json(&self.run, self.analysis()?)
+        report::json::report_json(&self.run, self.analysis_for(Use::Report)?)
     }
 
     pub fn render(&self, options: &ReportOptions) -> Result<String> {

@@ -8,6 +8,7 @@ use crate::base::limits;
 use crate::base::text::{counted, cut, faint, heading, indented, plain, some_of, warning};
 use crate::comparison::verdict::CheckedRun;
 use crate::evidence::run::edit::{Place, Reach};
+use crate::evidence::run::manifest::Uncarried;
 
 const MOST_LISTED: usize = 10;
 const MOST_HUNKS: usize = 4;
@@ -70,6 +71,13 @@ pub fn notes(run: &CheckedRun) -> Vec<Line> {
     if run.manifest.carried > 0 && run.finished().is_some() {
         let tests = counted(run.manifest.carried as usize, "test");
         notes.push(faint(format!("carried over: {tests} that the edit cannot reach")));
+    } else if run.manifest.records_needs && run.finished().is_some() {
+        let why = match &run.manifest.uncarried {
+            Some(Uncarried::NoEarlierRun) => "no `--changed` run of today had the same tests and packages".into(),
+            Some(Uncarried::Edit(file)) => format!("any of them may depend on {file}"),
+            None => "the edit can reach them all, or they cannot be traced".into(),
+        };
+        notes.push(faint(format!("every test ran: {why}")));
     }
     notes.into_iter().map(|note| vec![note]).collect()
 }

@@ -14,10 +14,10 @@ use crate::base::text::{faint, heading, indented, inert_lines, plain, some_of, w
 use crate::comparison::changes::Change;
 use crate::comparison::verdict::CheckedRun;
 use crate::evidence::run::facts;
-use crate::rendering::review::describe;
+use crate::rendering::review::{describe, unguarded};
 use crate::values::rule::{Rule, RuleSpec};
 
-const LINES_OF_A_PART: usize = 20;
+const LINES_OF_A_PART: usize = 200;
 
 #[derive(Deserialize)]
 struct Facts {
@@ -97,6 +97,12 @@ pub fn review(run: &CheckedRun, unedited: &[String]) -> Result<Display> {
                     describe::whole(part, Style::Added, LINES_OF_A_PART).into_iter().map(|line| indented(2, line)),
                 );
             }
+        }
+    }
+    for (name, (change, _)) in &equal {
+        if change.new.as_ref().is_some_and(|new| new.is_masked) {
+            lines.push(vec![plain(name)]);
+            lines.extend(unguarded(&run.values_of(change)?.masked).map(|line| indented(1, line)));
         }
     }
     if !outdated.is_empty() {

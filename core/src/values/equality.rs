@@ -66,6 +66,9 @@ impl<'r> ComparisonRules<'r> {
             (Value::Object(old), Value::Object(new)) => {
                 old.len() == new.len()
                     && old.iter().zip(new).all(|((key, old), (other, new))| {
+                        if tag::is_numbering(key) {
+                            return key == other && old == new;
+                        }
                         key == other && self.equal_at(old, new, rules, key == tag::SET, steps)
                     })
             }

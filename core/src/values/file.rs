@@ -1,4 +1,4 @@
-//! Files as values. `docs/shards.md` has their forms.
+//! Files as values. `docs/formats.md` has their forms.
 //!
 //! A text file holds its text, so rules and diffs work on it as on any other. Any other file holds only a
 //! digest, of its pixels if it is an image, and its bytes travel beside the value.

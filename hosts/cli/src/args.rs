@@ -418,6 +418,9 @@ pub struct Compare {
     /// Compare your files with the commit at which this branch left REF [default: HEAD, the last commit]
     #[arg(value_name = "REF")]
     pub reference: Option<String>,
+    /// The same, spelled as for `run` and `gate`
+    #[arg(long, value_name = "REF", conflicts_with = "reference")]
+    pub base: Option<String>,
     /// For nightshift: measure the edit from just this commit, which need not be on a branch
     #[arg(long, value_name = "COMMIT", hide = true)]
     pub from: Option<String>,

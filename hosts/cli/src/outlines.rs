@@ -1,4 +1,4 @@
-//! Has Python and Node outline source files, as `docs/compare-hosts.md` lays it out.
+//! Has Python and Node outline source files, as `docs/formats.md` lays it out.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

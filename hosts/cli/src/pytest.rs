@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use nightward_runtime::{Error, ErrorKind, Project, Result};
+use nightward_runtime::{Error, ErrorKind, Project, Result, git};
 
 const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
@@ -48,7 +48,11 @@ impl Selection {
 pub fn command(project: &Project, arguments: &[OsString]) -> Result<Command> {
     let Selection { path, rest } = Selection::parse(project, arguments)?;
     let mut command = Command::new(python(project));
-    command.args(["-B", "-m", "pytest"]).arg(path.unwrap_or(".".into())).args(&rest);
+    // Bytecode makes the next run quicker, but must not turn up in the user's `git status`.
+    if git::ask(&project.root, &["check-ignore", "--quiet", "any/__pycache__/any.pyc"]).is_err() {
+        command.arg("-B");
+    }
+    command.args(["-m", "pytest"]).arg(path.unwrap_or(".".into())).args(&rest);
     command.args(recording_arguments(&project.store));
     if !rest.iter().any(|argument| argument.to_string_lossy().ends_with("no:terminal")) {
         command.arg("-q");

@@ -1,6 +1,5 @@
 //! Runs a project's tests: its suites, or else pytest.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
@@ -10,7 +9,7 @@ use std::process::Command;
 use nightward_runtime::capture::SuiteRun;
 use nightward_runtime::inspect::Suite;
 use nightward_runtime::types::Style;
-use nightward_runtime::{Error, ErrorKind, Project, Result, now, suite_folder};
+use nightward_runtime::{Error, ErrorKind, Project, Result, suite_folder};
 
 use crate::{child, output, pytest};
 
@@ -45,17 +44,10 @@ impl Tests<'_> {
         self.run_into(project, shard_folder, variables, None)
     }
 
-    /// What the tests start in. A result is carried over only while all of this is the same.
-    pub fn conditions(&self, project: &Project) -> String {
-        // The interpreter reads these before any tracing starts.
-        const PREFIXES: [&str; 7] = ["PATH", "TZ", "LANG", "LC_", "PYTHON", "PYTEST_", "LD_"];
-        let is_early = |name: &OsString| PREFIXES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
-        let variables: BTreeMap<_, _> = env::vars_os().filter(|(name, _)| is_early(name)).collect();
-        // No test is seen to read the clock, so a result stands for a day at most.
-        let day = &now()[.."2026-01-02".len()];
-        let place =
-            (&project.root, pytest::python(project), env::current_dir().ok().filter(|_| !self.arguments.is_empty()));
-        format!("{:?}", (day, place, self.suites, self.arguments, variables))
+    /// Text that changes with the command, or with where it starts.
+    pub fn command_line(&self, project: &Project) -> String {
+        let cwd = env::current_dir().ok().filter(|_| !self.arguments.is_empty());
+        format!("{:?}", (&project.root, pytest::python(project), cwd, self.suites, self.arguments))
     }
 
     /// With a `log`, nothing is printed.

@@ -76,3 +76,6 @@ class Recorder:
 
     def normalize(self, value: str, scrub: bool, file: str | None) -> tuple[str, str]:
         """Return the canonical text and its fingerprint."""
+
+def encode_plain(value: object) -> str | None:
+    """Return `value` as JSON, or None if any part of it needs the general writer."""

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -23,6 +26,21 @@ _REQUEST = ContextVar[pytest.FixtureRequest]("nightward_request")
 _MISSING: Any = object()
 
 
+class _OwnModules:
+    """Imports this package from its bytecode. pytest would compile it anew, to rewrite asserts."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path, target) if name.startswith("nightward.") else None
+
+    @classmethod
+    def remove(cls) -> None:
+        with suppress(ValueError):
+            sys.meta_path.remove(cls)
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("nightward")
     group.addoption(
@@ -34,6 +52,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+    sys.meta_path.insert(0, _OwnModules)
+    early_config.add_cleanup(_OwnModules.remove)
     # Before any of the project's code is imported, so that an edit from here on is noticed.
     options = early_config.known_args_namespace
     # A suite's command is the user's own, so `nightward run` asks through the environment.

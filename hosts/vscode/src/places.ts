@@ -9,7 +9,7 @@ const DEEPEST = 6;
 const NEVER_SOURCE = new Set([".git", "node_modules", "__pycache__"]);
 const NOT_A_PROJECT = new Set(["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"]);
 /** Looking at a store writes some of these, so reacting to them would never end. */
-const SCRATCH = /^run\/(stat-cache|shards(\/.*)?|.*\.lock)$|^report\.json$|(^|\/)\.tmp[^/]*$/;
+const SCRATCH = /^run\/([a-z]+-cache|shards(\/.*)?|.*\.lock)$|^report\.json$|(^|\/)\.tmp[^/]*$/;
 
 export interface Place {
   root: string;

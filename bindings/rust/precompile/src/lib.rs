@@ -16,6 +16,8 @@ pub fn compile(component: &Path, output: &Path, target: &str, profile: &str) -> 
     config.target(target)?;
     // The address map only serves backtraces, and every start would pay for copying it.
     config.generate_address_map(false);
+    // Only Windows needs these tables, and every start would register them.
+    config.native_unwind_info(target.contains("windows"));
     if profile != "release" {
         config.cranelift_opt_level(OptLevel::None);
     }

@@ -7,16 +7,16 @@ mod lock;
 mod stat_cache;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
 pub use lock::Lock;
-pub use stat_cache::{SharedCache, Stamp};
+pub use stat_cache::{CacheDraft, SharedCache, Stamp};
 
 use crate::instance::nightward::engine::store::{Change, Entry, Expectation, Extent, Failure, Request};
-use crate::sha256;
+use crate::{cores, sha256};
 
 type Result<T> = std::result::Result<T, Failure>;
 
@@ -55,7 +55,7 @@ fn not_plain(path: &Path) -> Failure {
 impl Disk {
     /// For work that never looks at the files.
     pub fn unopened(root: &Path) -> Self {
-        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: SharedCache::default(), ahead: None }
+        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: SharedCache::empty(), ahead: None }
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
@@ -65,6 +65,11 @@ impl Disk {
         disk.cache = SharedCache::open(disk.resolve("run/stat-cache")?, use_cache);
         listed_soon.map_or(Ok(()), |files| disk.look_ahead(files))?;
         Ok(disk)
+    }
+
+    /// The same store, for another thread.
+    pub fn share(&self) -> Self {
+        Self { cache: self.cache.clone(), ..Self::unopened(&self.root) }
     }
 
     /// Where a store path is. Nothing on the way to it may be a link.
@@ -176,29 +181,36 @@ impl Disk {
     }
 }
 
+/// Sorted by name, since the engine's own sorting is then quick.
 fn list(full: &Path, FileSet { folder, suffix }: FileSet, cache: &SharedCache) -> Result<Vec<Entry>> {
-    let describe = |(name, stamp): (String, Option<Stamp>)| {
-        let file = full.join(&name);
-        let stamp = stamp.ok_or_else(|| not_plain(&file))?;
-        let digest = cache.digest(&file, &stamp).map_err(failed("read", &file))?;
-        let path = if folder.is_empty() { name } else { [folder, "/", &name].concat() };
-        Ok(Entry { path, size: stamp.size(), digest })
+    const LEAST_SHARE: usize = 1000;
+    let describe = |(name, item): &(String, DirEntry)| {
+        let file = full.join(name);
+        let metadata = unless_missing(item.metadata()).map_err(|error| failed("list", full)(error))?;
+        let Some(metadata) = metadata else { return Ok(None) };
+        if !metadata.is_file() {
+            return Err(not_plain(&file));
+        }
+        let digest = cache.digest(&file, &Stamp::of(&metadata)).map_err(failed("read", &file))?;
+        let path = if folder.is_empty() { name.clone() } else { [folder, "/", name].concat() };
+        Ok(Some(Entry { path, size: metadata.len(), digest }))
     };
-    scan(full, suffix).map_err(failed("list", full))?.into_iter().map(describe).collect()
+    let items = scan(full, suffix).map_err(failed("list", full))?;
+    let mut entries: Vec<_> =
+        cores::map(&items, LEAST_SHARE, describe).into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    Ok(entries)
 }
 
-/// By name. What is not a regular file has no stamp.
-fn scan(folder: &Path, suffix: &str) -> io::Result<Vec<(String, Option<Stamp>)>> {
+fn scan(folder: &Path, suffix: &str) -> io::Result<Vec<(String, DirEntry)>> {
     let mut found = Vec::new();
     for item in unless_missing(fs::read_dir(folder))?.into_iter().flatten() {
         let item = item?;
         let name = item.file_name().to_string_lossy().into_owned();
         if name.ends_with(suffix) {
-            found.extend(unless_missing(item.metadata())?.map(|it| (name, it.is_file().then(|| Stamp::of(&it)))));
+            found.push((name, item));
         }
     }
-    // The engine sorts them, which is quick if they are sorted.
-    found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     Ok(found)
 }
 

@@ -3,20 +3,22 @@
 //! Invariant: a file is remembered only if it was already old when it was hashed. An edit within the
 //! same tick of the file system's clock leaves the stamp alone, so a young file is always read.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 /// The coarsest clock in use is FAT's.
 const TICK: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     size: u64,
     modified: Duration,
@@ -63,21 +65,60 @@ impl Stamp {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Known {
-    stamp: Stamp,
-    digest: [u8; 32],
-    #[serde(skip)]
-    used: bool,
+/// The next version of a file that remembers stamps.
+pub struct CacheDraft {
+    file: NamedTempFile,
+    target: PathBuf,
+    /// When the files were first looked at, by the file system's clock.
+    looked: Duration,
 }
 
+impl CacheDraft {
+    pub fn open(target: PathBuf, looked: SystemTime) -> io::Result<Self> {
+        let file = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+        // A file server's clock may be behind ours, and its clock is the one that stamps files.
+        let lag = since_epoch(Ok(SystemTime::now())).saturating_sub(Stamp::of(&file.as_file().metadata()?).modified);
+        Ok(Self { file, target, looked: since_epoch(Ok(looked)).saturating_sub(lag) })
+    }
+
+    pub fn can_rely_on(&self, stamp: &Stamp) -> bool {
+        is_older(stamp, self.looked)
+    }
+
+    pub fn finish(mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.file.persist(self.target).map(drop).map_err(|error| error.error)
+    }
+}
+
+fn is_older(stamp: &Stamp, moment: Duration) -> bool {
+    stamp.last_change().saturating_add(TICK) < moment
+}
+
+const KEY_BYTES: usize = 16;
+type Key = [u8; KEY_BYTES];
+/// A key, then a file's digest. The cache is a sorted list of these, so that it is searched as it was read.
+type Record = [u8; KEY_BYTES + 32];
+
 /// Paths are absolute and stamps hold inodes, so a copy in another checkout matches nothing.
-#[derive(Default)]
+fn key(path: &Path, stamp: &Stamp) -> Key {
+    let mut buffer = [0; 64];
+    let stamp = postcard::to_slice(stamp, &mut buffer).expect("a stamp takes at most 60 bytes");
+    let digest = Sha256::new().chain_update(stamp).chain_update(path.as_os_str().as_encoded_bytes()).finalize();
+    *digest.first_chunk().expect("a digest is longer than a key")
+}
+
+fn order(record: &Record) -> u128 {
+    u128::from_be_bytes(*record.first_chunk().expect("a record starts with its key"))
+}
+
 struct StatCache {
     file: Option<PathBuf>,
-    known: HashMap<String, Known>,
-    opened: Duration,
-    has_news: bool,
+    stored: Vec<u8>,
+    /// One for each stored record.
+    is_used: Vec<AtomicBool>,
+    added: Mutex<BTreeMap<Key, (Stamp, [u8; 32])>>,
+    opened: SystemTime,
 }
 
 fn hash(path: &Path) -> io::Result<[u8; 32]> {
@@ -92,18 +133,29 @@ pub fn hash_file(path: &Path) -> io::Result<String> {
     hash(path).map(hex::encode)
 }
 
-#[derive(Clone, Default)]
-pub struct SharedCache(Arc<Mutex<StatCache>>);
+#[derive(Clone)]
+pub struct SharedCache(Arc<StatCache>);
 
 impl SharedCache {
-    /// A cache that is missing, damaged or not trusted is an empty one.
+    /// One that is never saved.
+    pub fn empty() -> Self {
+        Self::of(None, Vec::new())
+    }
+
+    /// A cache that is missing or not trusted is an empty one. In a damaged one, no key is found.
     pub fn open(file: PathBuf, trusted: bool) -> Self {
-        Self(Arc::new(StatCache::open(file, trusted).into()))
+        let stored = if trusted { fs::read(&file).unwrap_or_default() } else { Vec::new() };
+        Self::of(Some(file), stored)
+    }
+
+    fn of(file: Option<PathBuf>, stored: Vec<u8>) -> Self {
+        let is_used = (0..stored.len() / size_of::<Record>()).map(|_| AtomicBool::new(false)).collect();
+        Self(Arc::new(StatCache { file, stored, is_used, added: Mutex::default(), opened: SystemTime::now() }))
     }
 
     /// `stamp` must have been taken before this call.
     pub fn digest(&self, path: &Path, stamp: &Stamp) -> io::Result<String> {
-        let digest = self.0.lock().unwrap_or_else(PoisonError::into_inner).digest(path, stamp)?;
+        let digest = self.0.digest(path, stamp)?;
         // This takes a fraction of the time of `hex::encode`, and there is one for every file.
         let mut text = vec![0; 2 * digest.len()];
         hex::encode_to_slice(digest, &mut text).expect("two digits for each byte");
@@ -112,51 +164,50 @@ impl SharedCache {
 }
 
 impl StatCache {
-    fn open(file: PathBuf, trusted: bool) -> Self {
-        let known = trusted.then(|| postcard::from_bytes(&fs::read(&file).ok()?).ok()).flatten();
-        Self {
-            file: Some(file),
-            known: known.unwrap_or_default(),
-            opened: since_epoch(Ok(SystemTime::now())),
-            has_news: false,
-        }
+    fn records(&self) -> &[Record] {
+        self.stored.as_chunks().0
     }
 
-    fn digest(&mut self, path: &Path, stamp: &Stamp) -> io::Result<[u8; 32]> {
-        let key = path.to_string_lossy();
-        if let Some(known) = self.known.get_mut(key.as_ref()).filter(|known| known.stamp == *stamp) {
-            known.used = true;
-            return Ok(known.digest);
+    fn added(&self) -> MutexGuard<'_, BTreeMap<Key, (Stamp, [u8; 32])>> {
+        self.added.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn digest(&self, path: &Path, stamp: &Stamp) -> io::Result<[u8; 32]> {
+        let key = key(path, stamp);
+        if let Ok(at) = self.records().binary_search_by_key(&u128::from_be_bytes(key), order) {
+            self.is_used[at].store(true, Ordering::Relaxed);
+            return Ok(*self.records()[at].last_chunk().expect("a record ends in its digest"));
+        }
+        if let Some((_, digest)) = self.added().get(&key) {
+            return Ok(*digest);
         }
         let digest = hash(path)?;
-        if is_older(stamp, self.opened) {
-            self.known.insert(key.into_owned(), Known { stamp: stamp.clone(), digest, used: true });
-            self.has_news = true;
+        if is_older(stamp, since_epoch(Ok(self.opened))) {
+            self.added().insert(key, (stamp.clone(), digest));
         }
         Ok(digest)
     }
 
-    fn save(&mut self, path: &Path) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        // A file server's clock may be behind ours, and its clock is the one that stamps files.
-        let lag = since_epoch(Ok(SystemTime::now())).saturating_sub(Stamp::of(&draft.as_file().metadata()?).modified);
-        let is_mostly_unused = self.known.values().filter(|known| known.used).count() * 2 < self.known.len();
-        let opened = self.opened.saturating_sub(lag);
-        self.known.retain(|_, known| is_older(&known.stamp, opened) && (known.used || !is_mostly_unused));
-        draft.write_all(&postcard::to_allocvec(&self.known).map_err(io::Error::other)?)?;
-        draft.persist(path).map(drop).map_err(|error| error.error)
+    fn save(&self, path: PathBuf) -> io::Result<()> {
+        let draft = CacheDraft::open(path, self.opened)?;
+        let is_used = |at: usize| self.is_used[at].load(Ordering::Relaxed);
+        let used = (0..self.is_used.len()).filter(|&at| is_used(at)).count();
+        let is_mostly_unused = used * 2 < self.is_used.len();
+        let kept = self.records().iter().enumerate().filter(|(at, _)| is_used(*at) || !is_mostly_unused);
+        let mut records: Vec<Record> = kept.map(|(_, record)| *record).collect();
+        for (key, (_, digest)) in self.added().iter().filter(|(_, (stamp, _))| draft.can_rely_on(stamp)) {
+            records.push([&key[..], digest].concat().try_into().expect("a key and a digest make a record"));
+        }
+        records.sort_by_key(order);
+        draft.finish(records.as_flattened())
     }
-}
-
-fn is_older(stamp: &Stamp, moment: Duration) -> bool {
-    stamp.last_change().saturating_add(TICK) < moment
 }
 
 impl Drop for StatCache {
     fn drop(&mut self) {
-        if let Some(path) = self.file.take().filter(|_| self.has_news) {
+        if let Some(path) = self.file.take().filter(|_| !self.added().is_empty()) {
             // A store that cannot be written to is only slower.
-            let _ = self.save(&path);
+            let _ = self.save(path);
         }
     }
 }

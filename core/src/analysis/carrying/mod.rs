@@ -5,16 +5,18 @@
 mod choice;
 mod moves;
 mod shard;
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::moves::Moves;
-use crate::base::api::edit as api;
+use self::surroundings::Surroundings;
+use crate::base::api::edit::{Conditions, FileState};
 use crate::base::error::{Result, no_run};
-use crate::base::hash::Digest;
 use crate::base::store::Files;
 use crate::comparison::lifecycle;
 use crate::evidence::run::edit::EditRecord;
+use crate::evidence::run::manifest::Uncarried;
 use crate::evidence::run::needs::{Input, Module, NeedsRecord};
 use crate::evidence::run::traces::Traces;
 use crate::evidence::run::{Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal};
@@ -33,7 +35,7 @@ struct LastRun {
 
 pub struct CarryOver {
     files: Files,
-    conditions: String,
+    surroundings: Surroundings,
     last: Option<LastRun>,
     needs: NeedsRecord,
     /// The inputs of `needs` that are not as they were.
@@ -43,26 +45,33 @@ pub struct CarryOver {
 }
 
 impl CarryOver {
-    pub fn open(files: Files, conditions: &str, sources: &Survey) -> Self {
-        let conditions = Digest::of(conditions).to_string();
-        let needs = NeedsRecord::read(&files).ok().flatten().filter(|needs| needs.conditions == conditions);
+    pub fn open(files: Files, conditions: Conditions, sources: &Survey) -> Self {
+        let surroundings = Surroundings::new(conditions);
+        let needs = NeedsRecord::read(&files).ok().flatten().filter(|needs| needs.conditions == surroundings.digest());
         let last = needs.as_ref().and_then(|needs| LastRun::read(&files, needs, sources));
         let needs = needs.filter(|_| last.is_some()).unwrap_or_default();
         let moved = needs.states.keys().cloned().collect();
-        Self { files, conditions, last, needs, moved, modules: BTreeMap::new() }
+        Self { files, surroundings, last, needs, moved, modules: BTreeMap::new() }
     }
 
-    pub fn inputs(&self) -> Vec<api::Input> {
-        let describe = |input: &Input| match input {
-            Input::File(path) => api::Input::File(path.clone()),
-            Input::Variable(name) => api::Input::Variable(name.clone()),
+    pub fn needed_files(&self) -> Vec<String> {
+        let path = |input: &Input| if let Input::File(path) = input { Some(path.clone()) } else { None };
+        self.needs.states.keys().filter_map(path).collect()
+    }
+
+    /// One for each input of `needs`.
+    fn states(&self, files: Vec<FileState>) -> Vec<String> {
+        let mut files = files.into_iter();
+        let state = |input: &Input| match input {
+            Input::File(_) => surroundings::file_state(files.next().unwrap_or(FileState::Unknown)),
+            Input::Variable(name) => self.surroundings.variable_state(name),
         };
-        self.needs.states.keys().map(describe).collect()
+        self.needs.states.keys().map(state).collect()
     }
 
-    pub fn observe(&mut self, states: &[String]) {
-        for ((input, then), now) in self.needs.states.iter().zip(states) {
-            if then == now && !now.is_empty() {
+    pub fn observe(&mut self, files: Vec<FileState>) {
+        for ((input, then), now) in self.needs.states.iter().zip(self.states(files)) {
+            if *then == now && !now.is_empty() {
                 self.moved.remove(input);
             }
         }
@@ -73,7 +82,7 @@ impl CarryOver {
         }
     }
 
-    pub fn renew(&self, commit: Option<&str>, judge: Option<&str>, at: String) -> Result<bool> {
+    pub fn renew(&self, commit: Option<&str>, judge: Option<&str>) -> Result<bool> {
         let Some(last) = &self.last else { return Ok(false) };
         let is_asked_alike = last.finished.reach.as_ref().map(|reach| reach.commit.as_str()) == commit
             && last.manifest.judge.as_deref() == judge;
@@ -84,7 +93,7 @@ impl CarryOver {
         if !(is_asked_alike && is_whole && last.are_sources_unmoved && self.moved.is_empty()) {
             return Ok(false);
         }
-        lifecycle::renew(&self.files, self.needs.tests, at).map(|()| true)
+        lifecycle::renew(&self.files, self.needs.tests, self.surroundings.at.clone()).map(|()| true)
     }
 
     pub fn wanted_outlines(&self) -> Vec<String> {
@@ -107,8 +116,12 @@ impl CarryOver {
         let is_alike = |last: &LastRun| last.manifest.policy == run.policy && last.manifest.suites == run.suites;
         if let Some(last) = self.last.take().filter(is_alike)
             && let Some(listing) = last.finished.listing(&self.files)?
-            && self.is_edit_understood(&last.sources, &Sources::read(&self.files, FOLDER)?)
         {
+            run.uncarried =
+                self.untraceable_edit(&last.sources, &Sources::read(&self.files, FOLDER)?).map(Uncarried::Edit);
+            if run.uncarried.is_some() {
+                return self.files.commit(&[run.update()]).map(|()| 0);
+            }
             let edit = EditRecord::read(&self.files, FOLDER)?.unwrap_or_default();
             let moves = Moves::new(&self.moved, &self.needs, &self.modules, [&last.edit, &edit]);
             let traces = Traces::read(&self.files, &listing)?;
@@ -116,19 +129,21 @@ impl CarryOver {
             changes = shard::write(&self.files, &run, &listing, &traces, &choice.carried, &last.evidence, &moves)?;
             run.carried = choice.carried.len() as u32;
             run.run_for_their_state = choice.run_for_their_state.into_iter().map(str::to_owned).collect();
+        } else {
+            run.uncarried = Some(Uncarried::NoEarlierRun);
         }
         changes.push(run.update());
         self.files.commit(&changes).map(|()| run.carried)
     }
 
-    /// Whether the needs of the tests can tell who is affected by each watched file that moved.
-    fn is_edit_understood(&self, then: &Sources, now: &Sources) -> bool {
+    /// A watched file that moved, and of which the needs of the tests cannot tell who is affected.
+    fn untraceable_edit(&self, then: &Sources, now: &Sources) -> Option<String> {
         const PROGRESS: &str = "claude-progress.txt";
         let digest = |sources: &'_ Sources, path: &str| {
             sources.files.get(path).map(|source| source.digest.clone()).filter(|digest| !digest.is_empty())
         };
         let is_output = |path: &str| [then, now].iter().any(|it| it.files.get(path).is_some_and(|it| !it.is_watched()));
-        then.files.keys().chain(now.files.keys()).all(|path| {
+        let is_understood = |path: &String| {
             let (before, after) = (digest(then, path), digest(now, path));
             if before == after || is_output(path) {
                 return true;
@@ -142,7 +157,8 @@ impl CarryOver {
             let is_queue = path == "feature_list.json" && digest(then, PROGRESS) != digest(now, PROGRESS);
             (is_queue && before.is_some() && after.is_some())
                 || moves::is_harmless_if_unread(path, before.is_some() && after.is_some())
-        })
+        };
+        then.files.keys().chain(now.files.keys()).find(|path| !is_understood(path)).cloned()
     }
 
     pub fn turn_to_new_run(&mut self) -> Result<bool> {
@@ -151,8 +167,9 @@ impl CarryOver {
         Ok(!finished.problems.iter().any(|problem| matches!(problem, RunProblem::MetCarriedTests)))
     }
 
-    pub fn remember(&mut self, states: Vec<String>, outlines: &[String]) -> Result<()> {
+    pub fn remember(&mut self, files: Vec<FileState>, outlines: &[String]) -> Result<()> {
         self.take_outlines(outlines);
+        let states = self.states(files);
         for (known, state) in self.needs.states.values_mut().zip(states) {
             *known = state;
         }
@@ -161,7 +178,7 @@ impl CarryOver {
             let is_known = self.needs.states.get(&Input::File(path.clone())).is_some_and(|state| !state.is_empty());
             *module = self.modules.remove(path).filter(|_| is_known);
         }
-        self.needs.conditions.clone_from(&self.conditions);
+        self.needs.conditions = self.surroundings.digest();
         self.files.commit(&[self.needs.write()])
     }
 }

@@ -99,6 +99,9 @@ impl<'a> Walker<'a> {
         };
         for (key, value) in old {
             match new.get(key) {
+                Some(received) if tag::is_numbering(key) && received != value => {
+                    self.report(Some(Step::Key(key.clone())), Edit::Changed(value.clone(), received.clone()), false);
+                }
                 Some(received) => self.descend(|| Step::Key(key.clone()), value, received, rules),
                 None if former_key(value).is_some() => {}
                 None => self.report(Some(Step::Key(key.clone())), Edit::Removed(value.clone()), false),

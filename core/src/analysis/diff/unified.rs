@@ -8,7 +8,11 @@ use crate::evidence::committed::Record;
 use crate::values::json;
 
 const CONTEXT: usize = 3;
-pub const REPORT_LINES: usize = 2000;
+const REPORT_LINES: usize = 2000;
+
+pub fn for_report(old: Option<&Record>, new: Option<&Record>) -> String {
+    between(old, new, REPORT_LINES).join("\n")
+}
 
 /// At most `most` lines, and one more that says how many were cut.
 pub fn between(old: Option<&Record>, new: Option<&Record>, most: usize) -> Vec<String> {

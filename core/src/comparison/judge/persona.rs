@@ -1,4 +1,4 @@
-//! The judges that need no model. They forgive only the form of prose; `docs/judges.md` has the rules.
+//! The judges that need no model. They forgive only the form of prose; `docs/rules.md` has the rules.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! What a language's host tells `compare`, as `docs/compare-hosts.md` lays it out.
+//! What a language's host tells `compare`, as `docs/formats.md` lays it out.
 
 pub mod node;
 pub mod outcome;

@@ -51,6 +51,9 @@ pub struct RunManifest {
     /// How many tests were not run, because their last results stand.
     #[serde(default)]
     pub carried: u32,
+    /// Why no test was even considered for that.
+    #[serde(default)]
+    pub uncarried: Option<Uncarried>,
     /// Tests that run although nothing that they need has moved.
     #[serde(default)]
     pub run_for_their_state: BTreeSet<String>,
@@ -59,6 +62,14 @@ pub struct RunManifest {
     /// Of the bytes that this was read from.
     #[serde(skip)]
     pub file_digest: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Uncarried {
+    NoEarlierRun,
+    /// This file moved, and any test may depend on it.
+    Edit(String),
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

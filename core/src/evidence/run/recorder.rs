@@ -180,6 +180,7 @@ impl Recorder {
         let approved_image = |sha256: &str| attachments::approved_image(self.store.as_ref()?, name, sha256);
         let mut recipe = self.recipe(behavior.scrub, Some(&behavior.file));
         recipe.known_images = Some(&approved_image);
+        recipe.keeps_times = call.is_some();
         recipe.rules = self.rules.iter().filter(|rule| rule.reaches(name, group)).collect();
         let about = |error: Error| error.about(&format!("behavior `{}`", crate::base::text::cut(name, 200)));
         let untouched = recipe.untouched(&behavior.value).filter(|_| !behavior.value.contains('\n'));

@@ -53,6 +53,13 @@ impl Seal {
         overwrite(PATH, bytes.expect("every sequence has a known length"))
     }
 
+    /// For a run that has no evidence yet.
+    pub fn write_ahead(run_id: &str, committed: &Committed) -> Change {
+        let parts = (run_id, &committed.baseline, committed.other_meanings());
+        let bytes = postcard::to_extend(&parts, [PREFIX, b"no evidence\n"].concat());
+        overwrite(PATH, bytes.expect("every sequence has a known length"))
+    }
+
     /// The committed files that say something else now. Their layout does not matter.
     pub fn moved(&self, now: &Committed) -> Vec<String> {
         let agrees = |a: &Approved, b: &Approved| {

@@ -1,4 +1,4 @@
-//! The records of a shard. `docs/shards.md` is their specification.
+//! The records of a shard. `docs/formats.md` is their specification.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -163,7 +163,8 @@ impl<'a> Line<'a> {
         let name = self.name.as_deref().unwrap_or_default();
         let rules = rules.iter().filter(|rule| rule.reaches(name, self.group.as_deref())).collect();
         let setting = Setting { root: self.root.as_deref(), clock: self.clock, hides_distances: false };
-        let recipe = Recipe { scrub: self.scrub.unwrap_or(true), rules, setting, ..Recipe::default() };
+        let recipe =
+            Recipe { scrub: self.scrub.unwrap_or(true), keeps_times: self.call, rules, setting, ..Recipe::default() };
         recipe.apply(value.get()).map_err(|error| format!("behavior `{name}`: {}", error.message))
     }
 }

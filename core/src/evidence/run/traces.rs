@@ -1,4 +1,4 @@
-//! What the shards say that each test ran and depended on. `docs/shards.md` is the specification.
+//! What the shards say that each test ran and depended on. `docs/formats.md` is the specification.
 
 use std::collections::{BTreeMap, BTreeSet};
 

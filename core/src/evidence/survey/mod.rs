@@ -51,6 +51,8 @@ pub struct Survey {
     /// Given only for a new run.
     pub(crate) git: Option<GitFiles>,
     recorded: Sources,
+    /// Where the record is, if no file has moved. `recorded` and `seen` are then both left empty.
+    unread: Option<Files>,
     walker: Option<Walker>,
     /// The globs whose absolute places the host has been asked to list, once the walk has ended.
     doubted_globs: Option<Vec<String>>,
@@ -69,16 +71,31 @@ impl Survey {
     }
 
     pub fn for_last_run(files: &Files) -> Result<Self> {
-        let Some(mut run) = RunManifest::read(files, run::FOLDER)?.filter(|run| run.aborted.is_none()) else {
+        let Some(run) = RunManifest::read(files, run::FOLDER)?.filter(|run| run.aborted.is_none()) else {
             return Ok(Self { purpose: Purpose::Nothing, ..Self::default() });
         };
-        Ok(Self {
-            recorded: Sources::read(files, run::FOLDER)?,
+        Ok(Self { recorded: Sources::read(files, run::FOLDER)?, ..Self::of(run) })
+    }
+
+    pub fn for_unmoved_run(files: &Files, id: &str) -> Result<Option<Self>> {
+        let run = RunManifest::read(files, run::FOLDER)?.filter(|run| run.id == id && run.finished.is_some());
+        Ok(run.map(|run| Self { unread: Some(files.clone()), ..Self::of(run) }))
+    }
+
+    pub fn unmoved_run(&self) -> Option<String> {
+        match &self.purpose {
+            Purpose::LastRun(run) if run.finished.is_some() && self.moved_files().is_empty() => Some(run.id.clone()),
+            _ => None,
+        }
+    }
+
+    fn of(mut run: RunManifest) -> Self {
+        Self {
             rules: std::mem::take(&mut run.watch),
             installations: run.finished.as_mut().map(|end| std::mem::take(&mut end.installations)).unwrap_or_default(),
             purpose: Purpose::LastRun(run.into()),
             ..Self::default()
-        })
+        }
     }
 
     pub fn walk(&self) -> Walk {
@@ -234,7 +251,10 @@ impl Survey {
     }
 
     pub fn code_digest(&self) -> String {
-        self.seen.code_digest()
+        match &self.unread {
+            Some(files) => Sources::read(files, run::FOLDER).unwrap_or_default().code_digest(),
+            None => self.seen.code_digest(),
+        }
     }
 
     pub(crate) fn is_of(&self, run: &RunManifest) -> bool {

@@ -1,6 +1,7 @@
 //! `status --json` and `report.json`. The keys of 0.3.4 come first, in its order; ours follow.
 
 use std::collections::BTreeMap;
+use std::fmt::Write as _;
 use std::io;
 
 use serde::Serialize;
@@ -27,7 +28,7 @@ use crate::rendering::queries;
 use crate::rendering::reasons::{incomplete_because, stale_because};
 use crate::rendering::words::{rejection, unavailable_words};
 use crate::settings::config::depth_name;
-use crate::values::json::{self, Value};
+use crate::values::json;
 use crate::values::rule::is_false;
 
 const OUTCOMES: [(&str, Outcome); 6] = [
@@ -230,19 +231,24 @@ pub fn report_json(run: &CheckedRun, analysis: &Analysis) -> Result<String> {
     let status = status(run, analysis);
     let mut blast_radius: BTreeMap<&str, Vec<Item>> = BTreeMap::new();
     let mut judged_same = Vec::new();
-    run.each_values(
-        &run.comparison.changes.iter().chain(&run.comparison.judged_same).collect::<Vec<_>>(),
-        |change, sides| {
-            let diff = unified::between(sides.old.as_ref(), sides.new.as_ref(), unified::REPORT_LINES).join("\n");
-            let item = Item { token: Some(change.token.to_string()), diff: Some(diff), ..item(run, analysis, change) };
-            if change.ruling.as_ref().is_some_and(|ruling| ruling.same) {
-                judged_same.push(Item { kind: Some("UNCHANGED"), depth: None, ask_human: None, ..item });
-            } else {
-                blast_radius.entry(change.label()).or_default().push(item);
-            }
-            Ok(())
-        },
-    )?;
+    let changes = || run.comparison.changes.iter().chain(&run.comparison.judged_same);
+    let mut diffs = analysis.report_diffs.clone();
+    run.each_values(&changes().filter(|it| !diffs.contains_key(&it.name)).collect::<Vec<_>>(), |change, sides| {
+        diffs.insert(change.name.clone(), unified::for_report(sides.old.as_ref(), sides.new.as_ref()));
+        Ok(())
+    })?;
+    for change in changes() {
+        let (token, diff) = (Some(change.token.to_string()), diffs.remove(&change.name));
+        let item = Item { token, diff, ..item(run, analysis, change) };
+        if change.is_judged_same() {
+            judged_same.push(Item { kind: Some("UNCHANGED"), depth: None, ask_human: None, ..item });
+        } else {
+            blast_radius.entry(change.label()).or_default().push(item);
+        }
+    }
+    let approved = || run.committed.baseline.iter().map(|approved| (&approved.name, &approved.identity));
+    let captured = || run.evidence.captures.iter().map(|captured| (&captured.name, &captured.sample.identity));
+    let baseline_digest = set_digest(approved());
     let rejections = run.committed.rejections.values().flatten().filter(|rejected| rejected.is_binding());
     let report = Report {
         boundary: status.boundary,
@@ -256,10 +262,8 @@ pub fn report_json(run: &CheckedRun, analysis: &Analysis) -> Result<String> {
         scrub_rules: status.scrub_rules,
         env_mismatch: status.env_mismatch,
         generated_at: status.generated_at,
-        baseline_digest: set_digest(run.committed.baseline.iter().map(|approved| (&approved.name, &approved.identity))),
-        pending_digest: set_digest(
-            run.evidence.captures.iter().map(|captured| (&captured.name, &captured.sample.identity)),
-        ),
+        pending_digest: if approved().eq(captured()) { baseline_digest.clone() } else { set_digest(captured()) },
+        baseline_digest,
         rejected_digest: set_digest(rejections.map(|rejected| (&rejected.record.name, &rejected.identity))),
         judge: status.judge,
         additions: status.additions,
@@ -401,14 +405,19 @@ fn item<'a>(run: &CheckedRun, analysis: &'a Analysis, change: &'a Change) -> Ite
 
 /// As 0.3.4 computed it, for tools that read it. Our own staleness check does not.
 fn set_digest<'a>(behaviors: impl Iterator<Item = (&'a String, &'a Identity)>) -> String {
-    let text = |(name, identity): (&String, &Identity)| {
-        json::canonical(&Value::from(vec![
-            Value::from(name.as_str()),
-            identity.group.clone().into(),
-            identity.fingerprint.to_string().into(),
-        ]))
-    };
-    Digest::of(behaviors.map(text).collect::<String>()).to_string()
+    // The canonical text of each `[name, group, fingerprint]`, with no value built.
+    let mut text = String::new();
+    for (name, identity) in behaviors {
+        text.push_str("[\n  ");
+        json::push_string(&mut text, name);
+        text.push_str(",\n  ");
+        match &identity.group {
+            Some(group) => json::push_string(&mut text, group),
+            None => text.push_str("null"),
+        }
+        let _ = write!(text, ",\n  \"{}\"\n]", identity.fingerprint);
+    }
+    Digest::of(text).to_string()
 }
 
 /// One line with `", "` and `": "`, and nothing that a terminal would act on.

@@ -7,7 +7,7 @@ use super::summary::{advice, listed_changes, notes, reasons, unreached_section};
 use super::{NARROWED, unstyled};
 use crate::analysis::explanation::Analysis;
 use crate::base::api::inspect::{Boundary, Counts, ReviewOptions, Selection};
-use crate::base::api::types::Line;
+use crate::base::api::types::{Line, Style};
 use crate::base::error::Result;
 use crate::base::text::{counted, cut, inert};
 use crate::comparison::codes::boundary_name;
@@ -23,13 +23,19 @@ const MOST_DIFFS: usize = 10;
 const REVIEW: &str = "nightward review";
 
 pub fn markdown(run: &CheckedRun, analysis: &Analysis, maps: &DomainMaps, audit: &[Line]) -> Result<String> {
+    // An audit has this style only for what makes it fail.
+    let has_failed_audit = audit.iter().flatten().any(|span| span.style == Style::Bad);
     let mark = match run.boundary() {
+        _ if has_failed_audit => "❌",
         Boundary::Intact if run.is_narrowed() || run.reach().is_some_and(|reach| reach.unreached_lines > 0) => "⚠️",
         Boundary::Intact => "✅",
         Boundary::Breached | Boundary::Incomplete => "❌",
         Boundary::Unknown | Boundary::Stale | Boundary::Partial => "⚠️",
     };
     let mut text = format!("<!-- nightward report -->\n## {mark} nightward: {}\n", boundary_name(run.boundary()));
+    if has_failed_audit {
+        text += "\n**The gate is closed by what the branch does to the store.**\n";
+    }
     if run.is_narrowed() {
         text += &format!("\n**Narrowed:** {NARROWED}.\n");
     }

@@ -317,6 +317,9 @@ pub(super) fn advice(run: &CheckedRun) -> Option<&'static str> {
         Boundary::Incomplete if matches!(run.incomplete_because()[..], [Incomplete::Unreached(_)]) => {
             reach_advice(run).unwrap_or(MEASURE_REACH)
         }
+        Boundary::Incomplete if matches!(run.incomplete_because()[..], [Incomplete::NothingCaptured]) => {
+            "capture a value in a test with `behavior`; a person can instead record the tests' calls with `nightward init --record`"
+        }
         Boundary::Incomplete => "fix the problem above, then run `nightward run`",
         Boundary::Partial => "run all of the tests with `nightward run`",
     })

@@ -232,7 +232,7 @@ fn write_about_default_masks(run: &CheckedRun, selected: &[&Change], text: &mut 
 }
 
 /// Tells the reviewer of a new behavior what the gate will never see change.
-fn unguarded(masked: &BTreeSet<String>) -> Option<Line> {
+pub fn unguarded(masked: &BTreeSet<String>) -> Option<Line> {
     masked_words(masked).map(|words| vec![warning(words)])
 }
 

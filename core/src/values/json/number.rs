@@ -17,8 +17,24 @@ pub fn from_literal(literal: &str) -> Option<Number> {
     if !literal.contains(['.', 'e', 'E']) {
         return if literal == "-0" { Some(0.into()) } else { literal.parse().ok() };
     }
+    if is_short_decimal(literal) {
+        return literal.parse().ok();
+    }
     let float: f64 = literal.parse().ok()?;
     if float.is_finite() { float_text(float).parse().ok() } else { None }
+}
+
+/// Whether `word` is a float in canonical form, where that shows at a glance: no two numbers of 15 digits are one float.
+pub fn is_short_decimal(word: &str) -> bool {
+    let digits = word.as_bytes().strip_prefix(b"-").unwrap_or(word.as_bytes());
+    let Some(point) = digits.iter().position(|byte| !byte.is_ascii_digit()) else { return false };
+    match digits.split_at(point) {
+        ([b'0'], [b'.', b'0', b'0', b'0', b'0', ..]) | (_, [b'.', _, .., b'0']) => false,
+        ([b'0'] | [b'1'..=b'9', ..], [b'.', fraction @ ..]) => {
+            digits.len() <= 16 && !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
 }
 
 /// Whether `number`, which was read from `literal`, has lost none of its digits.

@@ -1,4 +1,4 @@
-//! Values of types that JSON lacks. `docs/shards.md` lists their forms.
+//! Values of types that JSON lacks. `docs/formats.md` lists their forms.
 
 use super::Value;
 
@@ -17,6 +17,11 @@ pub const FILE: &str = "file";
 const SCALARS: [&str; 12] = [
     "bytes", "complex", "date", "datetime", "decimal", "duration", "enum", "float", "fraction", "path", "time", "uuid",
 ];
+
+/// The number under such a key names an object, and is no quantity.
+pub fn is_numbering(key: &str) -> bool {
+    key == ID || key == REFERENCE
+}
 
 /// The only key of an object that has just one, and its value.
 pub fn sole(value: &Value) -> Option<(&str, &Value)> {

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use sha2::{Digest as _, Sha256};
 
+use super::number::is_short_decimal;
 use super::{float_text, push_string};
 use crate::base::hash::Digest;
 
@@ -118,7 +119,7 @@ impl<'a, F: Fn(&str) -> bool> TidyScanner<'a, F> {
         let is_integer =
             digits.starts_with(|c| matches!(c, '1'..='9')) && digits.bytes().all(|byte| byte.is_ascii_digit());
         let is_float = || word.parse().is_ok_and(|float: f64| float.is_finite() && float_text(float) == word);
-        if !(is_integer || matches!(word, "0" | "true" | "false" | "null") || is_float()) {
+        if !(is_integer || is_short_decimal(word) || matches!(word, "0" | "true" | "false" | "null") || is_float()) {
             return None;
         }
         self.out.push_str(word);

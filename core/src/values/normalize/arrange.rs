@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use crate::values::json::{Value, tag};
+use crate::values::json::Value;
+use crate::values::json::tag::{self, FileKind};
 use crate::values::rule::Selected;
 
 /// Rounds of refinement times ids. A long chain of like records needs a round for each link.
@@ -40,6 +41,18 @@ pub fn apply(selected: Selected, scrub: bool, value: &mut Value) {
     *value = root.into_value(&numbering);
 }
 
+impl Node {
+    /// For a part that no rule may touch.
+    fn of_plain(mut value: Value) -> Self {
+        match value {
+            Value::Object(object) => {
+                Self::Object(object.into_iter().map(|(key, item)| (key, Self::of_plain(item))).collect())
+            }
+            _ => Self::Leaf(value.take()),
+        }
+    }
+}
+
 struct Builder<'r> {
     selected: Selected<'r>,
     scrub: bool,
@@ -55,6 +68,10 @@ impl Builder<'_> {
         let unordered = is_set || self.selected.is_unordered(value);
         let key = self.selected.key_at(value).map(str::to_owned);
         match value {
+            // Its digest and its size are no ids, whatever selects them.
+            _ if matches!(tag::file(value), Some(FileKind::Binary { .. } | FileKind::Image { .. })) => {
+                Node::of_plain(value.take())
+            }
             Value::Array(items) => Node::List {
                 items: items.iter_mut().map(|item| self.build(item, numbered, noisy, false)).collect(),
                 unordered,
@@ -62,10 +79,11 @@ impl Builder<'_> {
             },
             Value::Object(object) => {
                 let fields = object.iter_mut().map(|(key, item)| {
-                    (
-                        key.clone(),
-                        self.build(item, numbered && key != tag::TYPE, noisy, key == tag::SET || key == tag::MAP),
-                    )
+                    if tag::is_numbering(key) && item.is_number() {
+                        return (key.clone(), Node::Leaf(item.take()));
+                    }
+                    let is_set = key == tag::SET || key == tag::MAP;
+                    (key.clone(), self.build(item, numbered && key != tag::TYPE, noisy, is_set))
                 });
                 Node::Object(fields.collect())
             }

@@ -122,7 +122,8 @@ impl Masker<'_> {
             self.apply_narrowed(Some(kind), text, trail)?;
         }
         let guards_all_times = |rule: &&Rule| rule.spec.mask_as == Some(MaskAs::Time) && rule.substitution.is_none();
-        let left_out = self.narrowed.iter().find(|rule| guards_all_times(rule)).map(|_| TIMESTAMP);
+        let keeps_times = self.recipe.keeps_times || self.narrowed.iter().any(guards_all_times);
+        let left_out = if keeps_times { Some(TIMESTAMP) } else { None };
         if defaults && let Some((masked, count)) = default_masks_but(text, left_out) {
             *text = masked;
             self.tally.masked(trail, count);

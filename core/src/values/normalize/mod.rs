@@ -38,6 +38,8 @@ pub struct Recipe<'a> {
     /// False turns every mask off. Sorting still applies.
     pub scrub: bool,
     pub without_defaults: bool,
+    /// For a recorded call. One that follows the clock is left out, so the default mask would hide only fixed times.
+    pub keeps_times: bool,
     pub rules: Vec<&'a Rule>,
     /// With their labels, in the order of registration.
     pub code: Vec<(&'a str, &'a CodeAction)>,

@@ -49,6 +49,9 @@ pub fn review(project: &Project, args: &args::Review) -> Result<Exit> {
             counts.changed, counts.new, counts.removed, counts.unchanged
         ),
     );
+    for reason in &verdict.incomplete_because {
+        output::say(Style::Warning, format!("incomplete: {reason}"));
+    }
     print_and_mark(project, &mut inspection, &display)?;
     if display.receipts.is_empty() {
         output::say(Style::Plain, "nothing to review");

@@ -65,7 +65,7 @@ pub fn base(project: &Project, reference: Option<&str>) -> Result<Base> {
 /// Runs the tests to the end. Returns the run, which still holds the lock, and whether any failed.
 pub fn capture(project: &Project, request: Request) -> Result<(Run, bool)> {
     let Request { judging, tests, part, base, only_changed, variables } = request;
-    let carry_under = if only_changed { Some(tests.conditions(project)) } else { None };
+    let carry_under = if only_changed { Some(tests.command_line(project)) } else { None };
     let edit = EditOptions { base, carry_under, outliner: &ProjectOutliner(project) };
     let begin = || project.begin_with(RunOptions { part, ..judging.for_run("nightward run") }, Some(&edit));
     let mut run = begin()?;
@@ -101,7 +101,8 @@ fn warn_about_the_project(project: &Project) -> Result<()> {
 /// Whether any failed.
 fn run_tests(project: &Project, run: &mut Run, tests: &Tests, variables: &[(&str, &str)]) -> Result<bool> {
     // An interrupted run is left unfinished, and so stale.
-    let ended = run.or_abandon(|run| tests.run(project, run.shard_folder(), variables))?.ok_or_else(interrupted)?;
+    let ended = run.or_abandon(|run| run.beside_reading(|folder| tests.run(project, folder, variables)))?;
+    let ended = ended.ok_or_else(interrupted)?;
     let has_failed = ended.pytest_exit_code == 1 || ended.suites.iter().any(|suite| suite.exit_code != 0);
     if matches!(ended.pytest_exit_code, 0 | 1) {
         run.or_abandon(|run| record::repeat(project, run))?;
@@ -137,10 +138,11 @@ pub fn report(project: &Project) -> Result<Exit> {
 
 fn conclude(project: &Project, inspection: Inspection) -> Result<Exit> {
     let inspection = &mut judging::settle(project, inspection)?;
+    // First, so that one reading of the changed values serves both.
+    write_report(inspection);
     output::print(&[vec![]]);
     output::name_store(project);
     output::print(&inspection.explained_summary()?);
-    write_report(inspection);
     exit_of(inspection)
 }
 

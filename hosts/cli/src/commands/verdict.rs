@@ -23,16 +23,11 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     }
     let tests = Tests { suites: &[], arguments: args.path.as_slice() };
     // A reference that names nothing is reported with the signatures, below.
-    let base = || run::base(project, args.base.as_deref()).ok();
-    let request = || run::Request {
-        judging: &args.judging,
-        tests,
-        part: None,
-        base: base(),
-        only_changed: args.changed,
-        variables: &[],
-    };
-    let run = if args.run { Some(run::capture(project, request())?) } else { None };
+    let base = if args.run || args.base.is_some() { run::base(project, args.base.as_deref()).ok() } else { None };
+    let reach_base = base.as_ref().filter(|_| args.base.is_some()).map(|base| base.commit.clone());
+    let request =
+        run::Request { judging: &args.judging, tests, part: None, base, only_changed: args.changed, variables: &[] };
+    let run = if args.run { Some(run::capture(project, request)?) } else { None };
     let mut inspection = inspect(project, &args.source)?;
     if run.is_some() {
         inspection = judging::settle(project, inspection)?;
@@ -41,7 +36,7 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     let answer = inspection.gate_with(&GateOptions {
         waivers: Waivers { not_run: args.allow_not_run, skipped: args.allow_skipped },
         require_reach: args.require_reach,
-        reach_base: if args.base.is_some() { base().map(|base| base.commit) } else { None },
+        reach_base,
         explain: args.run,
     })?;
     output::print(&answer.lines);

@@ -32,6 +32,7 @@ const MOST_DATA_BYTES: u64 = 1 << 20;
 
 pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
     let top = checkout::top_of(project)?;
+    let project = &from_python_root(project, &top)?;
     let (reference, arguments) = reference_and_arguments(&top, args);
     if let Some(word) =
         reference.filter(|word| git::commit_of(&top, "HEAD").is_ok() && git::commit_of(&top, word).is_err())
@@ -83,13 +84,23 @@ pub fn compare(project: &Project, args: &args::Compare) -> Result<Exit> {
     })
 }
 
+/// With no store to mark the root, a command in a subfolder is meant for the Python project around it.
+fn from_python_root(project: &Project, top: &Path) -> Result<Project> {
+    const MARKS: [&str; 6] = ["nightward.toml", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
+    let mut folders = project.root.ancestors().take_while(|folder| folder.starts_with(top));
+    match folders.find(|folder| MARKS.iter().any(|name| folder.join(name).is_file())) {
+        Some(root) if root != project.root && !project.store.exists() => Project::locate(root, None),
+        _ => Ok(project.clone()),
+    }
+}
+
 /// The first word is the reference, unless it is no commit and names tests.
 fn reference_and_arguments<'a>(top: &Path, args: &'a args::Compare) -> (Option<&'a str>, Vec<OsString>) {
     let names_tests =
         |word: &str| Path::new(word.split("::").next().unwrap_or(word)).exists() && git::commit_of(top, word).is_err();
     match args.reference.as_deref() {
         Some(word) if names_tests(word) => (None, [&[word.into()], &args.pytest[..]].concat()),
-        reference => (reference, args.pytest.clone()),
+        reference => (reference.or(args.base.as_deref()), args.pytest.clone()),
     }
 }
 
