@@ -78,7 +78,7 @@ impl Host for Trees {
 
     fn read(&mut self, tree: Tree, requests: Vec<Request>) -> std::result::Result<Vec<Option<Vec<u8>>>, Failure> {
         let Some(snapshot) = self.snapshot(tree) else {
-            return requests.iter().map(|request| self.disk.read(request)).collect();
+            return self.disk.read_all(&requests);
         };
         let read = |request: &Request| {
             let (offset, length) = if let Extent::Range(range) = request.extent { range } else { (0, u64::MAX) };

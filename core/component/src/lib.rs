@@ -3,6 +3,8 @@
 
 mod comparison;
 mod edit;
+#[cfg(target_family = "wasm")]
+mod memcmp;
 
 use std::cell::RefCell;
 

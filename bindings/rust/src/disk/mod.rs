@@ -69,7 +69,12 @@ impl Disk {
 
     /// The same store, for another thread.
     pub fn share(&self) -> Self {
-        Self { cache: self.cache.clone(), ..Self::unopened(&self.root) }
+        Self {
+            root: self.root.clone(),
+            real_folders: self.real_folders.clone(),
+            cache: self.cache.clone(),
+            ahead: None,
+        }
     }
 
     /// Where a store path is. Nothing on the way to it may be a link.
@@ -138,6 +143,18 @@ impl Disk {
         let (full, files) = (self.resolve(folder)?, FileSet { folder, suffix });
         let early = self.ahead.take_if(|(listed, _)| *listed == files).and_then(|(_, work)| work.join().ok());
         early.unwrap_or_else(|| list(&full, files, &self.cache))
+    }
+
+    pub fn read_all(&self, requests: &[Request]) -> Result<Vec<Option<Vec<u8>>>> {
+        const REQUESTS_OF_A_THREAD: usize = 200;
+        let read_some = |some: &&[Request]| {
+            let mut disk = self.share();
+            some.iter().map(|request| disk.read(request)).collect::<Vec<_>>()
+        };
+        cores::map(&requests.chunks(REQUESTS_OF_A_THREAD).collect::<Vec<_>>(), 1, read_some)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {

@@ -57,6 +57,9 @@ impl Aligner {
     }
 
     pub fn regions<T: Hash + Eq>(&mut self, old: &[T], new: &[T]) -> Vec<Region> {
+        if let Some(regions) = edits_in_place(old, new) {
+            return regions;
+        }
         let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
         let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
         let [old, new] = intern(&old[start..old.len() - end], &new[start..new.len() - end]);
@@ -137,6 +140,24 @@ impl Aligner {
         pairs
             .extend(old.iter().zip(new).filter(|(a, b)| a.content == b.content).map(|(a, b)| (a.position, b.position)));
     }
+}
+
+/// For long sequences in which single items were replaced, and none was added or moved.
+fn edits_in_place<T: Eq>(old: &[T], new: &[T]) -> Option<Vec<Region>> {
+    const LONGEST_EDIT: usize = 2;
+    if old.len() != new.len() || old.len() < 10 * WINDOW {
+        return None;
+    }
+    let mut regions: Vec<Region> = Vec::new();
+    for at in (0..old.len()).filter(|&at| old[at] != new[at]) {
+        let start = regions.pop_if(|last| last.old.end == at).map_or(at, |last| last.old.start);
+        // Rows that are alike differ in only a few lines also where they have shifted, but then all of them do.
+        if at - start >= LONGEST_EDIT || regions.len() > old.len() / 20 {
+            return None;
+        }
+        regions.push(Region { old: start..at + 1, new: start..at + 1 });
+    }
+    Some(regions)
 }
 
 /// What lies between rising `pairs`, in sequences of these lengths.

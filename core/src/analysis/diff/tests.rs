@@ -124,3 +124,13 @@ fn replacing_the_differing_words_gives_the_new_text() {
         assert_eq!(text, new, "seed {seed}");
     }
 }
+
+#[test]
+fn long_sequences_are_paired_in_place_only_where_nothing_has_shifted() {
+    let regions = |new: &[usize]| super::Aligner::default().regions(&(0..20_000).collect::<Vec<_>>(), new);
+    let mut edited: Vec<_> = (0..20_000).collect();
+    (edited[7], edited[8], edited[900]) = (50_000, 50_001, 50_002);
+    assert_eq!(regions(&edited), [7..9, 900..901].map(|at| super::Region { old: at.clone(), new: at }));
+    let shifted = regions(&(1..20_001).collect::<Vec<_>>());
+    assert_eq!(shifted.iter().map(|region| region.old.len() + region.new.len()).sum::<usize>(), 2);
+}

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use crate::base::hash::Digest;
 use crate::values::file::Contents;
@@ -81,10 +81,13 @@ impl Record {
 
     /// A tidy file's record with a null payload, and its identity. Reading it this way builds no tree.
     pub fn skim(bytes: &[u8]) -> Option<(Self, Identity)> {
-        let mut fields: BTreeMap<&str, &RawValue> = serde_json::from_str(std::str::from_utf8(bytes).ok()?).ok()?;
-        let fingerprint = json::tidy_fingerprint(fields.insert("payload", RawValue::NULL)?.get(), |_| true)?;
-        let fields = fields.into_iter().map(|(key, raw)| Some((key.to_owned(), json::parse_unique(raw.get()).ok()?)));
-        let record = Self::from_value(Value::Object(fields.collect::<Option<_>>()?)).ok()?;
+        const KEY: &str = "\n  \"payload\": ";
+        let text = std::str::from_utf8(bytes).ok()?;
+        let (before, payload) = text.split_at(memchr::memmem::find(bytes, KEY.as_bytes())? + KEY.len());
+        let (fingerprint, after) = json::leading_fingerprint(payload)?;
+        // Only the record's own key can be followed by the end of the file, and none that is deeper.
+        serde_json::from_str::<IgnoredAny>(&[before, "null}"].concat()).ok()?;
+        let record = Self::from_value(json::parse_unique(&[before, "null", after].concat()).ok()?).ok()?;
         let identity = Identity { group: record.group.clone(), semantic: record.semantic, fingerprint };
         Some((record, identity))
     }
@@ -121,5 +124,19 @@ impl Record {
 
     pub fn extra_text(&self, key: &str) -> Option<&str> {
         self.extra.get(key)?.as_str()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skimming_takes_the_records_own_payload_or_none() {
+        let skimmed = |text: &str| Record::skim(text.as_bytes()).map(|(_, identity)| identity.fingerprint);
+        let one = Some(json::fingerprint(&1.into()));
+        assert_eq!(skimmed("{\n  \"name\": \"a\",\n  \"payload\": 1,\n  \"source\": \"t\"\n}\n"), one);
+        assert_eq!(skimmed("{\"name\": \"a\", \"env\": {\n  \"payload\": 1}, \"payload\": null}"), None);
+        assert_eq!(skimmed("{\"name\": \"a\",\n  \"payload\": 1, \"payload\": 2}"), None);
     }
 }

@@ -127,13 +127,16 @@ impl Gatherer<'_> {
             }
             records += 1;
             let corrupt = |problem| Error::corrupt_capture(&entry.path, format!("record {records}: {problem}"));
-            match Line::parse(bytes) {
+            let split = shard::split_payload(bytes);
+            let skimmed = split.as_ref().and_then(|(rest, payload)| self.skim(rest, payload));
+            let fingerprint = skimmed.as_ref().map(|(_, fingerprint)| *fingerprint);
+            match skimmed.map_or_else(|| Line::parse(bytes), |(line, _)| Ok(line)) {
                 Ok(line) if last.is_none() != (line.kind == Kind::Header) || last == Some(Kind::End) => {
                     return Err(corrupt("a shard is one header, then other records, then one end".into()));
                 }
                 Ok(line) => {
                     last = Some(line.kind);
-                    self.take(line, offset, bytes.len() as u64).map_err(corrupt)?;
+                    self.take(line, fingerprint, offset, bytes.len() as u64).map_err(corrupt)?;
                 }
                 Err(problem) => (fault, last) = (Some(corrupt(problem)), Some(Kind::Header)),
             }
@@ -143,6 +146,17 @@ impl Gatherer<'_> {
             self.evidence.problems.push(ShardProblem::Unclosed);
         }
         Ok(())
+    }
+
+    /// A capture and its fingerprint, where that needs no parsing of the payload.
+    fn skim<'l>(&self, rest: &'l [u8], payload: &[u8]) -> Option<(Line<'l>, Digest)> {
+        let line = Line::parse(rest).ok().filter(|line| line.kind == Kind::Capture)?;
+        let fingerprint = if self.thorough {
+            json::tidy_fingerprint(str::from_utf8(payload).ok()?, &|_| true)?
+        } else {
+            Digest::from_hex(line.fingerprint.as_deref()?)?
+        };
+        Some((line, fingerprint))
     }
 
     /// Only its calls count, and only to tell whether they come again. So it may be damaged or unfinished.
@@ -164,7 +178,7 @@ impl Gatherer<'_> {
         })
     }
 
-    fn take(&mut self, line: Line, offset: u64, length: u64) -> std::result::Result<(), String> {
+    fn take(&mut self, line: Line, known: Option<Digest>, offset: u64, length: u64) -> std::result::Result<(), String> {
         let shard = self.evidence.shards.len() - 1;
         match line.kind {
             Kind::Header if line.format == Some(shard::FORMAT) => self.evidence.shards[shard].env = line.env,
@@ -173,7 +187,7 @@ impl Gatherer<'_> {
                 let rule = line.file.zip(line.rule).ok_or("a rule needs `file` and `rule`")?;
                 self.registered.entry(rule).and_modify(|first| *first = line.line.min(*first)).or_insert(line.line);
             }
-            Kind::Capture => self.take_capture(line, shard as u32, offset, length)?,
+            Kind::Capture => self.take_capture(line, known, shard as u32, offset, length)?,
             Kind::Test => {
                 let (id, outcome) = line.id.zip(line.outcome).ok_or("a test needs `id` and `outcome`")?;
                 let id = self.batch.test_id(&id);
@@ -213,13 +227,15 @@ impl Gatherer<'_> {
     fn take_capture(
         &mut self,
         mut line: Line,
+        known: Option<Digest>,
         shard: u32,
         offset: u64,
         length: u64,
     ) -> std::result::Result<(), String> {
         let trusted =
             line.fingerprint.as_deref().filter(|_| line.payload.is_some() && !self.thorough).and_then(Digest::from_hex);
-        let (fingerprint, tally) = match trusted.or_else(|| json::tidy_fingerprint(line.payload?.get(), |_| true)) {
+        let tidy = || json::tidy_fingerprint(line.payload?.get(), &|_| true);
+        let (fingerprint, tally) = match known.or(trusted).or_else(tidy) {
             Some(fingerprint) => (fingerprint, line.take_tally()),
             None => line.normalized(self.rules).map(|(payload, tally)| (json::fingerprint(&payload), tally))?,
         };

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::shard::{LENGTH_KEY, PAYLOAD_KEY};
 use crate::base::api::capture::{self, Behavior, Normalized};
 use crate::base::api::types::ConfigFile;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -214,7 +215,7 @@ impl Recorder {
             call,
         };
         let line = json::compact(&line);
-        Ok([&line[..line.len() - 1], ",\"payload\":", &payload, "}\n"].concat())
+        Ok([&line[..line.len() - 1], LENGTH_KEY, &payload.len().to_string(), PAYLOAD_KEY, &payload, "}\n"].concat())
     }
 
     pub fn normalize(&self, value: &str, scrub: bool, file: Option<&str>) -> Result<Normalized> {

@@ -22,6 +22,9 @@ use crate::values::rule::Rule;
 
 pub const FORMAT: u32 = 1;
 pub const SUFFIX: &str = ".jsonl";
+/// A recorder ends each capture with these two, so that a reader can find the payload without parsing it.
+pub const LENGTH_KEY: &str = ",\"payload_bytes\":";
+pub const PAYLOAD_KEY: &str = ",\"payload\":";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -167,6 +170,18 @@ impl<'a> Line<'a> {
             Recipe { scrub: self.scrub.unwrap_or(true), keeps_times: self.call, rules, setting, ..Recipe::default() };
         recipe.apply(value.get()).map_err(|error| format!("behavior `{name}`: {}", error.message))
     }
+}
+
+/// A recorder's capture with `null` for its payload, and that payload. None for any other line.
+pub fn split_payload(line: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let (before, rest) = line.split_at(memchr::memmem::find(line, LENGTH_KEY.as_bytes())?);
+    let rest = &rest[LENGTH_KEY.len()..];
+    let (length, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+    let payload = rest.strip_prefix(PAYLOAD_KEY.as_bytes())?.strip_suffix(b"}")?;
+    if str::from_utf8(length).ok()?.parse() != Ok(payload.len()) {
+        return None;
+    }
+    Some(([before, PAYLOAD_KEY.as_bytes(), b"null}"].concat(), payload))
 }
 
 /// The interpreters that the headers of these shards name. A header that cannot be read names none.

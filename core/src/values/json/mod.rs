@@ -20,7 +20,7 @@ pub use number::{as_float, float_text, is_integer};
 pub use parse::{Exact, Problem, parse, parse_exact, parse_unique};
 pub use preview::preview;
 pub use serde_json::Value;
-pub use tidy::tidy_fingerprint;
+pub use tidy::{leading_fingerprint, tidy_fingerprint};
 
 pub type Object = serde_json::Map<String, Value>;
 

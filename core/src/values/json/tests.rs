@@ -71,16 +71,31 @@ fn the_shortcut_gives_the_same_fingerprint_or_none() {
         let mut rng = Rng::with_seed(seed);
         let value = generate::value(&mut rng, 3);
         let mut text = if rng.bool() { canonical(&value) } else { compact(&value) };
-        assert_eq!(tidy_fingerprint(&text, |_| true), Some(fingerprint(&value)), "{text}");
+        assert_eq!(tidy_fingerprint(&text, &|_| true), Some(fingerprint(&value)), "{text}");
         let at = text.floor_char_boundary(rng.usize(..=text.len()));
         text.replace_range(
             at..text.ceil_char_boundary((at + rng.usize(..2)).min(text.len())),
             JUNK[rng.usize(..JUNK.len())],
         );
-        if let Some(answer) = tidy_fingerprint(&text, |_| true) {
+        if let Some(answer) = tidy_fingerprint(&text, &|_| true) {
             assert_eq!(Ok(answer), parse_unique(&text).map(|value| fingerprint(&value)), "{text}");
             answers += 1;
         }
     }
     assert!(answers > 1000);
+}
+
+#[test]
+fn a_short_decimal_is_spelled_as_its_float_would_be() {
+    let (mut rng, mut short) = (Rng::with_seed(1), 0);
+    for _ in 0..50_000 {
+        let digits =
+            |rng: &mut Rng| (0..rng.usize(..11)).map(|_| ['0', '0', '1', '5', '9'][rng.usize(..5)]).collect::<String>();
+        let word = format!("{}{}.{}", ["", "-"][rng.usize(..2)], digits(&mut rng), digits(&mut rng));
+        if super::number::is_short_decimal(&word) {
+            assert_eq!(float_text(word.parse().unwrap()), word);
+            short += 1;
+        }
+    }
+    assert!(short > 5000);
 }

@@ -84,7 +84,7 @@ impl Recipe<'_> {
     pub fn untouched(&self, text: &str) -> Option<Digest> {
         let is_plain = self.rules.is_empty() && self.code.is_empty() && text.len() <= limits::VALUE_BYTES;
         let stays = |text: &str| !text.starts_with('!') && (!self.scrub || default_masks(text).is_none());
-        if is_plain { json::tidy_fingerprint(text, stays) } else { None }
+        if is_plain { json::tidy_fingerprint(text, &stays) } else { None }
     }
 
     pub fn apply(&self, text: &str) -> Result<(Value, Tally)> {
