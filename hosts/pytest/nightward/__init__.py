@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, Protocol, TypeVar, overload
 
 __all__ = ["Behavior", "__version__", "behavior", "capture", "encoder", "example", "file"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
