@@ -123,6 +123,29 @@ def test_a_variable_and_a_folder_of_parameters_are_needs(shop):
     assert changes(checked(shop)) == {"name": "CHANGED", "b.txt": "NEW"}
 
 
+def test_a_module_that_did_not_compile_and_the_sizes_in_a_folder_are_needs(project):
+    tests = """
+        import os
+        def test_optional(behavior):
+            try:
+                from optional import SPEED
+            except SyntaxError:
+                SPEED = 1
+            behavior("speed", SPEED)
+        def test_text():
+            open("data/a.txt").close()
+        def test_sizes(behavior):
+            behavior("sizes", [entry.stat().st_size for entry in os.scandir("data")])
+    """
+    approve(project, {"test_it.py": tests, "optional.py": "SPEED = (2", "data/a.txt": "a"})
+    project.nightward("run", "--changed")
+    edit(project, "data/a.txt", "a", "longer")
+    status = project.run("--changed")
+    assert (changes(status), status["carried"]) == ({"sizes": "CHANGED"}, 1)
+    edit(project, "optional.py", "(2", "2")
+    assert set(changes(checked(project))) == {"sizes", "speed"}
+
+
 def test_a_failed_test_runs_again_and_a_filtered_run_hides_nothing(shop):
     edit(shop, "shop.py", 'SEEN.append("noted")', "raise ValueError")
     for _ in range(2):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from os import fsdecode, getcwd, sep
 from os.path import dirname, isabs, isdir, join, normpath
 from types import FrameType
@@ -106,6 +108,15 @@ class FileLog:
         trace.uses |= state
         if is_writing:
             self._traces[1].changes |= state
+
+
+def files_in(paths: Iterable[str]) -> set[str]:
+    """Of those that are folders. An entry of `scandir` tells its size and time with no event."""
+    found: set[str] = set()
+    for path in paths:
+        with suppress(OSError), os.scandir(path) as entries:
+            found.update(entry.path for entry in entries if entry.is_file())
+    return found
 
 
 def _absolute(given: Any) -> str:

@@ -18,7 +18,7 @@ import pytest
 from . import entries
 from .actors import Actors
 from .code import Code
-from .files import FileLog
+from .files import FileLog, files_in
 from .listening import Listening
 from .places import Places
 from .probing import Probing, loaded_modules
@@ -31,6 +31,7 @@ from .trace import Function, Trace
 _READS_LINES = {"f_lineno", "tb_lineno", "co_firstlineno", "co_lines", "co_positions"}
 _MAY_READ_LINES = {"lineno", "warns", "catch_warnings"}
 _FIXTURES_WITH_LINES = {"caplog", "recwarn"}
+_READS_STATUS = {"st_size", "st_mtime", "st_mtime_ns"}
 _LOGS = {"debug", "info", "warning", "error", "exception", "critical", "log"}
 # These reach servers and databases from C, where Python raises no event.
 _NATIVE_CLIENTS = {
@@ -73,6 +74,7 @@ class Needs:
         self._actors = Actors(self._places)
         self._files = FileLog(config, self._places, self._actors, traces)
         self._code = Code()
+        self._compiled: set[str] = set()
         self._importing: list[str] = []
         self._unscanned: list[tuple[str, dict[str, Any]]] = []
         self._module_count = 0
@@ -117,6 +119,9 @@ class Needs:
                 view = self._state.end(item, trace)
                 if self._shows_lines(item, view):
                     trace.files |= {space.file for space in view.spaces}
+                if not view.names.isdisjoint(_READS_STATUS):
+                    for reader in (trace, *trace.all_fixtures()):
+                        trace.files |= files_in(reader.files)
 
     def end_tests(self, tests: Iterable[Trace]) -> None:
         with self._or_untraced:
@@ -142,8 +147,13 @@ class Needs:
         if self._config.inipath:
             outside.files |= {str(self._config.inipath)}
         top_level = [(file, 0) for file in self._code.files]
-        if any(self._code.names(it) & _READS_LINES for it in (*outside.functions, *top_level)):
+        names = {name for it in (*outside.functions, *top_level) for name in self._code.names(it)}
+        if not names.isdisjoint(_READS_STATUS):
+            outside.files |= files_in(outside.files)
+        if not names.isdisjoint(_READS_LINES):
             outside.files |= self._code.files
+        # A module with a syntax error never runs, and whoever imports it may go on without it.
+        outside.files |= self._compiled - self._code.files
         outside.is_untraced |= not _NATIVE_CLIENTS.isdisjoint(sys.modules)
         return self._described(outside) | {"modules": self._labels(self._code.files)}
 
@@ -179,6 +189,10 @@ class Needs:
         else:
             self._code.files.discard(file)
             self._outside.files |= {file}
+
+    def compiles(self, file: str) -> None:
+        if self._places.is_source(file):
+            self._compiled.add(file)
 
     def copies_code(self, file: str) -> None:
         # As `types.coroutine` does. Unless it has probes, the copy does not report its entry.
