@@ -116,6 +116,18 @@ def test_an_edit_moves_what_it_moves_in_a_full_run(shop, path, old, new, moved):
     assert set(changes(checked(shop))) == moved
 
 
+@pytest.mark.parametrize("body", ["await x", "x is 1"], ids=["error", "warning"])
+def test_a_function_that_no_test_runs_can_still_fail_an_import(project, body):
+    files = {
+        "pytest.ini": "[pytest]\nfilterwarnings = error\n",
+        "late.py": "RATE = 1\ndef unused(x):\n    return None\n",
+        "test_it.py": "def test_it(behavior):\n    import late\n    behavior('a', late.RATE)\n",
+    }
+    approve(project, files).nightward("run", "--changed")
+    edit(project, "late.py", "None", body)
+    assert checked(project)["boundary"] == "incomplete"
+
+
 def test_a_variable_and_a_folder_of_parameters_are_needs(shop):
     shop.env["SHOP_TITLE"] = "!"
     assert changes(shop.run("--changed")) == {"name": "CHANGED"}
@@ -144,6 +156,23 @@ def test_a_module_that_did_not_compile_and_the_sizes_in_a_folder_are_needs(proje
     assert (changes(status), status["carried"]) == ({"sizes": "CHANGED"}, 1)
     edit(project, "optional.py", "(2", "2")
     assert set(changes(checked(project))) == {"sizes", "speed"}
+
+
+def test_no_test_is_carried_past_a_file_that_its_command_builds_anew(project):
+    build = """
+        import pathlib, subprocess, sys
+        text, built = "one", pathlib.Path("built.json")
+        if not built.exists() or built.read_text() != text:
+            built.write_text(text)
+        sys.exit(subprocess.call([sys.executable, "-m", "pytest", "-p", "nightward"]))
+    """
+    project.write(".gitignore", "built.json\n")
+    project.write("nightward.toml", '[[suite]]\nname = "api"\ncommand = ["python", "make.py"]\n')
+    project.captures("behavior('built', open('built.json').read())")
+    approve(project, {"make.py": build}).nightward("run", "--changed")
+    assert project.run("--changed")["carried"] == 1
+    edit(project, "make.py", '"one"', '"two"')
+    assert changes(checked(project)) == {"built": "CHANGED"}
 
 
 def test_a_failed_test_runs_again_and_a_filtered_run_hides_nothing(shop):

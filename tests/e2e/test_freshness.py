@@ -46,7 +46,8 @@ def fill_stat_cache(project):
     """The cache takes in a file only once it is two seconds old."""
     time.sleep(2.1)
     project.nightward("gate")
-    assert str(project.root / "pricing.py").encode() in stat_cache(project).read_bytes()
+    digest = hashlib.sha256((project.root / "pricing.py").read_bytes()).digest()
+    assert digest in stat_cache(project).read_bytes()
 
 
 def stat_cache(project):

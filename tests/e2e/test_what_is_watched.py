@@ -88,6 +88,19 @@ def test_a_glob_that_watches_nothing_is_reported(project, tmp_path):
     assert f"{tmp_path}/data/**" in reason
 
 
+def test_bytecode_does_not_keep_a_removed_package_importable(project):
+    project.env.pop("PYTHONDONTWRITEBYTECODE", None)
+    project.write(".gitignore", "__pycache__/\n")
+    project.write("legacy/__init__.py", "")
+    project.write("legacy/inner/__init__.py", "")
+    project.captures("import legacy.inner", "behavior('a', 1)")
+    project.commit()
+    project.approve_all()
+    project.git("rm", "-r", "legacy")
+    assert (project.root / "legacy/inner/__pycache__").is_dir()
+    assert project.run(expect=1)["boundary"] == "incomplete"
+
+
 def test_a_link_to_another_module_does_not_keep_the_old_bytecode(project):
     project.env.pop("PYTHONDONTWRITEBYTECODE", None)
     (approved(project).root / "pricing.py").rename(project.root / "usual.py")

@@ -9,6 +9,8 @@ use std::time::Duration;
 use std::{env, fs};
 
 use crate::disk::Stamp;
+use crate::inspect::Listing;
+use crate::sources::Shown;
 
 /// Deletes each cached module that was not written well after its source last changed.
 pub fn drop_doubtful<'a>(root: &Path, sources: impl Iterator<Item = &'a str>) {
@@ -30,6 +32,34 @@ pub fn drop_doubtful<'a>(root: &Path, sources: impl Iterator<Item = &'a str>) {
             if compiled.metadata().is_ok_and(|compiled| Stamp::of(&compiled).modified() <= settled) {
                 let _ = fs::remove_file(compiled.path());
             }
+        }
+    }
+}
+
+/// Deletes each folder that only bytecode keeps from being empty. Git leaves one where it removes a package,
+/// and Python still imports it, as a namespace package.
+pub fn drop_emptied_packages(root: &Path, shown: &Shown) {
+    let mut dropped = BTreeSet::new();
+    // The deepest were listed last.
+    for (path, listing) in shown.folders.iter().zip(&shown.listings).rev() {
+        let Listing::Folder(contents) = listing else { continue };
+        if path.is_empty() || !contents.files.is_empty() || contents.folders.is_empty() {
+            continue;
+        }
+        let (folder, cache) = (root.join(path), root.join(path).join("__pycache__"));
+        let is_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_leftover = |name: &String| name == "__pycache__" || dropped.contains(&folder.join(name));
+        if !is_inside || cache.is_symlink() || !contents.folders.iter().all(is_leftover) {
+            continue;
+        }
+        for compiled in fs::read_dir(&cache).into_iter().flatten().flatten() {
+            if compiled.path().extension().is_some_and(|extension| extension == "pyc") {
+                let _ = fs::remove_file(compiled.path());
+            }
+        }
+        let _ = fs::remove_dir(cache);
+        if fs::remove_dir(&folder).is_ok() {
+            dropped.insert(folder);
         }
     }
 }

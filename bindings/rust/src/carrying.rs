@@ -60,7 +60,7 @@ impl CarryOver {
         // In this order, so that a file which is edited while it is outlined has no state.
         let outlines = self.outlines(instance, project, outliner)?;
         let states = self.states(instance, project, began.duration_since(UNIX_EPOCH).ok())?;
-        ask!(instance, self.call_remember(&states, &outlines)).map(|()| true)
+        ask!(instance, self.call_remember(&states, &outlines))
     }
 
     fn outlines(&self, instance: &mut Instance, project: &Project, outliner: &dyn Outliner) -> Result<Vec<String>> {

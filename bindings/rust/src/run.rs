@@ -98,6 +98,7 @@ impl Project {
     pub(crate) fn survey_afresh(&self, instance: &mut Instance) -> Result<ResourceAny> {
         let (survey, watched) = self.survey(instance)?;
         bytecode::drop_doubtful(&self.root, watched.paths().into_iter());
+        bytecode::drop_emptied_packages(&self.root, &watched);
         Ok(survey)
     }
 

@@ -87,7 +87,7 @@ impl edit::GuestCarryOver for CarryOver {
         self.0.borrow_mut().turn_to_new_run()
     }
 
-    fn remember(&self, states: Vec<FileState>, outlines: Vec<String>) -> Result<()> {
+    fn remember(&self, states: Vec<FileState>, outlines: Vec<String>) -> Result<bool> {
         self.0.borrow_mut().remember(states, &outlines)
     }
 }

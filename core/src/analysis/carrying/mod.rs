@@ -40,6 +40,8 @@ pub struct CarryOver {
     needs: NeedsRecord,
     /// The inputs of `needs` that are not as they were.
     moved: BTreeSet<Input>,
+    /// The others, with their states before the tests started.
+    unmoved: BTreeMap<Input, String>,
     /// The outlines that hold for the files as they are now.
     modules: BTreeMap<String, Module>,
 }
@@ -51,7 +53,7 @@ impl CarryOver {
         let last = needs.as_ref().and_then(|needs| LastRun::read(&files, needs, sources));
         let needs = needs.filter(|_| last.is_some()).unwrap_or_default();
         let moved = needs.states.keys().cloned().collect();
-        Self { files, surroundings, last, needs, moved, modules: BTreeMap::new() }
+        Self { files, surroundings, last, needs, moved, unmoved: BTreeMap::new(), modules: BTreeMap::new() }
     }
 
     pub fn needed_files(&self) -> Vec<String> {
@@ -73,6 +75,7 @@ impl CarryOver {
         for ((input, then), now) in self.needs.states.iter().zip(self.states(files)) {
             if *then == now && !now.is_empty() {
                 self.moved.remove(input);
+                self.unmoved.insert(input.clone(), now);
             }
         }
         for (path, module) in &self.needs.modules {
@@ -167,11 +170,20 @@ impl CarryOver {
         Ok(!finished.problems.iter().any(|problem| matches!(problem, RunProblem::MetCarriedTests)))
     }
 
-    pub fn remember(&mut self, files: Vec<FileState>, outlines: &[String]) -> Result<()> {
+    pub fn remember(&mut self, files: Vec<FileState>, outlines: &[String]) -> Result<bool> {
         self.take_outlines(outlines);
         let states = self.states(files);
         for (known, state) in self.needs.states.values_mut().zip(states) {
             *known = state;
+        }
+        // A build step or a test's child process may have made anew what a carried test reads.
+        let was_written = |(input, now): (&Input, &String)| self.unmoved.get(input).is_some_and(|then| then != now);
+        if self.needs.states.iter().any(was_written)
+            && let Some(mut run) = RunManifest::read(&self.files, FOLDER)?.filter(|run| run.carried > 0)
+            && let Some(finished) = &mut run.finished
+        {
+            finished.problems.push(RunProblem::MetCarriedTests);
+            return self.files.commit(&[run.update()]).map(|()| false);
         }
         for (path, module) in &mut self.needs.modules {
             // The outline of a file that was written during the run may be of another version than the tests saw.
@@ -179,7 +191,7 @@ impl CarryOver {
             *module = self.modules.remove(path).filter(|_| is_known);
         }
         self.needs.conditions = self.surroundings.digest();
-        self.files.commit(&[self.needs.write()])
+        self.files.commit(&[self.needs.write()]).map(|()| true)
     }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from collections.abc import Iterator
 from hashlib import blake2b
 
@@ -11,6 +12,7 @@ from .statements import Function, blocks, first_line, parse, token
 
 def outline_functions(source: bytes, path: str = "<source>") -> dict[str, object]:
     tree = parse(source, path)
+    complaints = _complaints(source, path)
     functions = []
     counts: dict[str, int] = {}
     for name, node in list(_outermost(tree)):
@@ -26,7 +28,16 @@ def outline_functions(source: bytes, path: str = "<source>") -> dict[str, object
         )
         visible = [ast.get_docstring(node, clean=False), _is_generator(node)]
         node.body = [ast.Expr(ast.Constant(value)) for value in visible]
+    tree.body += [ast.Expr(ast.Constant(text)) for text in complaints]
     return {"top": _digest(tree), "functions": functions}
+
+
+def _complaints(source: bytes, path: str) -> list[str]:
+    """The compiler's warnings. These and its errors show on import, even if no function is run."""
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        compile(source, path, "exec", dont_inherit=True)
+    return [str(warning.message) for warning in heard]
 
 
 def _outermost(tree: ast.Module) -> Iterator[tuple[str, Function]]:

@@ -68,7 +68,7 @@ class Probing:
             # A warning that the project makes an error is raised again by the usual loader.
             with warnings.catch_warnings(record=True):
                 tree = ast.parse(source, path)
-                if _uses_a_compiler(tree):
+                if _uses_a_compiler(source, tree):
                     self.refused.add(path)
                     return None
                 for change in changes:
@@ -83,7 +83,9 @@ class Probing:
         return code
 
 
-def _uses_a_compiler(tree: ast.Module) -> bool:
+def _uses_a_compiler(source: bytes, tree: ast.Module) -> bool:
+    if not any(name.encode() in source for name in _COMPILERS):
+        return False
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
