@@ -92,9 +92,11 @@ fn build_module(workspace: &Path, target_folder: &Path) -> Result<Vec<u8>> {
     let flags: Vec<_> = WASM_FLAGS.into_iter().chain(remap.as_deref()).collect();
     let profile = if env::var("PROFILE")? == "release" { "component" } else { "component-dev" };
     let status = Command::new(cargo)
-        .args(["build", "--locked", "--package=nightward-component", "--profile", profile, "--target", WASM_TARGET])
+        .args(["rustc", "--locked", "--package=nightward-component", "--profile", profile, "--target", WASM_TARGET])
         .arg("--target-dir")
         .arg(target_folder)
+        // The linker otherwise pads every address and index to five bytes.
+        .args(["--", "-Clink-arg=--compress-relocations"])
         .current_dir(workspace)
         .env("RUSTC", rustc)
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
