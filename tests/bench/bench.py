@@ -15,7 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import measure
-from measure import BenchError, Command, Cost, progress
+from measure import BenchError, Command, Cost, progress, settle
 from rig import (
     BARE,
     OLD,
@@ -28,6 +28,7 @@ from rig import (
     many,
     reversible,
     screenshots,
+    without_pytest,
 )
 
 FULL_SIZE = 10_000
@@ -87,7 +88,7 @@ def beside_git(plan: Plan, project: Project, where: str) -> Iterator[Row]:
     git, *costs = plan.side_by_side(project.command("git status", says="clean"), *asked.values())
     yield Row(f"`git status`, {where}", "git", git)
     for line, cost in zip(asked, costs, strict=True):
-        yield times(f"`{line}`, {where}", OURS, cost, git, "`git status`", 2)
+        yield times(f"`{line}`, {where}", OURS, cost, git, "`git status`", 1.3)
 
 
 def run(plan: Plan) -> Iterator[Row]:
@@ -98,7 +99,7 @@ def run(plan: Plan) -> Iterator[Row]:
         projects["syrupy, Amber"] = many(SYRUPY, plan.size, "syrupy_amber")
         projects["syrupy, JSON"] = many(SYRUPY, plan.size, "syrupy_json")
     projects[OURS] = many(OURS, plan.size)
-    for changed, state, most in ((False, "intact", 1.15), (True, "10% changed", 1.2)):
+    for changed, state, most in ((False, "intact", 1.1), (True, "10% changed", 1.15)):
         costs = plan.side_by_side(
             *(project.tests(changed=changed) for project in projects.values())
         )
@@ -117,7 +118,7 @@ def no_cache(plan: Plan) -> Iterator[Row]:
     ours = questions(many(OURS, plan.size).capture(changed=False), "--no-cache")
     old = questions(many(OLD, plan.size).capture(changed=False))
     for (line, command), rival in zip(ours.items(), old.values(), strict=True):
-        yield from faster(plan, f"`{line}`, {plan.size:,} behaviors", command, rival, 8)
+        yield from faster(plan, f"`{line}`, {plan.size:,} behaviors", command, rival, 12)
 
 
 def changes(plan: Plan) -> Iterator[Row]:
@@ -208,6 +209,17 @@ def scale(plan: Plan) -> Iterator[Row]:
         project.revert()
 
 
+def million(plan: Plan) -> Iterator[Row]:
+    """the memory of `gate` at the most behaviors that a store may have"""
+    count = 100 * plan.size
+    project = without_pytest(count)
+    project.command("nightward run", says="Boundary: intact").run()
+    settle()
+    project.do("nightward gate")
+    cost = project.command("nightward gate", says="intact").run()
+    yield Row(f"`gate`, {count:,} behaviors", OURS, cost, "", "under 1 GB", cost.megabytes < 1000)
+
+
 def tree(plan: Plan) -> Iterator[Row]:
     """source freshness among 50,000 files, against `git status`"""
     yield from beside_git(
@@ -261,14 +273,14 @@ def engine(plan: Plan) -> Iterator[Row]:
             Cost(statistics.median(turn[side][index] for turn in turns), 0) for side in (0, 1)
         )
         yield Row(work, "native `core`", native)
-        yield times(work, "the component", component, native, "native", 1.5)
+        yield times(work, "the component", component, native, "native", (1.4, 1.5)[index])
 
 
 SECTIONS: dict[str, Callable[[Plan], Iterator[Row]]] = {
     section.__name__.replace("_", "-"): section
     for section in (
         *(run, gate, no_cache, changes, approve),
-        *(big_value, small_store, plugin, scale, tree, review, images, engine),
+        *(big_value, small_store, plugin, scale, million, tree, review, images, engine),
     )
 }
 

@@ -1,5 +1,6 @@
 """A clean virtualenv for each tool, and the projects that they are measured on."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -180,3 +181,25 @@ def reversible(items: int) -> Project:
     """One list, which the edit reverses."""
     function = f"lambda _: list(range({items}))[:: -1 if CHANGED else 1]"
     return project(OURS, "list", workload.PAYLOAD.format(n=1, fn=function), "nw", 0)
+
+
+def without_pytest(count: int) -> Project:
+    """Small behaviors, whose baseline and shard are written directly. pytest would take an hour."""
+    made = Project(OURS, PROJECTS / f"direct-{count}")
+    progress(f"  preparing {made.folder.name}")
+    baseline, shard = made.folder / ".nightward" / "baseline", PROJECTS / f"direct-{count}.jsonl"
+    baseline.mkdir(parents=True)
+    command = ["sh", "-c", f'cp ../{shard.name} "$NIGHTWARD_SHARD_DIR"']
+    suite = f'[[suite]]\nname = "all"\ncommand = {json.dumps(command)}\n'
+    (made.folder / "nightward.toml").write_text(suite)
+    with shard.open("w") as lines:
+        print('{"type": "header", "format": 1}', file=lines)
+        for number in range(count):
+            name, test = f"b{number:07d}", f"test_w.py::test_b[{number}]"
+            common = {"group": f"g{number % 20}", "name": name}
+            record = common | {"payload": number, "source": f"all::{test}"}
+            (baseline / f"{name}.approved.json").write_text(json.dumps(record, indent=2) + "\n")
+            print(json.dumps({"type": "capture", **common, "test": test, "value": number}), file=lines)
+            print(json.dumps({"type": "test", "id": test, "outcome": "passed"}), file=lines)
+        print('{"type": "end"}', file=lines)
+    return made
