@@ -6,7 +6,7 @@ from harness import changes
 
 # Each is the body of `shop.f(x)`, and `N` goes from 1 to 2.
 RECORDED = {
-    "an object that is shown twice": "a, b = Worker('a'), Worker('b'); return [a, b, (a, b)[N - 1]]",
+    "an object shown twice": "a, b = Worker('a'), Worker('b'); return [a, b, (a, b)[N - 1]]",
     "redaction stops in a URL": "return 'postgres://me:%s@h/db' % ('***', 'hunter22')[N - 1]",
     "redaction stops in a field": "return {'password': ('***', 'hunter22')[N - 1]}",
     "a form's error": """return '{"password": "Use at least %d characters."}' % N""",
@@ -20,6 +20,8 @@ RECORDED = {
     "an image": "from PIL import Image; return Image.new('L', (2, 2), N)",
     "a late item": "yield from range(250); yield N",
     "a header": "import werkzeug; return werkzeug.Response('a', mimetype=f'text/x{N}')",
+    "an error's status": "e = ValueError('no'); e.status = N; return e",
+    "a lazy map": "return map(lambda n: n * N, [1, 2])",
     "a fixed time": "return f'2020-01-0{N}T03:04:05'",
 }
 SHOP = """
@@ -46,6 +48,19 @@ def test_a_recorded_call_that_gives_something_else_is_a_change(project, case):
     project.approve_all()
     project.write("shop.py", SHOP.format("+2", RECORDED[case]))
     assert list(changes(project.run()).values()) == ["CHANGED"]
+
+
+def test_a_change_late_in_a_long_result_is_shown(project):
+    body = "return 'word ' * 3000 + f'total={N}0 ' + 'word ' * 3000"
+    project.write("nightward.toml", 'record = ["shop.f"]')
+    project.write("shop.py", SHOP.format(1, body))
+    project.write("test_shop.py", TEST)
+    project.approve_all()
+    project.write("shop.py", SHOP.format("+2", body))
+    project.run()
+    review = project.nightward("review").stdout
+    assert "total=10" in review
+    assert "total=20" in review
 
 
 def test_import_says_what_a_rule_in_code_hides_of_a_snapshot(project):

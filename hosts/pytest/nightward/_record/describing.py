@@ -23,7 +23,7 @@ from .targets import Target
 _NONE = object()
 _LONGEST_IN_NAME = 48
 _LONGEST_CALL = 600
-_LONGEST_TEXT = 6000
+_LONGEST_TEXT = 1_000_000
 # Others may hold an id or a time, for which the whole call would be left out.
 _STEADY_HEADERS = frozenset(
     [
@@ -46,6 +46,8 @@ class Argument(NamedTuple):
     name: str
     value: object
     text: str
+    is_blank: bool
+    """Whether it shows nothing but its class."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -92,7 +94,7 @@ class Describer:
                 if any(secret in source_of(file) for file in test_files):
                     unshown.append(secret)
             if type(value) not in PLAIN or TEMPORARY in text:
-                changeable.append(Argument(name, value, text))
+                changeable.append(Argument(name, value, text, self.view.is_blank))
         # In ASCII, since what `repr` escapes depends on the version of Python.
         whole = "\0".join([function, *texts, *unshown]).encode("ascii", "backslashreplace")
         hashed = sha256(whole)
@@ -109,7 +111,7 @@ class Describer:
 
     def changes(self, given: Given) -> dict[str, str]:
         changes = {}
-        for name, value, before in given.changeable:
+        for name, value, before, _ in given.changeable:
             if (text := self._argument(name, value)) != before:
                 changes[name] = shortened(text)
         return changes
@@ -123,8 +125,7 @@ class Describer:
             return
         if not given.changeable or given.changeable[0].value is not given.receiver:
             return
-        shows_nothing = given.changeable[0].text.endswith(("()", ">"))
-        if shows_nothing or result is None or result is given.receiver:
+        if given.changeable[0].is_blank or result is None or result is given.receiver:
             self.lineage.took_part(given.receiver, given.key)
 
     def result(self, value: object, key: str) -> object:
@@ -154,8 +155,13 @@ class Describer:
     def _headers(self, response: Any) -> list[str]:
         pairs = [(name.lower(), text) for name, text in getattr(response, "headers", {}).items()]
         lines = [f"{name}: {text}" for name, text in pairs if name in _STEADY_HEADERS]
+        cookies = [text for name, text in pairs if name == "set-cookie"]
+        # Django keeps them out of its headers.
+        jar = vars(response).get("cookies", {})
+        if type(jar).__module__ == "http.cookies":
+            cookies += [each.OutputString() for each in jar.values()]
         # A cookie's value is secret, and its expiry follows the clock.
-        for cookie in (text for name, text in pairs if name == "set-cookie"):
+        for cookie in cookies:
             flags = sorted(_find_cookie_flags(cookie.lower()))
             lines.append("; ".join([f"set-cookie: {cookie.partition('=')[0]}", *flags]))
         return sorted(map(self.view.masks.text, lines))

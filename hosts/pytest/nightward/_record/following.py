@@ -51,6 +51,8 @@ class _Call:
         """The generator or coroutine that it returned."""
         self.yielded: list[object] = []
         self.count = 0
+        self.last_item = 0
+        """The number of the last item that was not None."""
         self.further = sha256()
         """Of the items that are not kept."""
         self.lines: set[tuple[str, int]] = set()
@@ -159,6 +161,8 @@ class Follower:
         for item in items:
             call.count += 1
             shown = self.describer.result(item, f"{call.given.key}.{call.count}")
+            if item is not None:
+                call.last_item = call.count
             if call.count <= _MOST_YIELDS:
                 call.yielded.append(shown)
             # Before Python 3.12, being closed looks like yielding None.
@@ -238,9 +242,8 @@ class Follower:
         """How far a test reads a generator is part of what it asks."""
         if call.code.co_flags & _YIELDING:
             # Before Python 3.12, being closed looks like yielding None.
-            while call.yielded[-1:] == ["None"]:
-                call.yielded.pop()
-                call.count -= 1
+            call.count = call.last_item
+            del call.yielded[call.count :]
             self._finish(call, {"result": _yields(call)}, f"[:{call.count}]")
         else:
             self.left_out += 1

@@ -44,6 +44,17 @@ _READERS: dict[str, Read] = {
 }
 
 
+def state_of_mock(stored: dict[str, Any]) -> dict[str, object]:
+    """What the test has made it answer, and how it was called."""
+    known = {key: it for key, it in stored.items() if key[0] != "_" and key != "method_calls"}
+    known |= stored.get("_mock_children") or {}
+    if type(answer := stored.get("_mock_return_value")).__name__ != "_SentinelObject":
+        known["return_value"] = answer
+    if calls := stored.get("_mock_call_args_list"):
+        known["calls"] = [tuple(tuple.__iter__(call)) for call in calls]
+    return known
+
+
 def reader_of(cls: type) -> Read | None:
     names = (f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in cls.__mro__)
     return next((_READERS[name] for name in names if name in _READERS), None)

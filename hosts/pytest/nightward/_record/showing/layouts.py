@@ -6,6 +6,7 @@ import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
 from dis import get_instructions
+from functools import cached_property
 from itertools import chain
 from re import Pattern
 from types import (
@@ -79,18 +80,21 @@ class Layout:
         """For each property that only returns a stored attribute, that attribute."""
         self.getter_codes: list[CodeType] = []
         self.computed: dict[str, FunctionType] = {}
+        properties = shape.properties
+        if self.kind == "exception":
+            properties = _properties_of_error(members, ownership)
         for name, member in sorted(members.items(), key=lambda pair: str(pair[0])):
             getter = member.fget if type(member) is property else None
             # A library's base class, as of pydantic, adds nothing to the project's own.
-            is_shown = name in shape.properties or not self.is_own
+            is_shown = name in properties or not self.is_own
             if type(getter) is FunctionType and is_shown and not name.startswith("_"):
                 stored = _returned_attribute(getter)
                 if stored and type(members.get(stored)) is not property:
                     self.getters[name] = stored
                     self.getter_codes.append(getter.__code__)
-                elif name in shape.properties:
+                elif name in properties:
                     self.computed[name] = getter
-        self.cached = frozenset(it for it in shape.properties if type(members[it]) is not property)
+        self.cached = frozenset(it for it in properties if type(members[it]) is not property)
         """Stored only if something has read them."""
         self.texts: dict[str, FunctionType] = {
             name: members[name]
@@ -174,6 +178,15 @@ def _kind(cls: type, kind: str, is_own: bool) -> str:
     if packages[0] in sys.stdlib_module_names or cls.__name__.endswith(CLIENT_CLASSES):
         return "machinery"
     return "installed"
+
+
+def _properties_of_error(members: dict[str, Any], ownership: Ownership) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, member in members.items()
+        if type(member) is cached_property
+        or (type(member) is property and ownership.has_function(member.fget))
+    )
 
 
 def _returned_attribute(getter: FunctionType) -> str | None:

@@ -17,6 +17,8 @@ SECRET = "<secret>"
 """Not `***`, which is what code that redacts gives: to stop redacting must be a change."""
 # Only the project's own lines move with an edit. Any other number may be the result.
 _LINE = re.compile(r'(<root>[^\s:]*\.py:|\.py\\?", line )\d+')
+_STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*\"""")
+_SET = re.compile(rf"\{{(?:(?:{_STRING.pattern}), )+(?:{_STRING.pattern})\}}")
 _MOST_REMEMBERED = 1 << 22
 _MOST_SECRETS = 100
 # As `os.environ` stores it.
@@ -85,6 +87,13 @@ class Masks:
         text = masking.without_private_names(masking.without_addresses(text))
         text = masking.without_lines(text, _LINE)
         return masking.valid(masking.without_named_credentials(text, named_secret, SECRET))
+
+
+def with_sets_sorted(text: str) -> str:
+    """A set of strings comes out in another order in each process."""
+    if "{" not in text:
+        return text
+    return _SET.sub(lambda it: "{" + ", ".join(sorted(_STRING.findall(it[0]))) + "}", text)
 
 
 def _temporary_paths(base_folder: str | None) -> re.Pattern[str]:

@@ -127,6 +127,12 @@ class Reading:
         self._consulted[identity(verdict)] = verdict
         return verdict.only_reads
 
+    def only_reads_now(self, function: FunctionType, classes: frozenset[type]) -> bool:
+        """For a closure. To remember the answer would keep alive all that it holds."""
+        verdict = _Search(self, classes).judge(function)._replace(grounds=[])
+        self._consulted[identity(verdict)] = verdict
+        return verdict.only_reads
+
 
 class _Search:
     """Goes through all the code that one function may reach."""

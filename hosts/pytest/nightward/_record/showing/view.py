@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 from types import CodeType, FunctionType, GeneratorType, MethodType
@@ -14,8 +13,10 @@ from ..._compare.executing.names import public_name
 from ..._compare.executing.showing import base_text, int_text
 from ..identity import identity
 from ..sources import text_of_code
+from .contents import state_of_mock
+from .iterators import POSITIONED, WRAPPING, items_left
 from .layouts import PLAIN, Layout, Layouts
-from .masks import SECRET, Masks
+from .masks import SECRET, Masks, with_sets_sorted
 from .reading import Reading
 
 _MOST_VALUES = 20_000
@@ -24,9 +25,8 @@ _DEEPEST = 30
 _MOST_OBJECTS_OF_RESULT = 200
 _MOST_OBJECTS_OF_ARGUMENT = 20
 _MOST_COMPUTED = 10
-_STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*\"""")
-_SET = re.compile(rf"\{{(?:(?:{_STRING.pattern}), )+(?:{_STRING.pattern})\}}")
-_REWINDABLE = frozenset(map(type, map(iter, ([0], (0,), range(0), "", "é", b""))))
+_MOST_COMPUTED_INSIDE = 10
+_DATA = PLAIN | {dict, list, set, tuple}
 
 
 class View:
@@ -40,11 +40,14 @@ class View:
         """What tells the last value from others that look the same: the text of functions."""
         self.secrets: list[str] = []
         """Those that were masked in the last value for their names."""
+        self.is_blank = False
+        """Whether the last value showed nothing but its class."""
         self._used: set[Layout] = set()
         self._open: set[int] = set()
         self._shown: dict[int, int] = {}
         """The number of each object that has shown its attributes."""
-        self._values = self._distance = self._objects_left = self._computed_left = 0
+        self._values = self._distance = self._objects_left = 0
+        self._computed_left = self._inner_left = 0
 
     def result(self, value: object) -> str:
         return self._show("", value, _MOST_OBJECTS_OF_RESULT, _MOST_COMPUTED)
@@ -70,6 +73,8 @@ class View:
         self._shown.clear()
         self._values = self._distance = 0
         self._objects_left, self._computed_left = objects, computed
+        self._inner_left = _MOST_COMPUTED_INSIDE if computed else 0
+        self.is_blank = False
         return self._named(name, value)
 
     def _named(self, name: object, value: Any) -> str:
@@ -128,13 +133,13 @@ class View:
     def _sorted(self, items: Iterable[object]) -> str:
         """Each item starts from the same point, since the order of a set is chance."""
         objects, shown, left = self.objects, self._shown, self._objects_left
-        computed, texts = self._computed_left, []
+        computed, inner, texts = self._computed_left, self._inner_left, []
         for item in items:
             self.objects, self._shown, self._objects_left = [], dict(shown), min(left, 3)
-            self._computed_left = min(computed, 1)
+            self._computed_left, self._inner_left = min(computed, 1), min(inner, 1)
             texts.append(self._text(item))
         self.objects, self._shown, self._objects_left = objects, shown, left
-        self._computed_left = computed
+        self._computed_left, self._inner_left = computed, inner
         return "{" + ", ".join(sorted(texts, key=lambda text: (len(text), text))) + "}"
 
     def _object(self, value: Any, own: int, layout: Layout) -> str:
@@ -152,6 +157,8 @@ class View:
                 self._shown[own] = len(self._shown) + 1
                 parts += self._attributes(value, layout, is_blank=not parts)
         self._distance -= 1
+        if not parts and len(self._open) == 1:
+            self.is_blank = True
         return f"{layout.name}({', '.join(parts)})"
 
     def _contents(self, value: Any, layout: Layout) -> str:
@@ -170,31 +177,45 @@ class View:
     def _attributes(self, value: Any, layout: Layout, *, is_blank: bool) -> list[str]:
         self._used.add(layout)
         self._objects_left -= 1
+        # The rest of a library's object is mostly its machinery.
+        parts = self._stored(value, layout, None if layout.kind == "object" else PLAIN)
+        if self._distance == 1 and self._computed_left > 0:
+            self._computed_left -= 1
+            return parts + self._computed(value, layout, layout.computed, with_texts=True)
+        properties = {}
+        if layout.computed and self._distance > 1 and self._inner_left > 0:
+            self._inner_left -= 1
+            properties = layout.computed
+        is_blank = is_blank and not parts
+        if is_blank or properties:
+            parts += self._computed(value, layout, properties, with_texts=is_blank)
+        return parts
+
+    def _stored(self, value: Any, layout: Layout, classes: frozenset[type] | None) -> list[str]:
+        """The public attributes. With `classes`, only those that hold one of these."""
         stored = layout.stored(value)
         parts = []
         for name, key, may_be_secret in layout.public(stored):
             held = stored[key]
             if held is None or held is True or held is False:
                 parts.append(f"{name}={held}")
-            # The rest of a library's object is mostly its machinery.
-            elif layout.kind == "object" or type(held) in PLAIN:
+            elif classes is None or type(held) in classes:
                 text = self._named(name, held) if may_be_secret else self._text(held)
                 parts.append(f"{name}={text}")
-        if self._distance == 1 and self._computed_left > 0:
-            self._computed_left -= 1
-            return parts + self._computed(value, layout, layout.computed)
-        return self._computed(value, layout, {}) if is_blank and not parts else parts
+        return parts
 
     def _computed(
-        self, value: Any, layout: Layout, properties: dict[str, FunctionType]
+        self, value: Any, layout: Layout, properties: dict[str, FunctionType], *, with_texts: bool
     ) -> list[str]:
         """What it takes the object's own code to tell, if that code only reads."""
-        functions = {name.strip("_"): it for name, it in layout.texts.items()} | properties
-        classes = self.reading.classes_in(value) if functions or layout.reader else None
+        functions, reader = properties, layout.reader if with_texts else None
+        if with_texts:
+            functions = {name.strip("_"): it for name, it in layout.texts.items()} | properties
+        classes = self.reading.classes_in(value) if functions or reader else None
         if classes is None:
             return []
         parts = []
-        if layout.reader and self.reading.only_reads(layout.reader, classes):
+        if reader and self.reading.only_reads(reader, classes):
             parts.append(self._outcome("", _items_of(layout.items), value))
         for name, function in functions.items():
             if self.reading.only_reads(function, classes):
@@ -208,9 +229,11 @@ class View:
             return f"<raises {public_name(type(error))}>"
         # What was made just now may take the place in memory of what the last property made.
         shown, self._shown = self._shown, dict(self._shown)
+        # A property may give a new object of its own class, which has that property too.
+        inner, self._inner_left = self._inner_left, 0
         is_text = name in ("repr", "str") and type(found) is str
-        text = self._named(name, _with_sets_sorted(str(found)) if is_text else found)
-        self._shown = shown
+        text = self._named(name, with_sets_sorted(str(found)) if is_text else found)
+        self._shown, self._inner_left = shown, inner
         return text
 
     def _other(self, value: Any, layout: Layout) -> str:
@@ -220,23 +243,35 @@ class View:
         if kind == "enum":
             return f"{layout.name}.{value._name_ or self._text(value._value_)}"
         if kind == "class":
-            return f"<class '{public_name(value)}'>"
+            return self._opaque(f"class '{public_name(value)}'")
         if kind == "exception":
             return self._exception(value, layout)
         if kind == "stream":
             return self._stream(value, layout)
         if kind == "mock":
             return self._mock(value, layout)
-        if type(value) in _REWINDABLE:
-            return f"iter{self._text(value.__reduce__()[1:])}"
+        if type(value) in POSITIONED:
+            return f"{value.__reduce__()[0].__name__}{self._made_from(value)}"
         if not self._distance:
             self._note_unshown(value)
+        if type(value) in WRAPPING:
+            # No code is run to show an argument.
+            items = items_left(value, self.reading) if self._computed_left else None
+            return layout.name + (self._made_from(value) if items is None else self._text(items))
         is_named = kind in ("machinery", "response", "container")
-        return f"<{layout.name if is_named else kind}>"
+        return self._opaque(layout.name if is_named else kind)
+
+    def _made_from(self, iterator: Any) -> str:
+        return self._text(iterator.__reduce__()[1:])
+
+    def _opaque(self, what: str) -> str:
+        if len(self._open) == 1:
+            self.is_blank = True
+        return f"<{what}>"
 
     def _stream(self, stream: Any, layout: Layout) -> str:
         if type(stream).__module__ != "_io":
-            return f"<{layout.name}>"
+            return self._opaque(layout.name)
         name = getattr(stream, "name", None)
         return self.masks.text(f"open({name!r})" if type(name) is str else stream_text(stream))
 
@@ -254,35 +289,34 @@ class View:
             self.objects.append(value)
 
     def _exception(self, error: BaseException, layout: Layout) -> str:
+        # First, so that a secret among them is masked in the message too.
+        attributes = self._error_attributes(error, layout) if self._objects_left > 0 else []
         classes = self.reading.classes_in(error)
         function = layout.texts.get("__str__")
         if function is None:
             has_message = all(type(each) in PLAIN for each in error.args)
         else:
             has_message = classes is not None and self.reading.only_reads(function, classes)
-        shown = self._joined([_with_sets_sorted(message_of(error))] if has_message else error.args)
-        return f"{layout.name}({shown})"
+        said = [with_sets_sorted(message_of(error))] if has_message else error.args
+        return f"{layout.name}({', '.join([*map(self._text, said), *attributes])})"
+
+    def _error_attributes(self, error: BaseException, layout: Layout) -> list[str]:
+        self._used.add(layout)
+        self._objects_left -= 1
+        self._distance += 1
+        parts = self._stored(error, layout, None if layout.is_own else _DATA)
+        if layout.computed and self._computed_left > 0:
+            self._computed_left -= 1
+            parts += self._computed(error, layout, layout.computed, with_texts=False)
+        self._distance -= 1
+        return parts
 
     def _mock(self, mock: Any, layout: Layout) -> str:
-        """What the test has made it answer, and how it was called."""
-        stored = layout.stored(mock)
-        known = {key: it for key, it in stored.items() if key[0] != "_" and key != "method_calls"}
-        known |= stored.get("_mock_children") or {}
-        if type(answer := stored.get("_mock_return_value")).__name__ != "_SentinelObject":
-            known["return_value"] = answer
-        if calls := stored.get("_mock_call_args_list"):
-            known["calls"] = [tuple(tuple.__iter__(call)) for call in calls]
+        known = state_of_mock(layout.stored(mock))
         self._distance += 1
         parts = [f"{name}={self._named(name, known[name])}" for name in sorted(known)]
         self._distance -= 1
         return f"Mock({', '.join(parts)})"
-
-
-def _with_sets_sorted(text: str) -> str:
-    """A set of strings comes out in another order in each process."""
-    if "{" not in text:
-        return text
-    return _SET.sub(lambda it: "{" + ", ".join(sorted(_STRING.findall(it[0]))) + "}", text)
 
 
 def _items_of(kind: str) -> Callable[[Any], object]:
