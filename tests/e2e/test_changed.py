@@ -158,21 +158,55 @@ def test_a_module_that_did_not_compile_and_the_sizes_in_a_folder_are_needs(proje
     assert set(changes(checked(project))) == {"sizes", "speed"}
 
 
-def test_no_test_is_carried_past_a_file_that_its_command_builds_anew(project):
+def test_no_test_is_carried_past_a_file_that_the_run_builds_anew(project):
     build = """
-        import pathlib, subprocess, sys
+        import pathlib
         text, built = "one", pathlib.Path("built.json")
         if not built.exists() or built.read_text() != text:
             built.write_text(text)
-        sys.exit(subprocess.call([sys.executable, "-m", "pytest", "-p", "nightward"]))
+    """
+    builder = """
+        import subprocess, sys
+        def test_build():
+            subprocess.run([sys.executable, "make.py"], check=True)
     """
     project.write(".gitignore", "built.json\n")
-    project.write("nightward.toml", '[[suite]]\nname = "api"\ncommand = ["python", "make.py"]\n')
     project.captures("behavior('built', open('built.json').read())")
-    approve(project, {"make.py": build}).nightward("run", "--changed")
+    approve(project, {"make.py": build, "test_a.py": builder}).nightward("run", "--changed")
     assert project.run("--changed")["carried"] == 1
     edit(project, "make.py", '"one"', '"two"')
     assert changes(checked(project)) == {"built": "CHANGED"}
+
+
+@pytest.mark.parametrize("how", ["os.environ['MODE']", "open('mode.txt').read()"])
+def test_no_test_is_carried_past_what_a_script_hands_to_pytest(project, how):
+    script = """
+        import os, pathlib, subprocess, sys
+        os.environ["MODE"] = "one"
+        pathlib.Path("mode.txt").write_text(os.environ["MODE"])
+        code = subprocess.call([sys.executable, "-m", "pytest", "-p", "nightward"])
+        os.remove("mode.txt")
+        sys.exit(code)
+    """
+    project.write("nightward.toml", '[[suite]]\nname = "api"\ncommand = ["python", "make.py"]\n')
+    project.captures("import os", f"behavior('mode', {how})")
+    approve(project, {"make.py": script}).nightward("run", "--changed")
+    edit(project, "make.py", '"one"', '"two"')
+    assert changes(checked(project)) == {"mode": "CHANGED"}
+
+
+def test_no_test_is_carried_past_a_file_that_went_after_it_was_read(project):
+    remover = """
+        import subprocess
+        def test_remove():
+            subprocess.run(["rm", "-f", "local.txt"], check=True)
+    """
+    project.write(".gitignore", "local.txt\n")
+    project.captures("import os", "behavior('local', os.path.exists('local.txt'))")
+    approve(project, {"test_z.py": remover, "local.txt": ""})
+    project.write("local.txt", "")
+    assert changes(project.run("--changed")) == {}
+    assert changes(checked(project)) == {"local": "CHANGED"}
 
 
 def test_a_failed_test_runs_again_and_a_filtered_run_hides_nothing(shop):

@@ -58,9 +58,7 @@ def test_a_change_late_in_a_long_result_is_shown(project):
     project.approve_all()
     project.write("shop.py", SHOP.format("+2", body))
     project.run()
-    review = project.nightward("review").stdout
-    assert "total=10" in review
-    assert "total=20" in review
+    assert "total=[-10-]{+20+}" in project.nightward("review").stdout
 
 
 def test_import_says_what_a_rule_in_code_hides_of_a_snapshot(project):

@@ -83,6 +83,16 @@ def test_a_pinned_setting_measures_from_the_base_that_the_gate_is_given(project)
     project.nightward("gate", "--base", "HEAD~1", expect=1)
 
 
+def test_required_reach_is_not_met_where_the_base_shares_no_history(project):
+    approve(project, FILES).git("tag", "before")
+    edit(project, "shop.py", "return 0", "return -1")
+    project.git("checkout", "--orphan", "shallow")
+    project.commit()
+    project.nightward("gate", "--run", "--base", "before")
+    said = project.nightward("gate", "--base", "before", "--require-reach", expect=1).stdout
+    assert "reach is required" in said
+
+
 def test_a_module_that_was_loaded_before_the_probes_has_unknown_reach(project):
     approve(project, FILES | {"pytest.ini": "[pytest]\naddopts = -p shop\n"})
     edit(project, "shop.py", "cents < 0", "cents <= 0")

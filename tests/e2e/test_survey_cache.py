@@ -106,6 +106,14 @@ def test_the_cache_hides_no_change(settled, change, stale):
     assert sorted(settled.stale_after(change)) == stale
 
 
+def test_a_gate_with_no_cache_drops_the_cache_that_it_finds_wrong(settled):
+    settled.nightward("gate")
+    assert settled.cache.exists()
+    settled.write("many/m9.py", "")
+    settled.nightward("gate", "--no-cache", expect=1)
+    assert not settled.cache.exists()
+
+
 def test_a_damaged_cache_does_no_harm_and_a_new_configuration_is_stale(settled):
     settled.nightward("gate")
     whole = settled.cache.read_bytes()

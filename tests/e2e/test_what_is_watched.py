@@ -88,6 +88,15 @@ def test_a_glob_that_watches_nothing_is_reported(project, tmp_path):
     assert f"{tmp_path}/data/**" in reason
 
 
+def test_no_folder_behind_a_link_is_deleted_for_holding_only_bytecode(project, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    (other / "generated/__pycache__").mkdir(parents=True)
+    (project.root / "linked").symlink_to(other)
+    project.captures("behavior('a', 1)")
+    project.approve_all()
+    assert (other / "generated").is_dir()
+
+
 def test_bytecode_does_not_keep_a_removed_package_importable(project):
     project.env.pop("PYTHONDONTWRITEBYTECODE", None)
     project.write(".gitignore", "__pycache__/\n")

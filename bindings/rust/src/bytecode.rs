@@ -39,6 +39,7 @@ pub fn drop_doubtful<'a>(root: &Path, sources: impl Iterator<Item = &'a str>) {
 /// Deletes each folder that only bytecode keeps from being empty. Git leaves one where it removes a package,
 /// and Python still imports it, as a namespace package.
 pub fn drop_emptied_packages(root: &Path, shown: &Shown) {
+    let Ok(real_root) = root.canonicalize() else { return };
     let mut dropped = BTreeSet::new();
     // The deepest were listed last.
     for (path, listing) in shown.folders.iter().zip(&shown.listings).rev() {
@@ -47,7 +48,7 @@ pub fn drop_emptied_packages(root: &Path, shown: &Shown) {
             continue;
         }
         let (folder, cache) = (root.join(path), root.join(path).join("__pycache__"));
-        let is_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_inside = folder.canonicalize().is_ok_and(|real| real == real_root.join(path));
         let is_leftover = |name: &String| name == "__pycache__" || dropped.contains(&folder.join(name));
         if !is_inside || cache.is_symlink() || !contents.folders.iter().all(is_leftover) {
             continue;

@@ -76,7 +76,11 @@ pub fn of_last_run(instance: &mut Instance, project: &Project) -> Result<Resourc
 }
 
 fn of_untouched_files(instance: &mut Instance, project: &Project) -> Result<Option<ResourceAny>> {
-    let bytes = if project.use_cache { survey_cache::read(instance.disk()) } else { Vec::new() };
+    if !project.use_cache {
+        survey_cache::forget(instance.disk());
+        return Ok(None);
+    }
+    let bytes = survey_cache::read(instance.disk());
     let Some(known) = survey_cache::check(instance.disk(), &project.root, &bytes) else { return Ok(None) };
     let api = instance.api.nightward_engine_inspect().survey();
     let Some(survey) = api.call_for_unmoved_run(&mut instance.store, known.run_id)?? else { return Ok(None) };

@@ -39,8 +39,12 @@ pub fn check<'a>(disk: &mut Disk, root: &Path, bytes: &'a [u8]) -> Option<Unmove
         return Some(known);
     }
     // It would not hold the next time either.
-    let _ = disk.resolve(CACHE).map(fs::remove_file);
+    forget(disk);
     None
+}
+
+pub fn forget(disk: &mut Disk) {
+    let _ = disk.resolve(CACHE).map(fs::remove_file);
 }
 
 /// `began` is a moment before the survey looked at anything.

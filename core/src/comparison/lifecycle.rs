@@ -49,6 +49,7 @@ pub fn begin(files: &Files, config: Option<&ConfigFile>, start: RunStart, source
         rejudge: start.rejudge,
         part: start.part,
         suites: config.suite_names(),
+        wrapped_suites: config.wrapped_suites(),
         policy: config.policy,
         // Until git has seen the file, only the last run can tell that it was deleted.
         had_policy: sources.git.as_ref().is_some_and(|git| git.has_policy) || (last.had_policy && last.head == head),
@@ -130,7 +131,8 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
     let folder = run.shard_folder();
     finished.batches.push(Batch::new(&folder, None));
     for SuiteRun { name, exit_code, filtered } in end.suites {
-        let batch = Batch { succeeded: exit_code == 0, filtered, ..Batch::new(&folder, Some(&name)) };
+        let is_wrapped = run.wrapped_suites.contains(&name);
+        let batch = Batch { succeeded: exit_code == 0, filtered, is_wrapped, ..Batch::new(&folder, Some(&name)) };
         if !batch.succeeded {
             finished.problems.push(RunProblem::SuiteFailed { suite: name, exit_code });
         } else if run.part.is_none() && files.list(&batch.folder, shard::SUFFIX)?.is_empty() {
@@ -177,6 +179,8 @@ fn take_traces(files: &Files, run: &RunManifest, evidence: &Evidence, finished: 
         changes.push(carried::list_needs(run, &traces, &listing).write());
         if carried::have_met(run, &traces) {
             finished.problems.push(RunProblem::MetCarriedTests);
+        } else if run.carried > 0 {
+            finished.problems.push(RunProblem::CarriedUnchecked);
         }
     }
     Ok(changes)

@@ -151,6 +151,8 @@ fn run_problem_words(problem: &RunProblem) -> String {
             format!("missing shards: {}", some_of(jobs.iter().map(|job| format!("{job}/{of}")), 10))
         }
         RunProblem::MetCarriedTests => "tests that ran share state with tests that were carried over".into(),
+        RunProblem::CarriedUnchecked => "the run has not yet checked the tests that it carried over".into(),
+        RunProblem::WroteCarriedInput => "the run wrote a file that tests which were carried over may need".into(),
         RunProblem::Sentence(text) => text.clone(),
     }
 }

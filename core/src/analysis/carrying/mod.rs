@@ -37,8 +37,9 @@ pub struct CarryOver {
     files: Files,
     surroundings: Surroundings,
     last: Option<LastRun>,
+    /// Of the last run, and after `turn_to_new_run` of the new one.
     needs: NeedsRecord,
-    /// The inputs of `needs` that are not as they were.
+    /// The inputs of the last run that are not as they were.
     moved: BTreeSet<Input>,
     /// The others, with their states before the tests started.
     unmoved: BTreeMap<Input, String>,
@@ -178,12 +179,16 @@ impl CarryOver {
         }
         // A build step or a test's child process may have made anew what a carried test reads.
         let was_written = |(input, now): (&Input, &String)| self.unmoved.get(input).is_some_and(|then| then != now);
-        if self.needs.states.iter().any(was_written)
-            && let Some(mut run) = RunManifest::read(&self.files, FOLDER)?.filter(|run| run.carried > 0)
+        let mut changes = Vec::new();
+        if let Some(mut run) = RunManifest::read(&self.files, FOLDER)?.filter(|run| run.carried > 0)
             && let Some(finished) = &mut run.finished
         {
-            finished.problems.push(RunProblem::MetCarriedTests);
-            return self.files.commit(&[run.update()]).map(|()| false);
+            finished.problems.retain(|problem| !matches!(problem, RunProblem::CarriedUnchecked));
+            if self.needs.states.iter().any(was_written) {
+                finished.problems.push(RunProblem::WroteCarriedInput);
+                return self.files.commit(&[run.update()]).map(|()| false);
+            }
+            changes.push(run.update());
         }
         for (path, module) in &mut self.needs.modules {
             // The outline of a file that was written during the run may be of another version than the tests saw.
@@ -191,7 +196,8 @@ impl CarryOver {
             *module = self.modules.remove(path).filter(|_| is_known);
         }
         self.needs.conditions = self.surroundings.digest();
-        self.files.commit(&[self.needs.write()]).map(|()| true)
+        changes.push(self.needs.write());
+        self.files.commit(&changes).map(|()| true)
     }
 }
 
@@ -202,7 +208,7 @@ impl LastRun {
         let evidence = Seal::read(files).ok()?.filter(|seal| seal.run_id == manifest.id)?.evidence?;
         let is_sound = finished.edited_meanwhile.is_empty()
             && finished.installed_meanwhile.is_empty()
-            && !finished.problems.iter().any(|problem| matches!(problem, RunProblem::MetCarriedTests))
+            && !finished.doubts_carried_tests()
             && evidence.problems.is_empty()
             && sources.is_of(&manifest)
             && sources.are_installations_untouched()

@@ -38,6 +38,9 @@ pub struct RunManifest {
     pub head: Option<String>,
     /// The names of all configured suites.
     pub suites: Vec<String>,
+    /// Those whose command is not pytest itself.
+    #[serde(default)]
+    pub wrapped_suites: BTreeSet<String>,
     pub watch: WatchRules,
     /// The `watch` globs that name a place on this machine.
     #[serde(default)]
@@ -144,9 +147,21 @@ pub enum RunProblem {
     },
     /// Tests that ran shared state with tests that were carried over.
     MetCarriedTests,
+    /// Tests were carried over, and nobody has yet checked that the run left alone what they need.
+    CarriedUnchecked,
+    /// The run wrote something that carried tests may need.
+    WroteCarriedInput,
     /// Release 0.4.0 stored each problem as a sentence.
     #[serde(untagged)]
     Sentence(String),
+}
+
+impl Finished {
+    /// Whether the results that were carried over cannot be relied on.
+    pub fn doubts_carried_tests(&self) -> bool {
+        use RunProblem::{CarriedUnchecked, MetCarriedTests, WroteCarriedInput};
+        self.problems.iter().any(|problem| matches!(problem, MetCarriedTests | CarriedUnchecked | WroteCarriedInput))
+    }
 }
 
 /// What asking a model has come to in one run.
@@ -177,6 +192,9 @@ pub struct Batch {
     pub succeeded: bool,
     pub filtered: bool,
     pub is_merged: bool,
+    /// Its command may hand the tests anything that it read or made, and no trace shows that.
+    #[serde(default)]
+    pub is_wrapped: bool,
 }
 
 impl Batch {

@@ -180,6 +180,9 @@ impl Traces {
                     Ok(())
                 })?;
             }
+            if let Some(needs) = &mut outside.needs {
+                needs.untraced |= batch.is_wrapped;
+            }
             this.batches.push(if is_understood { outside } else { BatchTrace::default() });
         }
         Ok(this)

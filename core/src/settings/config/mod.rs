@@ -2,6 +2,8 @@
 
 #[cfg(test)]
 mod schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -119,6 +121,17 @@ pub struct Config {
     depths: BTreeMap<String, Depth>,
 }
 
+fn starts_pytest(command: &[String]) -> bool {
+    let Some((program, arguments)) = command.split_first() else { return false };
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe");
+    match (name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.'), arguments) {
+        ("pytest", _) => true,
+        ("python", [flag, module, ..]) => flag == "-m" && module == "pytest",
+        ("uv" | "poetry", [action, rest @ ..]) => action == "run" && starts_pytest(rest),
+        _ => false,
+    }
+}
+
 pub fn read_settings(file: Option<&ConfigFile>) -> Result<Settings> {
     Ok(Config::read(file)?.settings)
 }
@@ -201,6 +214,12 @@ impl Config {
 
     pub fn suite_names(&self) -> Vec<String> {
         self.settings.suites.iter().map(|suite| suite.name.clone()).collect()
+    }
+
+    /// The suites whose command does more than start pytest.
+    pub fn wrapped_suites(&self) -> BTreeSet<String> {
+        let wrapped = self.settings.suites.iter().filter(|suite| !starts_pytest(&suite.command));
+        wrapped.map(|suite| suite.name.clone()).collect()
     }
 
     pub fn uses_depth(&self, depth: Depth) -> bool {

@@ -77,7 +77,7 @@ pub fn capture(project: &Project, request: Request) -> Result<(Run, bool)> {
     if run.remember(edit.outliner)? {
         return Ok((run, has_failed));
     }
-    output::say(Style::Plain, "these tests share state with tests that were carried over, so all of them run");
+    output::say(Style::Plain, "these tests share state or files with tests that were carried over, so all of them run");
     drop(run);
     let mut run = begin()?;
     let has_failed = run_tests(project, &mut run, &tests, variables)?;

@@ -24,7 +24,8 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     let tests = Tests { suites: &[], arguments: args.path.as_slice() };
     // A reference that names nothing is reported with the signatures, below.
     let base = if args.run || args.base.is_some() { run::base(project, args.base.as_deref()).ok() } else { None };
-    let reach_base = base.as_ref().filter(|_| args.base.is_some()).map(|base| base.commit.clone());
+    // With no commit in common, as in a shallow clone, no run has measured reach from the right one.
+    let reach_base = args.base.as_ref().map(|_| base.as_ref().map(|base| base.commit.clone()).unwrap_or_default());
     let request =
         run::Request { judging: &args.judging, tests, part: None, base, only_changed: args.changed, variables: &[] };
     let run = if args.run { Some(run::capture(project, request)?) } else { None };

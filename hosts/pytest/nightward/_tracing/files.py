@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from os import fsdecode, getcwd, sep
-from os.path import dirname, isabs, isdir, join, normpath
+from os.path import dirname, exists, isabs, isdir, join, normpath
 from types import FrameType
 from typing import Any
 
@@ -26,6 +26,7 @@ class FileLog:
         """`traces` are those that are open: outside tests, then a test's, then its fixtures'."""
         self._config, self._places, self._actors, self._traces = config, places, actors, traces
         self._written: set[str] = set()
+        self._was_there: dict[str, bool] = {}
         self._temporary: dict[str, Trace] = {}
 
     def read(self, frame: FrameType, given: Any, *, only_looks: bool) -> None:
@@ -39,6 +40,7 @@ class FileLog:
         outside, trace = self._traces[0], self._traces[-1]
         if path not in trace.written:
             trace.files |= {path}
+            self._was_there[path] = self._was_there.get(path) or exists(path)
         # A package may keep what it read, and its state is not watched.
         # Source is the exception: FastAPI and others read it only to point at a line.
         is_data = path not in self._written and not self._places.is_source(path)
@@ -61,6 +63,11 @@ class FileLog:
             trace.is_untraced = True
         trace.written |= paths
         self._written |= paths
+
+    def has_lost_a_file(self) -> bool:
+        """Whether another process deleted what a test read. It would pass for never there."""
+        seen = (path for path, was_there in self._was_there.items() if was_there)
+        return any(path not in self._written and not exists(path) for path in seen)
 
     def make_temporary(self, given: Any) -> None:
         self._temporary[_absolute(given)] = self._traces[-1]

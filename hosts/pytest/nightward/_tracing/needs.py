@@ -155,6 +155,7 @@ class Needs:
         # A module with a syntax error never runs, and whoever imports it may go on without it.
         outside.files |= self._compiled - self._code.files
         outside.is_untraced |= not _NATIVE_CLIENTS.isdisjoint(sys.modules)
+        outside.is_untraced |= self._files.has_lost_a_file()
         return self._described(outside) | {"modules": self._labels(self._code.files)}
 
     def of_test(self, test: Trace) -> str:
