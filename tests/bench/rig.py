@@ -199,7 +199,8 @@ def without_pytest(count: int) -> Project:
             common = {"group": f"g{number % 20}", "name": name}
             record = common | {"payload": number, "source": f"all::{test}"}
             (baseline / f"{name}.approved.json").write_text(json.dumps(record, indent=2) + "\n")
-            print(json.dumps({"type": "capture", **common, "test": test, "value": number}), file=lines)
+            capture = {"type": "capture", **common, "test": test, "value": number}
+            print(json.dumps(capture), file=lines)
             print(json.dumps({"type": "test", "id": test, "outcome": "passed"}), file=lines)
         print('{"type": "end"}', file=lines)
     return made

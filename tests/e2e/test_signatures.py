@@ -80,6 +80,17 @@ def test_a_good_signature_does_not_open_a_closed_gate(project):
     assert VERIFIED in project.nightward("gate", "--base", "main", expect=1).stdout
 
 
+def test_the_report_of_an_intact_branch_fails_while_its_approval_is_not_signed(project):
+    def heading():
+        report = project.nightward("status", "--format", "markdown", "--base", "main")
+        return report.stdout.splitlines()[1]
+
+    decide(guarded(project), "approve", "total", total=11)
+    assert heading() == "## ❌ nightward: intact"
+    project.nightward("sign")
+    assert heading() == "## ✅ nightward: intact"
+
+
 def test_every_kind_of_decision_can_be_signed(project):
     guarded(project).captures("behavior('fee', 1)", "behavior('wrong', 2)", path="test_tax.py")
     configure(project, 'watch = ["*.bin"]')
