@@ -55,6 +55,15 @@ def test_a_line_is_reached_by_a_capturing_test_and_not_by_an_import(project, opt
     assert [line for _, line, _ in places(status["unreached"])] == [2, 5, 8]
 
 
+@pytest.mark.parametrize(("line", "is_read"), [("RATE = 1", False), ("OWN = shop.RATE", True)])
+def test_only_files_that_may_read_a_changed_name_are_outlined(project, line, is_read):
+    approve(project, FILES | {f"steps/step{number}.py": line for number in range(200)})
+    edit(project, "shop.py", "RATE = 7", "RATE = 3 + 4")
+    output = project.nightward("run").stdout
+    assert ("reading 200 files" in output) == is_read
+    assert "1 of 1 changed line ran in a capture" in output
+
+
 def test_reach_closes_the_gate_only_when_it_is_required(project):
     approve(project, FILES)
     edit(project, "shop.py", "return 0", "return -1")

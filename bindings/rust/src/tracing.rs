@@ -42,7 +42,6 @@ pub fn add_readers<Engine>(
     wanted_names: impl Fn(&mut Engine) -> Result<Vec<String>>,
     outline: impl Fn(&mut Engine, Vec<String>) -> Result<()>,
 ) -> Result<()> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     loop {
         let names = wanted_names(engine)?;
         if names.is_empty() {
@@ -54,10 +53,20 @@ pub fn add_readers<Engine>(
         let words: BTreeSet<_> = names.iter().filter_map(longest_word).collect();
         let holds_a_name = |path: &mut String| {
             let bytes = fs::read(folder.join(path)).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).split(|c| !is_in_word(c)).any(|word| words.contains(word))
+            let text = String::from_utf8_lossy(&bytes);
+            text.lines().flat_map(|line| without_target(line).split(|c| !is_in_word(c))).any(|it| words.contains(it))
         };
         outline(engine, unread.extract_if(.., holds_a_name).collect())?;
     }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// `name = 1` does not read `name`. Hundreds of files may each set their own, as migrations do.
+fn without_target(line: &str) -> &str {
+    line.trim_start_matches(is_in_word).strip_prefix(" = ").unwrap_or(line)
 }
 
 /// A file of the project, and where the version to outline is.

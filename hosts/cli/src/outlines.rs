@@ -4,16 +4,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nightward_runtime::edit::Language;
+use nightward_runtime::types::Style;
 use nightward_runtime::{Context, Outliner, Project, Result, git};
 
-use crate::{pytest, suites};
+use crate::{output, pytest, suites};
 
 const JAVASCRIPT_OUTLINER: &str = "node_modules/nightward-gate/dist/outline.js";
+/// So many take seconds.
+const MANY_FILES: usize = 200;
 
 pub struct ProjectOutliner<'a>(pub &'a Project);
 
 impl Outliner for ProjectOutliner<'_> {
     fn statements(&self, language: Language, near: &Path, files: &[PathBuf]) -> Option<Vec<String>> {
+        if files.len() >= MANY_FILES {
+            output::say(Style::Plain, format!("reading {} files, to tell what the edit can reach", files.len()));
+        }
         match language {
             Language::Python => of_python(&pytest::python(self.0), &[], files).ok(),
             Language::Javascript => {
