@@ -128,3 +128,20 @@ def test_no_line_of_output_starts_a_workflow_command(project):
 def test_a_limit_on_address_space_is_named_if_the_engine_cannot_start(breached):
     result = breached.command("sh", "-c", 'ulimit -v 4000000; "$0" gate', NIGHTWARD, expect=None)
     assert (result.returncode, "ulimit" in result.stderr) in [(1, False), (2, True)]
+
+
+def test_what_the_project_leaves_for_the_exit_is_still_done(project):
+    conftest = """
+        import atexit, pathlib, tempfile
+        LOG = open("unclosed.log", "w")
+        SCRATCH = tempfile.TemporaryDirectory(prefix="scratch", dir=".")
+        atexit.register(pathlib.Path("exit.log").write_text, "done")
+        def pytest_sessionfinish():
+            LOG.write("buffered")
+    """
+    project.write("conftest.py", conftest)
+    project.captures("behavior('a', 1)")
+    project.nightward("run")
+    assert (project.root / "unclosed.log").read_text() == "buffered"
+    assert (project.root / "exit.log").read_text() == "done"
+    assert list(project.root.glob("scratch*")) == []

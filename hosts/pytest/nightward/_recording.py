@@ -7,6 +7,8 @@ controller which shard to write.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -56,6 +58,9 @@ def start(config: pytest.Config, context: _context.Context) -> None:
         config.pluginmanager.register(Recording(config, context), _PLUGIN_NAME)
     except (NightwardError, OSError) as error:
         raise pytest.UsageError(f"nightward: {error}") from None
+    # The verdict waits for this process, and Python would spend a sixth of a large run freeing
+    # pytest's objects on its way out.
+    atexit.register(gc.freeze)
 
 
 def _starting_worker() -> dict[str, Any] | None:
