@@ -132,12 +132,15 @@ class Trial:
             edit, undo, now = self._edit_that_ends(kind, random)
             moved = {test for test, found in now.tests.items() if found != known.get(test)}
             left_out = now.tests.keys() - now.of_testmon.keys() if self.has_testmon else set()
+            is_same = all(now.changed[it] == now.full[it] for it in ("boundary", "verdict_digest"))
+            if not is_same:
+                progress(f"full run: {now.full}\nrun --changed: {now.changed}")
             yield Result(
                 number,
                 self.library.package,
                 kind,
                 f"{edit.path}:{edit.line}",
-                all(now.changed[key] == now.full[key] for key in ("boundary", "verdict_digest")),
+                is_same,
                 len(now.tests),
                 now.changed["carried"] or 0,
                 len(moved),
