@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::runs::plain_bytes;
 use super::{Value, children};
 use crate::base::hash::Digest;
 
@@ -101,10 +102,12 @@ pub fn push_string(out: &mut String, text: &str) {
 }
 
 fn push_escaped(out: &mut String, mut text: &str, quotes: bool) {
-    while let Some(at) = text.bytes().position(|byte| byte < 0x20 || byte == b'\\' || (quotes && byte == b'"')) {
+    loop {
+        let at = plain_bytes(text.as_bytes());
         out.push_str(&text[..at]);
-        match text.as_bytes()[at] {
-            b'"' => out.push_str("\\\""),
+        let Some(special) = text.as_bytes().get(at) else { return };
+        match special {
+            b'"' => out.push_str(if quotes { "\\\"" } else { "\"" }),
             b'\\' => out.push_str("\\\\"),
             0x08 => out.push_str("\\b"),
             0x0c => out.push_str("\\f"),
@@ -115,5 +118,4 @@ fn push_escaped(out: &mut String, mut text: &str, quotes: bool) {
         }
         text = &text[at + 1..];
     }
-    out.push_str(text);
 }

@@ -6,10 +6,12 @@
 mod canonical;
 #[cfg(test)]
 pub mod generate;
+mod hashed_text;
 mod number;
 mod parse;
 pub mod path;
 mod preview;
+mod runs;
 pub mod tag;
 #[cfg(test)]
 mod tests;

@@ -99,3 +99,26 @@ fn a_short_decimal_is_spelled_as_its_float_would_be() {
     }
     assert!(short > 5000);
 }
+
+#[test]
+fn runs_of_bytes_end_where_a_plain_loop_would_end_them() {
+    const BYTES: [u8; 12] = [0, 0x1f, b' ', b'!', b'"', b'#', b'[', b'\\', b']', 0x80, 0xa2, 0xdc];
+    let mut rng = Rng::with_seed(1);
+    for _ in 0..50_000 {
+        let usual = BYTES[rng.usize(..BYTES.len())];
+        let bytes: Vec<_> = (0..rng.usize(..30))
+            .map(|_| if rng.u8(..8) == 0 { BYTES[rng.usize(..BYTES.len())] } else { usual })
+            .collect();
+        let run = |belongs: fn(&&u8) -> bool| bytes.iter().take_while(belongs).count();
+        assert_eq!(super::runs::spaces(&bytes), run(|byte| **byte == b' '), "{bytes:?}");
+        assert_eq!(super::runs::plain_bytes(&bytes), run(|byte| !matches!(byte, 0..0x20 | b'"' | b'\\')), "{bytes:?}");
+    }
+}
+
+#[test]
+fn the_shortcut_holds_wherever_its_buffer_fills() {
+    for length in 0..5000 {
+        let value = serde_json::json!(["x".repeat(length), {"a": [1, "\n"], "b": "y".repeat(length % 70)}, [[null]]]);
+        assert_eq!(tidy_fingerprint(&compact(&value), &|_| true), Some(fingerprint(&value)), "{length}");
+    }
+}

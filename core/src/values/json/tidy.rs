@@ -4,15 +4,15 @@
 
 use std::borrow::Cow;
 
-use sha2::{Digest as _, Sha256};
-
+use super::hashed_text::HashedText;
 use super::number::is_short_decimal;
+use super::runs::{plain_bytes, spaces};
 use super::{float_text, push_string};
 use crate::base::hash::Digest;
+use crate::base::limits;
 
 const MOST_LEVELS: usize = 32;
-const INDENT: &str = "\n                                                                  ";
-const BUFFER_BYTES: usize = 1 << 14;
+const INDENT: &[u8] = b"\n                                                                  ";
 
 /// `accepts` sees each string and key, and can call the shortcut off.
 pub fn tidy_fingerprint(text: &str, accepts: &dyn Fn(&str) -> bool) -> Option<Digest> {
@@ -26,10 +26,9 @@ pub fn leading_fingerprint(text: &str) -> Option<(Digest, &str)> {
 }
 
 fn scan<'a>(text: &'a str, accepts: &dyn Fn(&str) -> bool) -> Option<(Digest, &'a str)> {
-    let out = String::with_capacity(BUFFER_BYTES.min(2 * text.len()));
-    let mut scanner = TidyScanner { text, at: 0, out, hashed: 0, hasher: Sha256::new(), accepts };
+    let mut scanner = TidyScanner { text, at: 0, out: HashedText::new(), accepts };
     scanner.value(0)?;
-    Some((Digest::from(scanner.hasher.chain_update(scanner.out)), &text[scanner.at..]))
+    Some((scanner.out.finish(), &text[scanner.at..]))
 }
 
 fn is_blank(byte: u8) -> bool {
@@ -39,43 +38,45 @@ fn is_blank(byte: u8) -> bool {
 struct TidyScanner<'a, 'f> {
     text: &'a str,
     at: usize,
-    /// Canonical text that is not hashed yet.
-    out: String,
-    hashed: usize,
-    hasher: Sha256,
+    /// The canonical text.
+    out: HashedText,
     accepts: &'f dyn Fn(&str) -> bool,
 }
 
 // The component is built for size, so the compiler inlines nothing by itself.
 impl<'a> TidyScanner<'a, '_> {
-    /// Stops at the first byte that is not `skipped`, and returns it.
+    /// Stops at the first byte that is not blank, and returns it.
     #[inline(always)]
-    fn skip(&mut self, skipped: impl Fn(u8) -> bool) -> Option<u8> {
-        let (bytes, mut at) = (self.text.as_bytes(), self.at);
-        while at < bytes.len() && skipped(bytes[at]) {
-            at += 1;
+    fn peek(&mut self) -> Option<u8> {
+        let bytes = self.text.as_bytes();
+        loop {
+            match *bytes.get(self.at)? {
+                b'\n' => self.at += 1 + spaces(&bytes[self.at + 1..]),
+                byte if byte > b' ' || !is_blank(byte) => return Some(byte),
+                _ => self.at += 1,
+            }
         }
-        self.at = at;
-        bytes.get(at).copied()
     }
 
     #[inline(always)]
     fn eat(&mut self, wanted: u8) -> bool {
-        let is_there = self.skip(is_blank) == Some(wanted);
+        let is_there = self.peek() == Some(wanted);
         self.at += usize::from(is_there);
         is_there
     }
 
+    /// What was passed since `start` is canonical as it is.
+    #[inline(always)]
+    fn keep_from(&mut self, start: usize) {
+        self.out.push_start(&self.text.as_bytes()[start..], self.at - start);
+    }
+
+    #[inline(always)]
     fn value(&mut self, level: usize) -> Option<()> {
-        if self.out.len() >= BUFFER_BYTES {
-            self.hasher.update(&self.out);
-            self.hashed += self.out.len();
-            self.out.clear();
-        }
-        if level >= MOST_LEVELS || self.hashed >= crate::base::limits::VALUE_BYTES {
+        if level >= MOST_LEVELS || self.out.bytes_hashed() >= limits::VALUE_BYTES {
             return None;
         }
-        match self.skip(is_blank)? {
+        match self.peek()? {
             b'"' => self.string().map(drop),
             b'[' => self.container(b'[', b']', level),
             b'{' => self.container(b'{', b'}', level),
@@ -85,60 +86,69 @@ impl<'a> TidyScanner<'a, '_> {
 
     fn container(&mut self, open: u8, close: u8, level: usize) -> Option<()> {
         self.at += 1;
-        self.out.push(open.into());
-        let mut last_key = None;
+        self.out.push_byte(open);
+        let mut last_key: Option<Cow<str>> = None;
         if !self.eat(close) {
-            let indent = &INDENT[..3 + 2 * level];
             loop {
-                self.out.push_str(indent);
+                self.out.push_start(INDENT, 3 + 2 * level);
                 if open == b'{' {
-                    if self.skip(is_blank)? != b'"' {
+                    if self.peek()? != b'"' {
                         return None;
                     }
-                    let key = self.string();
-                    if key <= last_key || !self.eat(b':') {
+                    let key = self.string()?;
+                    if last_key.is_some_and(|last| !comes_before(&last, &key)) || !self.eat(b':') {
                         return None;
                     }
-                    last_key = key;
-                    self.out.push_str(": ");
+                    last_key = Some(key);
+                    self.out.push_byte(b':');
+                    self.out.push_byte(b' ');
                 }
                 self.value(level + 1)?;
                 if !self.eat(b',') {
                     break;
                 }
-                self.out.push(',');
+                self.out.push_byte(b',');
             }
             if !self.eat(close) {
                 return None;
             }
-            self.out.push_str(&INDENT[..1 + 2 * level]);
+            self.out.push_start(INDENT, 1 + 2 * level);
         }
-        self.out.push(close.into());
+        self.out.push_byte(close);
         Some(())
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Option<Cow<'a, str>> {
-        let start = self.at;
-        self.at += 1;
-        let text = if self.skip(|byte| byte >= 0x20 && byte != b'"' && byte != b'\\')? == b'"' {
-            self.at += 1;
-            self.out.push_str(&self.text[start..self.at]);
-            Cow::Borrowed(&self.text[start + 1..self.at - 1])
+        let (start, bytes) = (self.at, self.text.as_bytes());
+        let end = start + 1 + plain_bytes(&bytes[start + 1..]);
+        let text = if *bytes.get(end)? == b'"' {
+            self.at = end + 1;
+            self.keep_from(start);
+            Cow::Borrowed(&self.text[start + 1..end])
         } else {
-            let mut stream = serde_json::Deserializer::from_str(&self.text[start..]).into_iter::<String>();
-            let text = stream.next()?.ok()?;
-            self.at = start + stream.byte_offset();
-            push_string(&mut self.out, &text);
-            Cow::Owned(text)
+            Cow::Owned(self.escaped_string()?)
         };
         if (self.accepts)(&text) { Some(text) } else { None }
     }
 
+    fn escaped_string(&mut self) -> Option<String> {
+        let mut stream = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter::<String>();
+        let (text, mut canonical) = (stream.next()?.ok()?, String::new());
+        self.at += stream.byte_offset();
+        push_string(&mut canonical, &text);
+        self.out.push(canonical.as_bytes());
+        Some(text)
+    }
+
     /// Only one that is spelled canonically.
     fn scalar(&mut self) -> Option<()> {
-        let start = self.at;
-        self.skip(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'));
-        let word = &self.text[start..self.at];
+        let (start, bytes) = (self.at, self.text.as_bytes());
+        let mut end = start;
+        while end < bytes.len() && (bytes[end].is_ascii_alphanumeric() || matches!(bytes[end], b'+' | b'-' | b'.')) {
+            end += 1;
+        }
+        let word = &self.text[start..end];
         let is_integer = match word.as_bytes() {
             [b'-', b'1'..=b'9', rest @ ..] | [b'1'..=b'9', rest @ ..] => rest.iter().all(u8::is_ascii_digit),
             other => other == b"0",
@@ -147,7 +157,14 @@ impl<'a> TidyScanner<'a, '_> {
         if !(is_integer || is_short_decimal(word) || matches!(word, "true" | "false" | "null") || is_float()) {
             return None;
         }
-        self.out.push_str(word);
+        self.at = end;
+        self.keep_from(start);
         Some(())
     }
+}
+
+/// Most keys differ in their first byte.
+#[inline(always)]
+fn comes_before(first: &str, second: &str) -> bool {
+    first.as_bytes().first() < second.as_bytes().first() || first < second
 }

@@ -14,7 +14,22 @@ pub fn apply(recipe: &Recipe, value: &mut Value, tally: &mut Tally) -> Result<()
     let selected = Selected::new(recipe.rules.iter().copied().filter(masks), value);
     let defaults =
         !recipe.without_defaults && !recipe.code.iter().any(|(_, action)| matches!(action, CodeAction::NoDefaults));
+    // Most values have nothing to mask, and looking is cheaper than the full visit.
+    if recipe.rules.is_empty() && recipe.code.is_empty() && !has_default_mask(value) {
+        return Ok(());
+    }
     Masker { recipe, selected: &selected, tally, narrowed: Vec::new() }.visit(value, &Trail::Root, defaults)
+}
+
+fn has_default_mask(value: &Value) -> bool {
+    match value {
+        Value::String(text) => default_masks(text).is_some(),
+        Value::Array(items) => items.iter().any(has_default_mask),
+        Value::Object(object) => {
+            object.iter().any(|(key, item)| default_masks(key).is_some() || has_default_mask(item))
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
 }
 
 struct Masker<'a> {

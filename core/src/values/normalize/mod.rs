@@ -94,7 +94,8 @@ impl Recipe<'_> {
             tally.newly_kept.insert("the digits of a number that a float cannot hold".into());
         }
         // Tags are rare, and looking for them in the text is cheaper than walking the value.
-        let may_have_tags = text.contains("\"!") || text.contains("\\u0021");
+        let holds = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+        let may_have_tags = holds("\"!") || holds("\\u0021");
         if may_have_tags {
             file::take_in(&mut value, &mut tally.contents, self.known_images)?;
         }
