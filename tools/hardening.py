@@ -14,10 +14,14 @@ _FLAGS += [f"-Cllvm-args=-sanitizer-coverage-{option}" for option in _COVERAGE]
 _MUTANTS = CACHE / "cargo-mutants"
 # The code of the verdict that the engine's own tests answer for.
 _MUTATED = (
+    "core/src/analysis/carrying/*.rs",
+    "core/src/comparison/carried.rs",
+    "core/src/comparison/reach.rs",
     "core/src/comparison/verdict/*.rs",
     "core/src/deciding/decide/*.rs",
     "core/src/evidence/run/evidence.rs",
     "core/src/evidence/run/seal.rs",
+    "core/src/inspection/unconfirmed.rs",
 )
 
 
@@ -61,7 +65,7 @@ def fuzz(*arguments: str) -> None:
 def mutants(*arguments: str) -> None:
     """check that the engine's tests catch each mutant of the verdict, with cargo-mutants"""
     # Apart from other builds, which must never take a mutant for the engine.
-    env = {"CARGO_TARGET_DIR": str(TARGET / "mutants")}
+    env = {"CARGO_TARGET_DIR": str(TARGET / "mutants"), "CARGO_PROFILE_DEV_DEBUG": "false"}
     program = _MUTANTS / "bin" / "cargo-mutants"
     if not any(program.parent.glob("cargo-mutants*")):
         # It spends its time waiting for cargo, so it need not be optimized.

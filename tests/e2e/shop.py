@@ -1,6 +1,7 @@
 """A small approved project, built once and copied for each test that starts from it."""
 
 import functools
+import os
 import shutil
 import tempfile
 
@@ -57,6 +58,18 @@ def replace_in(project, path, old, new):
     content = file.read_bytes()
     assert old.encode() in content
     file.write_bytes(content.replace(old.encode(), new.encode()))
+
+
+def edit_unnoticeably(project, path, old, new):
+    """Keeps the file's size, inode and time of modification."""
+    before = (project.root / path).stat()
+    replace_in(project, path, old, new)
+    os.utime(project.root / path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (project.root / path).stat().st_size == before.st_size
+
+
+def stat_cache(project):
+    return project.store / "run/stat-cache"
 
 
 def verdict(project, *options):

@@ -14,11 +14,12 @@ from shop import (
     approved,
     closed_gate,
     configure,
-    replace_in,
+    edit_unnoticeably,
     rerun,
     said,
     set_prices,
     stale_because,
+    stat_cache,
     verdict,
 )
 
@@ -34,24 +35,12 @@ def shop(project, request):
     return project
 
 
-def edit_unnoticeably(project, path, old, new):
-    """Keeps the file's size, inode and time of modification."""
-    before = (project.root / path).stat()
-    replace_in(project, path, old, new)
-    os.utime(project.root / path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert (project.root / path).stat().st_size == before.st_size
-
-
 def fill_stat_cache(project):
     """The cache takes in a file only once it is two seconds old."""
     time.sleep(2.1)
     project.nightward("gate")
     digest = hashlib.sha256((project.root / "pricing.py").read_bytes()).digest()
     assert digest in stat_cache(project).read_bytes()
-
-
-def stat_cache(project):
-    return project.store / "run/stat-cache"
 
 
 def test_edits_deletions_and_new_code_are_named_until_they_are_undone(shop):

@@ -48,9 +48,9 @@ pub fn drop_emptied_packages(root: &Path, shown: &Shown) {
             continue;
         }
         let (folder, cache) = (root.join(path), root.join(path).join("__pycache__"));
-        let is_inside = folder.canonicalize().is_ok_and(|real| real == real_root.join(path));
+        let is_inside = || folder.canonicalize().is_ok_and(|real| real == real_root.join(path));
         let is_leftover = |name: &String| name == "__pycache__" || dropped.contains(&folder.join(name));
-        if !is_inside || cache.is_symlink() || !contents.folders.iter().all(is_leftover) {
+        if !contents.folders.iter().all(is_leftover) || !is_inside() || cache.is_symlink() {
             continue;
         }
         for compiled in fs::read_dir(&cache).into_iter().flatten().flatten() {

@@ -41,6 +41,10 @@ impl Comparison {
         Ok(ask!(self.call_wanted_names()))
     }
 
+    pub fn may_read(&mut self, source: &[u8]) -> Result<bool> {
+        Ok(ask!(self.call_may_read(source)))
+    }
+
     pub fn add_readers(&mut self, files: &[(String, String)]) -> Result<()> {
         ask!(self.call_add_readers(files));
         Ok(())

@@ -2,20 +2,61 @@
 //!
 //! The threads end with the work. A pool would not survive the fork of a test process.
 
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+/// A thread that shares its core with other work then takes fewer pieces, and keeps no other thread waiting.
+const PIECES_OF_A_SHARE: usize = 4;
+/// Where the number of items is not known ahead.
+const MOST_THREADS: usize = 8;
+
 /// In order. Fewer items than `least_share` are not worth another thread.
-pub fn map<T: Sync, U: Send>(items: &[T], least_share: usize, work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let cores = if items.len() > least_share { thread::available_parallelism().map_or(1, usize::from) } else { 1 };
-    let mut shares = items.chunks(items.len().div_ceil(cores).max(least_share));
-    let work_on = |share: &[T]| share.iter().map(&work).collect::<Vec<_>>();
-    thread::scope(|scope| {
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| scope.spawn(move || work_on(share))).collect();
-        let mut results = work_on(own);
+pub fn map<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
+    least_share: usize,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let mut items = items.into_iter().fuse();
+    let most_threads = items.size_hint().1.map_or(MOST_THREADS, |count| count.div_ceil(least_share));
+    let first: Vec<_> = items.by_ref().take(least_share + 1).collect();
+    if first.len() <= least_share {
+        return first.into_iter().map(work).collect();
+    }
+    let queue = Mutex::new((first.into_iter().chain(items), 0));
+    let next_piece = || {
+        let (items, position) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let piece: Vec<_> = items.take(least_share.div_ceil(PIECES_OF_A_SHARE)).collect();
+        *position += 1;
+        if piece.is_empty() { None } else { Some((*position, piece)) }
+    };
+    let take_pieces = || -> Vec<(usize, Vec<U>)> {
+        let pieces = std::iter::from_fn(next_piece);
+        pieces.map(|(position, piece)| (position, piece.into_iter().map(&work).collect())).collect()
+    };
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(most_threads);
+    let mut done = thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(take_pieces)).collect();
+        let mut done = take_pieces();
         for other in others {
-            results.append(&mut other.join().expect("it only reads"));
+            done.append(&mut other.join().expect("it only reads"));
         }
-        results
-    })
+        done
+    });
+    done.sort_unstable_by_key(|(position, _)| *position);
+    let mut results = Vec::with_capacity(done.iter().map(|(_, piece)| piece.len()).sum());
+    done.into_iter().for_each(|(_, mut piece)| results.append(&mut piece));
+    results
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn results_keep_the_order_of_the_items() {
+        for (count, least_share) in [(0, 1), (1, 1), (2, 1), (999, 7), (20_000, 1000)] {
+            let doubled: Vec<usize> = (0..count).map(|item| 2 * item).collect();
+            assert_eq!(super::map(0..count, least_share, |item| 2 * item), doubled);
+            let uncounted = (0..).take_while(|&item| item < count);
+            assert_eq!(super::map(uncounted, least_share, |item| 2 * item), doubled);
+        }
+    }
 }

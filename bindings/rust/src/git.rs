@@ -21,7 +21,10 @@ pub fn output_of(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
         .could_not(format!("run {program}"))?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        // Without input, the pipe is closed at once.
+        if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
+            scope.spawn(move || stdin.write_all(input));
+        }
         child.wait_with_output()
     });
     match output.could_not(format!("run {program}"))? {

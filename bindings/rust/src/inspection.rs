@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::thread;
 
 use wasmtime::component::ResourceAny;
 
+use crate::disk::Disk;
 use crate::inspect::{
     AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, Group, NotRun, Outlier,
     PictureChange, Reason, ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
@@ -26,8 +28,18 @@ pub struct Inspection<Access = Deciding> {
 
 impl Project {
     pub fn inspect(&self) -> Result<Inspection> {
-        Inspection::open(self, self.eager_instance()?)
+        Inspection::open(self, self.instance()?)
     }
+}
+
+/// None on any failure, which `inspection.open` then meets again and reports.
+fn digest_of_baseline(mut disk: Disk, thorough: bool) -> Option<String> {
+    if !thorough {
+        return disk.listing_digest("baseline", ".approved.json").ok();
+    }
+    disk.folder_to_keep = Some("baseline");
+    let mut instance = Instance::new(disk).ok()?;
+    instance.api.nightward_engine_inspect().call_digest_of_baseline(&mut instance.store).ok()?.ok()
 }
 
 /// Calls the method of the `inspection` resource.
@@ -40,9 +52,20 @@ macro_rules! ask {
 /// `wit/inspect.wit` documents each method.
 impl<Access> Inspection<Access> {
     pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
-        let survey = sources::of_last_run(&mut instance, project)?;
-        let api = instance.api.nightward_engine_inspect().inspection();
-        let handle = api.call_open(&mut instance.store, project.config()?.as_ref(), survey, !project.use_cache)??;
+        let (disk, config, thorough) = (instance.disk().share(), project.config()?, !project.use_cache);
+        let handle = thread::scope(|scope| {
+            let baseline = thread::Builder::new().spawn_scoped(scope, || digest_of_baseline(disk, thorough));
+            let survey = sources::of_last_run(&mut instance, project)?;
+            let (api, store) = (instance.api.nightward_engine_inspect(), &mut instance.store);
+            let unconfirmed = api.unconfirmed_inspection().call_open(&mut *store, config.as_ref(), survey, thorough)?;
+            let digest = baseline.ok().and_then(|work| work.join().ok()?).unwrap_or_default();
+            if let Some(unconfirmed) = unconfirmed
+                && let Some(handle) = api.unconfirmed_inspection().call_confirm(&mut *store, unconfirmed, &digest)?
+            {
+                return Ok(handle);
+            }
+            api.inspection().call_open(store, config.as_ref(), survey, thorough)?
+        })?;
         Ok(Self { instance, handle, access: PhantomData })
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::disk::{Disk, FileSet, Lock};
+use crate::disk::{Disk, Lock};
 use crate::inspect::{Ancestor, Answer, Document, History, JudgeTrial, Settings};
 use crate::instance::Instance;
 use crate::types::ConfigFile;
@@ -118,16 +118,7 @@ impl Project {
     }
 
     pub(crate) fn instance(&self) -> Result<Instance> {
-        Instance::new(Disk::open(&self.store, self.use_cache, None)?)
-    }
-
-    /// For an inspection that is opened at once.
-    pub(crate) fn eager_instance(&self) -> Result<Instance> {
-        Instance::new(Disk::open(
-            &self.store,
-            self.use_cache,
-            Some(FileSet { folder: "baseline", suffix: ".approved.json" }),
-        )?)
+        Instance::new(Disk::open(&self.store, self.use_cache)?)
     }
 
     pub fn config(&self) -> Result<Option<ConfigFile>> {

@@ -170,7 +170,8 @@ impl Run {
 
     /// Does `tests`, which gets the shard folder. Meanwhile another core reads the baseline for `finish`.
     pub fn beside_reading<T>(&mut self, tests: impl FnOnce(&Path) -> T) -> T {
-        let disk = self.instance.disk().share();
+        let mut disk = self.instance.disk().share();
+        disk.folder_to_keep = Some("baseline");
         thread::scope(|scope| {
             // Whatever goes wrong here, `finish` meets again.
             scope.spawn(|| -> Result<()> {

@@ -49,13 +49,13 @@ pub fn complete(instance: &mut Instance, root: &Path, survey: ResourceAny) -> Re
     shown.stamps = stamps(root, &shown.paths());
     let cache = &store.data().disk.cache;
     let tracked = LazyLock::new(|| HashSet::<String>::from_iter(git::tracked_in(root, ".")));
-    let look = |(file, stamp): &(&Wanted, &Option<Stamp>)| {
+    let look = |(file, stamp): (&Wanted, &Option<Stamp>)| {
         if file.only_if_tracked && !tracked.contains(&file.path) {
             return None;
         }
         observe(&root.join(&file.path), stamp.as_ref(), file.peek, cache)
     };
-    let observations = cores::map(&shown.files.iter().zip(&shown.stamps).collect::<Vec<_>>(), FILES_OF_A_THREAD, look);
+    let observations = cores::map(shown.files.iter().zip(&shown.stamps), FILES_OF_A_THREAD, look);
     api.call_observe(store, survey, &observations)?;
     Ok(shown)
 }

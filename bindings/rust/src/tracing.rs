@@ -1,6 +1,6 @@
 //! Shows the engine the edit that a run checks: what git says has changed, and its outlines.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -34,39 +34,24 @@ pub struct EditOptions<'a> {
     pub outliner: &'a dyn Outliner,
 }
 
-/// Hands `outline` each file of `unread` that holds a wanted name, until no more names are wanted.
+/// Hands `outline` each file of `unread` that may read a wanted name, until no more names are wanted.
 pub fn add_readers<Engine>(
     engine: &mut Engine,
     folder: &Path,
     mut unread: Vec<String>,
     wanted_names: impl Fn(&mut Engine) -> Result<Vec<String>>,
+    may_read: impl Fn(&mut Engine, &[u8]) -> Result<bool>,
     outline: impl Fn(&mut Engine, Vec<String>) -> Result<()>,
 ) -> Result<()> {
-    loop {
-        let names = wanted_names(engine)?;
-        if names.is_empty() {
-            return Ok(());
+    while !wanted_names(engine)?.is_empty() {
+        let mut readers = Vec::new();
+        for path in std::mem::take(&mut unread) {
+            let source = fs::read(folder.join(&path)).unwrap_or_default();
+            if may_read(engine, &source)? { readers.push(path) } else { unread.push(path) }
         }
-        // A JavaScript name may hold `$` or `#`, and its longest word finds the same files and a few more.
-        let longest_word =
-            |name: &'_ String| name.split(|c| !is_in_word(c)).max_by_key(|word| word.len()).map(str::to_owned);
-        let words: BTreeSet<_> = names.iter().filter_map(longest_word).collect();
-        let holds_a_name = |path: &mut String| {
-            let bytes = fs::read(folder.join(path)).unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
-            text.lines().flat_map(|line| without_target(line).split(|c| !is_in_word(c))).any(|it| words.contains(it))
-        };
-        outline(engine, unread.extract_if(.., holds_a_name).collect())?;
+        outline(engine, readers)?;
     }
-}
-
-fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-/// `name = 1` does not read `name`. Hundreds of files may each set their own, as migrations do.
-fn without_target(line: &str) -> &str {
-    line.trim_start_matches(is_in_word).strip_prefix(" = ").unwrap_or(line)
+    Ok(())
 }
 
 /// A file of the project, and where the version to outline is.
@@ -151,7 +136,10 @@ pub(crate) fn trace(instance: &mut Instance, project: &Project, base: &Base, out
     let unread = api(instance).tracing().call_possible_readers(&mut instance.store, tracing)?;
     let wanted_names =
         |instance: &mut Instance| Ok(api(instance).tracing().call_wanted_names(&mut instance.store, tracing)?);
-    add_readers(instance, &project.root, unread, wanted_names, |instance, paths| {
+    let may_read = |instance: &mut Instance, source: &[u8]| {
+        Ok(api(instance).tracing().call_may_read(&mut instance.store, tracing, source)?)
+    };
+    add_readers(instance, &project.root, unread, wanted_names, may_read, |instance, paths| {
         let wanted: Vec<_> = paths.into_iter().map(|path| Wanted { file: project.root.join(&path), path }).collect();
         let outlines = outline(instance, &project.root, outliner, &wanted)?;
         let readers: Vec<_> =

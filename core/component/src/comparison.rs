@@ -29,6 +29,10 @@ impl compare::GuestComparison for Comparison {
         self.0.borrow_mut().wanted_names()
     }
 
+    fn may_read(&self, source: Vec<u8>) -> bool {
+        self.0.borrow().may_read(&source)
+    }
+
     fn add_readers(&self, files: Vec<(String, String)>) {
         self.0.borrow_mut().add_readers(&files);
     }

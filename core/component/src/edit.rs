@@ -48,6 +48,10 @@ impl edit::GuestTracing for Tracing {
         self.0.borrow_mut().wanted_names()
     }
 
+    fn may_read(&self, source: Vec<u8>) -> bool {
+        self.0.borrow().may_read(&source)
+    }
+
     fn add_readers(&self, files: Vec<(String, String)>) {
         self.0.borrow_mut().add_readers(&files);
     }

@@ -5,6 +5,7 @@ mod comparison;
 mod edit;
 #[cfg(target_family = "wasm")]
 mod memcmp;
+mod unconfirmed;
 
 use std::cell::RefCell;
 
@@ -132,6 +133,11 @@ impl capture::GuestRecorder for Recorder {
 impl inspect::Guest for Component {
     type Survey = Survey;
     type Inspection = Inspection;
+    type UnconfirmedInspection = unconfirmed::UnconfirmedInspection;
+
+    fn digest_of_baseline() -> Result<String> {
+        engine::digest_of_baseline(&files())
+    }
 
     fn read_settings(config: Option<ConfigFile>) -> Result<inspect::Settings> {
         engine::read_settings(config.as_ref())

@@ -17,7 +17,7 @@ use crate::comparison::judge::{Replies, Unavailable};
 use crate::comparison::{carried, merge, reach, repeating};
 use crate::evidence::committed::Committed;
 use crate::evidence::run::edit::EditRecord;
-use crate::evidence::run::manifest::{self, Usage};
+use crate::evidence::run::manifest::{self, Listing, Usage};
 use crate::evidence::run::shard::{self, Outcome};
 use crate::evidence::run::traces::Traces;
 use crate::evidence::run::{Batch, Evidence, FOLDER, Finished, RunManifest, RunProblem, Seal, facts, needs};
@@ -141,7 +141,9 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
         finished.batches.push(batch);
     }
     merge::take_in(files, &end.parts, &settled, &run.policy, &mut finished)?;
-    finished.shards = manifest::digests(&manifest::list(files, &finished.batches)?);
+    let batches = finished.batches.clone();
+    let shards = manifest::list(files, &batches)?;
+    finished.shards = manifest::digests(&shards);
     if finished.shards.is_empty() && run.suites.is_empty() {
         return Err(Error::new(ErrorKind::NoRun, "the test command recorded nothing")
             .hint("install pytest and nightward-gate in the project's Python, and do not disable the plugin"));
@@ -149,14 +151,14 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
     // A branch could have committed a forged seal, but not one with this run's id. A run that carries results
     // over trusts per-run files already.
     let seal = Seal::read(files)?.filter(|seal| seal.run_id == run.id || run.carried > 0);
-    let inputs = Inputs::read(files, &run, &finished, seal)?;
+    let inputs = Inputs::of_shards(files, &run, &shards, seal)?;
     let differing = inputs.evidence.copies.iter().filter(|copy| sources.differs_from(copy));
     let copies: Vec<_> = differing.take(MOST_COPIES).cloned().collect();
     if !copies.is_empty() {
         finished.problems.push(RunProblem::OtherCode { copies });
     }
     update_failing(&mut run.failing, &inputs.evidence, &mut finished);
-    let mut changes = take_traces(files, &run, &inputs.evidence, &mut finished)?;
+    let mut changes = take_traces(files, &run, shards, &inputs.evidence, &mut finished)?;
     changes.extend(repeating::remember(&run, &inputs.evidence, &settled));
     changes.push(settled.write(FOLDER));
     run.finished = Some(finished);
@@ -164,11 +166,17 @@ pub fn finish(files: &Files, end: RunEnd, sources: &Survey) -> Result<()> {
 }
 
 /// Reads what the tests ran and needed, if they were asked. Returns the files that keep it.
-fn take_traces(files: &Files, run: &RunManifest, evidence: &Evidence, finished: &mut Finished) -> Result<Vec<Change>> {
+fn take_traces(
+    files: &Files,
+    run: &RunManifest,
+    shards: Listing,
+    evidence: &Evidence,
+    finished: &mut Finished,
+) -> Result<Vec<Change>> {
     let edit =
         if finished.parts > 0 { merge::common_edit(files, finished.parts)? } else { EditRecord::read(files, FOLDER)? };
     let has_lines = edit.as_ref().is_some_and(|edit| !edit.lines.is_empty());
-    let listing = if has_lines || run.records_needs { manifest::list(files, &finished.batches)? } else { Vec::new() };
+    let listing = if has_lines || run.records_needs { shards } else { Vec::new() };
     let traces = Traces::read(files, &listing)?;
     let mut changes = Vec::new();
     if let Some(mut edit) = edit {
@@ -252,13 +260,17 @@ impl Inputs {
     fn read(files: &Files, run: &RunManifest, finished: &Finished, seal: Option<Seal>) -> Result<Self> {
         let shards = finished.listing(files)?;
         let shards = shards.ok_or_else(|| Error::corrupt_capture("the capture", "it was altered after its run"))?;
+        Self::of_shards(files, run, &shards, seal)
+    }
+
+    fn of_shards(files: &Files, run: &RunManifest, shards: &Listing, seal: Option<Seal>) -> Result<Self> {
         let mut committed = Committed::load(files, seal.as_ref().map(Seal::as_known))?;
         if !committed.repairs.is_empty() {
             files.commit(&committed.repairs)?;
             committed = Committed::load(files, Some(committed.as_known()))?;
         }
         let rules = Rule::compile_all(&run.policy.rules)?;
-        let evidence = Evidence::gather(files, &shards, &run.suites, &rules, &committed.baseline, false)?;
+        let evidence = Evidence::gather(files, shards, &run.suites, &rules, &committed.baseline, false)?;
         Ok(Self { committed, evidence, rules })
     }
 }

@@ -46,6 +46,10 @@ impl Comparison {
         self.edits.wanted_names()
     }
 
+    pub fn may_read(&self, source: &[u8]) -> bool {
+        self.edits.may_read(source)
+    }
+
     pub fn add_readers(&mut self, files: &[(String, String)]) {
         self.edits.add_readers(files);
     }

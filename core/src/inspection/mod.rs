@@ -3,6 +3,7 @@
 mod bundle;
 pub mod compare;
 mod kept_comparison;
+pub mod unconfirmed;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ use crate::analysis::trial;
 use crate::base::api::edit::Trial;
 use crate::base::api::inspect::{
     AnnotatedDisplay, Cause, Change, Difference, Display, Docket, Document, GateAnswer, GateOptions, Group,
-    LocatedDifference, NamedBehavior, NotRun, Outlier, PackingList, PictureChange, Reason, ReportOptions,
+    LocatedDifference, NamedBehavior, NotRun, Outlier, PackingList, PictureChange, ReachBase, Reason, ReportOptions,
     ReviewOptions, RuleTrial, Selection, ShapedCause, Sides, TestEvidence, Verdict, Waivers,
 };
 use crate::base::api::types::{ConfigFile, Line, Page, Receipt};
@@ -42,8 +43,12 @@ pub struct Inspection {
 impl Inspection {
     pub fn open(files: Files, config_file: Option<&ConfigFile>, sources: &Survey, thorough: bool) -> Result<Self> {
         let run = CheckedRun::open(files, config_file, Freshness::Surveyed(sources), thorough)?;
+        Ok(Self::of_project(run, config_file, sources))
+    }
+
+    fn of_project(run: CheckedRun, config_file: Option<&ConfigFile>, sources: &Survey) -> Self {
         let last_comparison = kept_comparison::read(&run.files, Some(sources));
-        Ok(Self { last_comparison, ..Self::of(run, config_file.cloned(), Vec::new()) })
+        Self { last_comparison, ..Self::of(run, config_file.cloned(), Vec::new()) }
     }
 
     pub fn of_bundle(files: Files, thorough: bool) -> Result<Self> {
@@ -96,7 +101,7 @@ impl Inspection {
     }
 
     pub fn gate(&self, waivers: Waivers) -> GateAnswer {
-        self.gate_with(&GateOptions { waivers, require_reach: false, reach_base: None, explain: false })
+        self.gate_with(&GateOptions { waivers, require_reach: false, reach_base: ReachBase::Anywhere, explain: false })
     }
 
     pub fn gate_with(&self, options: &GateOptions) -> GateAnswer {

@@ -4,7 +4,10 @@ pub mod fuzz;
 mod memory;
 mod project;
 mod shard;
+mod suite;
+mod toy;
 
 pub use memory::{Memory, sha256};
 pub use project::{EVERYTHING, Project, decider, review_options, text_of};
 pub use shard::Shard;
+pub use suite::{Progress, Suite, Test};

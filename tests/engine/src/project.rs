@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use nightward_core::api::capture::{RunEnd, RunStart};
+use nightward_core::api::capture::{RunEnd, RunStart, SuiteRun};
 use nightward_core::api::decide::{Decider, Decision};
 use nightward_core::api::inspect::{Observation, ReviewOptions, Selection};
+use nightward_core::api::store::Tree;
 use nightward_core::api::types::{ConfigFile, Line, Page};
-use nightward_core::store::Files;
-use nightward_core::{Inspection, Plan, Result, Survey};
+use nightward_core::store::{Files, Store};
+use nightward_core::{Inspection, Plan, Result, Survey, UnconfirmedInspection};
 
 use crate::memory::{Memory, sha256};
 
@@ -25,6 +26,8 @@ pub struct Project {
     pub judge: Option<String>,
     /// As `--rejudge` gives it.
     pub rejudge: bool,
+    /// How the configured suites end.
+    pub suites: Vec<SuiteRun>,
 }
 
 pub fn decider() -> Decider {
@@ -44,7 +47,8 @@ impl Project {
     /// A project of its own, with the same files.
     pub fn copy(&self) -> Self {
         let store = Memory { working: Rc::new(RefCell::clone(&self.store.working)), base: self.store.base.clone() };
-        Self { store, sources: self.sources.clone(), runs: self.runs, judge: self.judge.clone(), rejudge: self.rejudge }
+        let (sources, judge, suites) = (self.sources.clone(), self.judge.clone(), self.suites.clone());
+        Self { store, sources, runs: self.runs, judge, rejudge: self.rejudge, suites }
     }
 
     /// `path` is from the project root, and the store is `.nightward`.
@@ -84,6 +88,14 @@ impl Project {
         Some(ConfigFile { path: path.clone(), text: String::from_utf8_lossy(bytes).into() })
     }
 
+    pub(crate) fn sources(&self) -> &BTreeMap<String, Vec<u8>> {
+        &self.sources
+    }
+
+    pub fn survey_of_last_run(&self) -> Result<Survey> {
+        Ok(self.completed(Survey::for_last_run(&self.files())?))
+    }
+
     fn completed(&self, mut survey: Survey) -> Survey {
         let found = if survey.walk().roots.is_empty() { Vec::new() } else { self.sources.keys().cloned().collect() };
         let wanted = survey.select(found);
@@ -97,18 +109,26 @@ impl Project {
 
     /// Returns the folder for shards, from the project root.
     pub fn begin(&mut self, part: Option<(u32, u32)>) -> Result<String> {
+        self.begin_beside_old_shards(part).inspect(|_| self.remove_old_shards())
+    }
+
+    pub(crate) fn remove_old_shards(&self) {
+        let own = format!("run/shards/{}/", self.runs);
+        self.store.working.borrow_mut().retain(|path, _| !path.starts_with("run/shards/") || path.starts_with(&own));
+    }
+
+    pub(crate) fn begin_beside_old_shards(&mut self, part: Option<(u32, u32)>) -> Result<String> {
         self.runs += 1;
         let (id, config) = (self.runs.to_string(), self.config());
         let start = RunStart { id, captured_by: "test".into(), judge: self.judge.clone(), rejudge: self.rejudge, part };
         let survey = self.completed(Survey::for_new_run(config.as_ref(), None, ".nightward".into())?);
         nightward_core::begin(&self.files(), config.as_ref(), start, &survey)?;
-        self.store.working.borrow_mut().retain(|path, _| !path.starts_with("run/shards/"));
         Ok(format!(".nightward/run/shards/{}", self.runs))
     }
 
     pub fn finish(&self, exit_code: i32, parts: Vec<String>) -> Result<()> {
-        let end = RunEnd { at: NOW.into(), exit_code, suites: Vec::new(), parts };
-        nightward_core::finish(&self.files(), end, &self.completed(Survey::for_last_run(&self.files())?))
+        let end = RunEnd { at: NOW.into(), exit_code, suites: self.suites.clone(), parts };
+        nightward_core::finish(&self.files(), end, &self.survey_of_last_run()?)
     }
 
     pub fn run(&mut self, shards: impl IntoIterator<Item = impl Into<Vec<u8>>>, exit_code: i32) -> Result<()> {
@@ -120,8 +140,19 @@ impl Project {
     }
 
     pub fn inspect_with(&self, thorough: bool) -> Result<Inspection> {
-        let survey = self.completed(Survey::for_last_run(&self.files())?);
-        Inspection::open(self.files(), self.config().as_ref(), &survey, thorough)
+        Inspection::open(self.files(), self.config().as_ref(), &self.survey_of_last_run()?, thorough)
+    }
+
+    /// By way of the seal's baseline. None if that is not confirmed.
+    pub fn inspect_as_sealed(&self, thorough: bool) -> Option<Inspection> {
+        let (files, survey) = (self.files(), self.survey_of_last_run().ok()?);
+        let unconfirmed = UnconfirmedInspection::open(files.clone(), self.config().as_ref(), &survey, thorough)?;
+        if thorough {
+            return unconfirmed.confirm(&nightward_core::digest_of_baseline(&files).ok()?);
+        }
+        let entries = self.store.list(Tree::Working, "baseline", ".approved.json").ok()?;
+        let lines: String = entries.iter().map(|entry| format!("{} {}\n", entry.digest, entry.path)).collect();
+        unconfirmed.confirm(&sha256(lines.as_bytes()))
     }
 
     pub fn inspect(&self) -> Result<Inspection> {

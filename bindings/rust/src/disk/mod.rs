@@ -3,15 +3,16 @@
 //! Invariant: every path goes through [`Disk::resolve`], so nothing in the store can lead out of it.
 
 mod journal;
+mod listing;
 mod lock;
 mod stat_cache;
 
-use std::collections::HashSet;
-use std::fs::{self, DirEntry, File};
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
-use std::thread::{self, JoinHandle};
 
+use listing::Listing;
 pub use lock::Lock;
 pub use stat_cache::{CacheDraft, SharedCache, Stamp};
 
@@ -20,12 +21,8 @@ use crate::{cores, sha256};
 
 type Result<T> = std::result::Result<T, Failure>;
 
-/// The files in a store's folder whose names end in a suffix.
-#[derive(Clone, Copy, PartialEq)]
-pub struct FileSet<'a> {
-    pub folder: &'a str,
-    pub suffix: &'a str,
-}
+/// A larger folder is read twice: once to list it, and once in batches.
+const MOST_KEPT_BYTES: u64 = 32 << 20;
 
 /// It lists itself, so that git sees none of the per-run files whatever the project ignores.
 const GITIGNORE: &str = "# Per-run files of nightward.\n/.gitignore\n/report.json\n/run/\n";
@@ -34,7 +31,10 @@ pub struct Disk {
     root: PathBuf,
     real_folders: HashSet<PathBuf>,
     pub cache: SharedCache,
-    ahead: Option<(FileSet<'static>, JoinHandle<Result<Vec<Entry>>>)>,
+    /// The files of this folder are about to be read, so listing it keeps their bytes.
+    pub folder_to_keep: Option<&'static str>,
+    /// By path: the digest and the bytes.
+    kept: HashMap<String, (String, Vec<u8>)>,
 }
 
 fn failed(action: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Failure {
@@ -55,26 +55,22 @@ fn not_plain(path: &Path) -> Failure {
 impl Disk {
     /// For work that never looks at the files.
     pub fn unopened(root: &Path) -> Self {
-        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: SharedCache::empty(), ahead: None }
+        let (real_folders, cache, kept) = (HashSet::new(), SharedCache::empty(), HashMap::new());
+        Self { root: root.to_owned(), real_folders, cache, folder_to_keep: None, kept }
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
-    pub fn open(root: &Path, use_cache: bool, listed_soon: Option<FileSet<'static>>) -> Result<Self> {
+    pub fn open(root: &Path, use_cache: bool) -> Result<Self> {
         let mut disk = Self::unopened(root);
         journal::recover(&mut disk)?;
         disk.cache = SharedCache::open(disk.resolve("run/stat-cache")?, use_cache);
-        listed_soon.map_or(Ok(()), |files| disk.look_ahead(files))?;
         Ok(disk)
     }
 
     /// The same store, for another thread.
     pub fn share(&self) -> Self {
-        Self {
-            root: self.root.clone(),
-            real_folders: self.real_folders.clone(),
-            cache: self.cache.clone(),
-            ahead: None,
-        }
+        let (root, real_folders, cache) = (self.root.clone(), self.real_folders.clone(), self.cache.clone());
+        Self { root, real_folders, cache, folder_to_keep: None, kept: HashMap::new() }
     }
 
     /// Where a store path is. Nothing on the way to it may be a link.
@@ -132,29 +128,41 @@ impl Disk {
         fs::write(&gitignore, GITIGNORE).map(|()| folder).map_err(failed("write", &gitignore))
     }
 
-    /// Starts on a listing that the engine is about to ask for, while it is busy with other things.
-    fn look_ahead(&mut self, files: FileSet<'static>) -> Result<()> {
-        let (full, cache) = (self.resolve(files.folder)?, self.cache.clone());
-        self.ahead = thread::Builder::new().spawn(move || list(&full, files, &cache)).ok().map(|work| (files, work));
-        Ok(())
+    pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
+        let listing = Listing::of(self.resolve(folder)?, folder, suffix)?;
+        if self.folder_to_keep != Some(folder) || listing.bytes() > MOST_KEPT_BYTES {
+            return listing.entries(&self.cache);
+        }
+        let mut entries = Vec::new();
+        for (entry, bytes) in listing.contents(&self.cache)? {
+            self.kept.insert(entry.path.clone(), (entry.digest.clone(), bytes));
+            entries.push(entry);
+        }
+        Ok(entries)
     }
 
-    pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
-        let (full, files) = (self.resolve(folder)?, FileSet { folder, suffix });
-        let early = self.ahead.take_if(|(listed, _)| *listed == files).and_then(|(_, work)| work.join().ok());
-        early.unwrap_or_else(|| list(&full, files, &self.cache))
+    /// One digest for what `list` would give.
+    pub fn listing_digest(&mut self, folder: &str, suffix: &str) -> Result<String> {
+        Listing::of(self.resolve(folder)?, folder, suffix)?.digest(&self.cache)
     }
 
     pub fn read_all(&self, requests: &[Request]) -> Result<Vec<Option<Vec<u8>>>> {
         const REQUESTS_OF_A_THREAD: usize = 200;
-        let read_some = |some: &&[Request]| {
+        if let Some(all) = requests.iter().map(|request| self.kept_bytes(request).map(Some)).collect() {
+            return Ok(all);
+        }
+        let read_some = |some: &[Request]| {
             let mut disk = self.share();
             some.iter().map(|request| disk.read(request)).collect::<Vec<_>>()
         };
-        cores::map(&requests.chunks(REQUESTS_OF_A_THREAD).collect::<Vec<_>>(), 1, read_some)
-            .into_iter()
-            .flatten()
-            .collect()
+        cores::map(requests.chunks(REQUESTS_OF_A_THREAD), 1, read_some).into_iter().flatten().collect()
+    }
+
+    fn kept_bytes(&self, request: &Request) -> Option<Vec<u8>> {
+        match (self.kept.get(&request.path)?, &request.extent) {
+            ((digest, bytes), Extent::Unchanged(wanted)) if digest == wanted => Some(bytes.clone()),
+            _ => None,
+        }
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {
@@ -196,39 +204,6 @@ impl Disk {
     pub fn write(&mut self, path: &str, content: impl Into<Vec<u8>>) -> Result<()> {
         self.commit(&[Change { path: path.into(), content: Some(content.into()), expected: Expectation::Anything }])
     }
-}
-
-/// Sorted by name, since the engine's own sorting is then quick.
-fn list(full: &Path, FileSet { folder, suffix }: FileSet, cache: &SharedCache) -> Result<Vec<Entry>> {
-    const LEAST_SHARE: usize = 1000;
-    let describe = |(name, item): &(String, DirEntry)| {
-        let file = full.join(name);
-        let metadata = unless_missing(item.metadata()).map_err(|error| failed("list", full)(error))?;
-        let Some(metadata) = metadata else { return Ok(None) };
-        if !metadata.is_file() {
-            return Err(not_plain(&file));
-        }
-        let digest = cache.digest(&file, &Stamp::of(&metadata)).map_err(failed("read", &file))?;
-        let path = if folder.is_empty() { name.clone() } else { [folder, "/", name].concat() };
-        Ok(Some(Entry { path, size: metadata.len(), digest }))
-    };
-    let items = scan(full, suffix).map_err(failed("list", full))?;
-    let mut entries: Vec<_> =
-        cores::map(&items, LEAST_SHARE, describe).into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    Ok(entries)
-}
-
-fn scan(folder: &Path, suffix: &str) -> io::Result<Vec<(String, DirEntry)>> {
-    let mut found = Vec::new();
-    for item in unless_missing(fs::read_dir(folder))?.into_iter().flatten() {
-        let item = item?;
-        let name = item.file_name().to_string_lossy().into_owned();
-        if name.ends_with(suffix) {
-            found.push((name, item));
-        }
-    }
-    Ok(found)
 }
 
 fn moved(path: &str) -> Failure {

@@ -95,6 +95,8 @@ fn is_older(stamp: &Stamp, moment: Duration) -> bool {
     stamp.last_change().saturating_add(TICK) < moment
 }
 
+pub(super) type FileDigest = [u8; 32];
+
 const KEY_BYTES: usize = 16;
 type Key = [u8; KEY_BYTES];
 /// A key, then a file's digest. The cache is a sorted list of these, so that it is searched as it was read.
@@ -102,10 +104,29 @@ type Record = [u8; KEY_BYTES + 32];
 
 /// Paths are absolute and stamps hold inodes, so a copy in another checkout matches nothing.
 fn key(path: &Path, stamp: &Stamp) -> Key {
-    let mut buffer = [0; 64];
-    let stamp = postcard::to_slice(stamp, &mut buffer).expect("a stamp takes at most 60 bytes");
-    let digest = Sha256::new().chain_update(stamp).chain_update(path.as_os_str().as_encoded_bytes()).finalize();
-    *digest.first_chunk().expect("a digest is longer than a key")
+    let mut hasher = Sha256::new();
+    add_file(&mut hasher, path.as_os_str().as_encoded_bytes(), stamp);
+    finish_key(hasher)
+}
+
+/// Changes when one of these files of `folder` is touched, comes or goes.
+pub(super) fn key_of_all(folder: &Path, files: &[(Box<str>, Stamp)]) -> Key {
+    let mut hasher = Sha256::new().chain_update(folder.as_os_str().as_encoded_bytes());
+    for (name, stamp) in files {
+        // No name holds this byte, so it shows where the last one ended.
+        hasher.update([0]);
+        add_file(&mut hasher, name.as_bytes(), stamp);
+    }
+    finish_key(hasher)
+}
+
+fn add_file(hasher: &mut Sha256, name: &[u8], stamp: &Stamp) {
+    hasher.update(postcard::to_slice(stamp, &mut [0; 64]).expect("a stamp takes at most 60 bytes"));
+    hasher.update(name);
+}
+
+fn finish_key(hasher: Sha256) -> Key {
+    *hasher.finalize().first_chunk().expect("a digest is longer than a key")
 }
 
 fn order(record: &Record) -> u128 {
@@ -117,11 +138,13 @@ struct StatCache {
     stored: Vec<u8>,
     /// One for each stored record.
     is_used: Vec<AtomicBool>,
-    added: Mutex<BTreeMap<Key, (Stamp, [u8; 32])>>,
+    /// One record has stood for many files, whose own records are then still of use.
+    keeps_unused: AtomicBool,
+    added: Mutex<BTreeMap<Key, (Stamp, FileDigest)>>,
     opened: SystemTime,
 }
 
-fn hash(path: &Path) -> io::Result<[u8; 32]> {
+fn hash(path: &Path) -> io::Result<FileDigest> {
     let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), [0; 1 << 14]);
     while let count @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..count]);
@@ -150,17 +173,49 @@ impl SharedCache {
 
     fn of(file: Option<PathBuf>, stored: Vec<u8>) -> Self {
         let is_used = (0..stored.len() / size_of::<Record>()).map(|_| AtomicBool::new(false)).collect();
-        Self(Arc::new(StatCache { file, stored, is_used, added: Mutex::default(), opened: SystemTime::now() }))
+        let (keeps_unused, added, opened) = (AtomicBool::new(false), Mutex::default(), SystemTime::now());
+        Self(Arc::new(StatCache { file, stored, is_used, keeps_unused, added, opened }))
     }
 
     /// `stamp` must have been taken before this call.
     pub fn digest(&self, path: &Path, stamp: &Stamp) -> io::Result<String> {
-        let digest = self.0.digest(path, stamp)?;
-        // This takes a fraction of the time of `hex::encode`, and there is one for every file.
-        let mut text = vec![0; 2 * digest.len()];
-        hex::encode_to_slice(digest, &mut text).expect("two digits for each byte");
-        String::from_utf8(text).map_err(io::Error::other)
+        self.raw_digest(path, stamp).map(in_hex)
     }
+
+    pub(super) fn raw_digest(&self, path: &Path, stamp: &Stamp) -> io::Result<FileDigest> {
+        let key = key(path, stamp);
+        if let Some(digest) = self.0.recall(&key) {
+            return Ok(digest);
+        }
+        hash(path).inspect(|&digest| self.remember(key, stamp, digest))
+    }
+
+    /// The digest and the bytes of a file.
+    pub(super) fn read(&self, path: &Path, stamp: &Stamp) -> io::Result<(FileDigest, Vec<u8>)> {
+        let bytes = fs::read(path)?;
+        let digest = Sha256::digest(&bytes).into();
+        self.remember(key(path, stamp), stamp, digest);
+        Ok((digest, bytes))
+    }
+
+    /// For one digest that stands for many files of a folder.
+    pub(super) fn recall_all(&self, key: &Key) -> Option<FileDigest> {
+        self.0.recall(key).inspect(|_| self.0.keeps_unused.store(true, Ordering::Relaxed))
+    }
+
+    /// Of several files, `stamp` is that of the one which changed last.
+    pub(super) fn remember(&self, key: Key, stamp: &Stamp, digest: FileDigest) {
+        if is_older(stamp, since_epoch(Ok(self.0.opened))) {
+            self.0.added().insert(key, (stamp.clone(), digest));
+        }
+    }
+}
+
+/// This takes a fraction of the time of `hex::encode`, and there is one for every file.
+pub(super) fn in_hex(digest: FileDigest) -> String {
+    let mut text = vec![0; 2 * digest.len()];
+    hex::encode_to_slice(digest, &mut text).expect("two digits for each byte");
+    String::from_utf8(text).expect("digits are text")
 }
 
 impl StatCache {
@@ -168,31 +223,23 @@ impl StatCache {
         self.stored.as_chunks().0
     }
 
-    fn added(&self) -> MutexGuard<'_, BTreeMap<Key, (Stamp, [u8; 32])>> {
+    fn added(&self) -> MutexGuard<'_, BTreeMap<Key, (Stamp, FileDigest)>> {
         self.added.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn digest(&self, path: &Path, stamp: &Stamp) -> io::Result<[u8; 32]> {
-        let key = key(path, stamp);
-        if let Ok(at) = self.records().binary_search_by_key(&u128::from_be_bytes(key), order) {
-            self.is_used[at].store(true, Ordering::Relaxed);
-            return Ok(*self.records()[at].last_chunk().expect("a record ends in its digest"));
-        }
-        if let Some((_, digest)) = self.added().get(&key) {
-            return Ok(*digest);
-        }
-        let digest = hash(path)?;
-        if is_older(stamp, since_epoch(Ok(self.opened))) {
-            self.added().insert(key, (stamp.clone(), digest));
-        }
-        Ok(digest)
+    fn recall(&self, key: &Key) -> Option<FileDigest> {
+        let Ok(at) = self.records().binary_search_by_key(&u128::from_be_bytes(*key), order) else {
+            return self.added().get(key).map(|(_, digest)| *digest);
+        };
+        self.is_used[at].store(true, Ordering::Relaxed);
+        self.records()[at].last_chunk().copied()
     }
 
     fn save(&self, path: PathBuf) -> io::Result<()> {
         let draft = CacheDraft::open(path, self.opened)?;
         let is_used = |at: usize| self.is_used[at].load(Ordering::Relaxed);
         let used = (0..self.is_used.len()).filter(|&at| is_used(at)).count();
-        let is_mostly_unused = used * 2 < self.is_used.len();
+        let is_mostly_unused = used * 2 < self.is_used.len() && !self.keeps_unused.load(Ordering::Relaxed);
         let kept = self.records().iter().enumerate().filter(|(at, _)| is_used(*at) || !is_mostly_unused);
         let mut records: Vec<Record> = kept.map(|(_, record)| *record).collect();
         for (key, (_, digest)) in self.added().iter().filter(|(_, (stamp, _))| draft.can_rely_on(stamp)) {

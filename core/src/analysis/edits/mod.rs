@@ -214,6 +214,10 @@ impl Edits {
         self.readers.take_new_names()
     }
 
+    pub fn may_read(&self, source: &[u8]) -> bool {
+        self.readers.may_read(source)
+    }
+
     pub fn add_readers(&mut self, files: &[(String, String)]) {
         for (path, text) in files {
             self.readers.add_file(path, &[Side::Before, Side::Now], outline::parse(text).unwrap_or_default());

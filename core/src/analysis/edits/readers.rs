@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashSet;
+
 use super::probes::Probes;
 use crate::base::api::compare::Side;
 use crate::evidence::calls::node::Node;
@@ -29,6 +31,8 @@ pub struct Readers {
     /// Each name with the changed lines that it depends on.
     followed: BTreeMap<Followed, BTreeSet<usize>>,
     asked: BTreeSet<String>,
+    /// One for each name that was asked about last.
+    wanted_words: HashSet<String>,
 }
 
 impl Readers {
@@ -112,6 +116,31 @@ impl Readers {
 
     pub fn take_new_names(&mut self) -> Vec<String> {
         let everywhere = self.followed.keys().filter(|followed| followed.only_in.is_none());
-        everywhere.map(|followed| followed.name.clone()).filter(|name| self.asked.insert(name.clone())).collect()
+        let names = everywhere.map(|followed| followed.name.clone());
+        let names: Vec<_> = names.filter(|name| self.asked.insert(name.clone())).collect();
+        // A JavaScript name may hold `$` or `#`, and its longest word finds the same files and a few more.
+        let longest_word = |name: &String| words(name).max_by_key(|word| word.len()).unwrap_or_default().to_owned();
+        self.wanted_words = names.iter().map(longest_word).collect();
+        names
     }
+
+    pub fn may_read(&self, source: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(source);
+        // A name such as `$` has no word to look for.
+        self.wanted_words.contains("")
+            || text.lines().flat_map(|line| words(without_target(line))).any(|word| self.wanted_words.contains(word))
+    }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_in_word(c)).filter(|word| !word.is_empty())
+}
+
+/// `name = 1` does not read `name`. Hundreds of files may each set their own, as migrations do.
+fn without_target(line: &str) -> &str {
+    line.trim_start_matches(is_in_word).strip_prefix(" = ").unwrap_or(line)
 }

@@ -59,6 +59,10 @@ impl Tracing {
         self.edits.wanted_names()
     }
 
+    pub fn may_read(&self, source: &[u8]) -> bool {
+        self.edits.may_read(source)
+    }
+
     pub fn add_readers(&mut self, files: &[(String, String)]) {
         self.edits.add_readers(files);
     }

@@ -18,7 +18,7 @@ use crate::base::text::some_of;
 use crate::comparison::changes::{self, Change, ChangeValues, Comparison, policy_record};
 use crate::comparison::codes;
 use crate::comparison::judge::Replies;
-use crate::evidence::committed::Committed;
+use crate::evidence::committed::{self, Committed};
 use crate::evidence::packages::{Checked, Moved};
 use crate::evidence::run::edit::Reach;
 use crate::evidence::run::{self, Evidence, Finished, RunManifest, Seal};
@@ -88,15 +88,44 @@ pub struct CheckedRun {
     capture_rules: Vec<Rule>,
 }
 
+/// What a verdict starts from.
+struct Stored {
+    files: Files,
+    config: Config,
+    manifest: RunManifest,
+    seal: Option<Seal>,
+    committed: Committed,
+}
+
 impl CheckedRun {
     /// `thorough` trusts nothing that the seal says of values.
     pub fn open(files: Files, config_file: Option<&ConfigFile>, freshness: Freshness, thorough: bool) -> Result<Self> {
         let config = Config::read(config_file)?;
         let manifest = RunManifest::read(&files, run::FOLDER)?.unwrap_or_default();
         let seal = Seal::read(&files)?.filter(|seal| seal.run_id == manifest.id);
-        let known = seal.as_ref().filter(|_| !thorough).map(Seal::as_known);
+        let committed = Committed::load(&files, seal.as_ref().filter(|_| !thorough).map(Seal::as_known))?;
+        Self::check(Stored { files, config, manifest, seal, committed }, config_file, freshness, thorough)
+    }
+
+    /// As `open`, but with no look at the baseline's files. It holds only if they have the digest that is returned.
+    pub fn of_sealed_baseline(
+        files: Files,
+        config_file: Option<&ConfigFile>,
+        freshness: Freshness,
+        thorough: bool,
+    ) -> Option<(Self, Digest)> {
+        let (config, manifest) = (Config::read(config_file).ok()?, RunManifest::read(&files, run::FOLDER).ok()??);
+        let seal = Seal::read(&files).ok()?.filter(|seal| seal.run_id == manifest.id)?;
+        let expected = if thorough { committed::content_digest(&seal.baseline) } else { seal.listing_digest? };
+        let committed = Committed::load_around(&files, seal.as_known()).ok()??;
+        let stored = Stored { files, config, manifest, seal: Some(seal), committed };
+        Some((Self::check(stored, config_file, freshness, thorough).ok()?, expected))
+    }
+
+    fn check(stored: Stored, config_file: Option<&ConfigFile>, freshness: Freshness, thorough: bool) -> Result<Self> {
+        let Stored { files, config, manifest, seal, committed } = stored;
         let mut this = Self {
-            committed: Committed::load(&files, known)?,
+            committed,
             capture_rules: Rule::compile_all(&manifest.policy.rules)?,
             evidence: Evidence::default(),
             comparison: Comparison::default(),

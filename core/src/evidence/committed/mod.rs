@@ -3,6 +3,7 @@
 //! Invariant: a file that cannot be understood is an error. It never counts as absent.
 
 pub mod attachments;
+mod digests;
 pub mod file;
 pub mod ledger;
 mod record;
@@ -10,6 +11,7 @@ mod record;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use digests::{content_digest, listing_digest};
 use foldhash::HashMap;
 use ledger::Ledger;
 pub use record::{Env, Identity, NEWLY_KEPT, Record, token};
@@ -125,10 +127,23 @@ pub struct Known<'a> {
 impl Committed {
     /// A baseline whose files have the digests that they have in `known` is not read again.
     pub fn load(files: &Files, known: Option<Known>) -> Result<Self> {
-        let (mut repairs, entries) = (Vec::new(), files.list(BASELINE.folder, BASELINE.suffix)?);
+        let (entries, attachments) = (files.list(BASELINE.folder, BASELINE.suffix)?, attachments::list(files)?);
+        Self::with(files, load_baseline(files, entries, &attachments, known)?, attachments)
+    }
+
+    /// Takes the baseline to be the known one, and reads the rest. None if one of its attachments has moved.
+    pub fn load_around(files: &Files, known: Known) -> Result<Option<Self>> {
         let attachments = attachments::list(files)?;
+        if !attachments::moved_owners(known.attachments, &attachments).is_empty() {
+            return Ok(None);
+        }
+        Self::with(files, known.baseline.clone(), attachments).map(Some)
+    }
+
+    fn with(files: &Files, baseline: Baseline, attachments: attachments::Listed) -> Result<Self> {
+        let mut repairs = Vec::new();
         Ok(Self {
-            baseline: load_baseline(files, entries, &attachments, known)?,
+            baseline,
             attachments,
             rejections: load_rejections(files, &mut repairs)?,
             repairs,

@@ -17,26 +17,35 @@ pub const PATH: &str = "run/seal";
 const PREFIX: &[u8] = b"nightward seal 1 ";
 /// The rest of the first line names the layout of the evidence that ends the file. Evidence in another
 /// layout is not read, but gathered from the shards again. Release 0.4.0 wrote its version here.
-const LAYOUT: &[u8] = b"evidence 3";
+const LAYOUT: &[u8] = b"evidence 4";
 
 pub struct Seal {
     pub run_id: String,
     pub baseline: Baseline,
     pub others: BTreeMap<String, Digest>,
+    /// Of `baseline`. A seal has it where it has evidence.
+    pub listing_digest: Option<Digest>,
     pub evidence: Option<Evidence>,
 }
 
 impl Seal {
     pub fn read(files: &Files) -> Result<Option<Self>> {
-        Ok(files.read(PATH)?.and_then(|bytes| Self::parse(&bytes)))
+        Ok(files.read(PATH)?.and_then(Self::parse))
     }
 
-    fn parse(bytes: &[u8]) -> Option<Self> {
+    fn parse(mut bytes: Vec<u8>) -> Option<Self> {
         let rest = bytes.strip_prefix(PREFIX)?;
         let (layout, body) = rest.split_at(memchr::memchr(b'\n', rest)?);
-        let ((run_id, baseline, others), evidence) = postcard::take_from_bytes(&body[1..]).ok()?;
-        let evidence = if layout == LAYOUT { Some(postcard::from_bytes(evidence).ok()?) } else { None };
-        Some(Self { run_id, baseline, others, evidence })
+        let ((run_id, baseline, others), ending) = postcard::take_from_bytes(&body[1..]).ok()?;
+        if layout != LAYOUT {
+            return Some(Self { run_id, baseline, others, listing_digest: None, evidence: None });
+        }
+        // The evidence can have the memory of the bytes that are done with.
+        let done = bytes.len() - ending.len();
+        bytes.drain(..done);
+        bytes.shrink_to_fit();
+        let (listing_digest, evidence) = postcard::from_bytes(&bytes).ok()?;
+        Some(Self { run_id, baseline, others, listing_digest: Some(listing_digest), evidence: Some(evidence) })
     }
 
     pub fn as_known(&self) -> Known<'_> {
@@ -49,7 +58,8 @@ impl Seal {
         others: &BTreeMap<String, Digest>,
         evidence: &Evidence,
     ) -> Change {
-        let bytes = postcard::to_extend(&(run_id, baseline, others, evidence), [PREFIX, LAYOUT, b"\n"].concat());
+        let parts = (run_id, &baseline, others, committed::listing_digest(&baseline), evidence);
+        let bytes = postcard::to_extend(&parts, [PREFIX, LAYOUT, b"\n"].concat());
         overwrite(PATH, bytes.expect("every sequence has a known length"))
     }
 

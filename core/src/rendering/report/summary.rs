@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::{NARROWED, causes};
 use crate::analysis::explanation::Analysis;
-use crate::base::api::inspect::{Absence, Boundary, ChangeKind, GateAnswer, GateOptions};
+use crate::base::api::inspect::{Absence, Boundary, ChangeKind, GateAnswer, GateOptions, ReachBase};
 use crate::base::api::types::{Line, Style};
 use crate::base::limits;
 use crate::base::text::{counted, faint, heading, indented, inert_lines, plain, some_of, span, warning};
@@ -55,13 +55,18 @@ fn reach_shortfall(run: &CheckedRun, options: &GateOptions) -> Option<(String, &
     if !options.require_reach && !run.manifest.policy.require_reach {
         return None;
     }
-    match (run.reach(), &options.reach_base) {
-        (Some(reach), Some(commit)) if reach.commit != *commit => Some((
+    let is_right_base = |measured_from: &String| match &options.reach_base {
+        ReachBase::Anywhere => true,
+        ReachBase::Commit(commit) => measured_from == commit,
+        ReachBase::Unrelated => false,
+    };
+    match run.reach() {
+        Some(reach) if !is_right_base(&reach.commit) => Some((
             format!("reach is required, but the last run measured it from {}", reach.base),
             "run `nightward run` with the same --base",
         )),
-        (Some(reach), _) if reach.is_whole() => None,
-        (reach, _) => Some((reach::shortfall_words(reach), reach_advice(run).unwrap_or(MEASURE_REACH))),
+        Some(reach) if reach.is_whole() => None,
+        reach => Some((reach::shortfall_words(reach), reach_advice(run).unwrap_or(MEASURE_REACH))),
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use nightward_process::{Ending, Finished, Job};
-use nightward_runtime::inspect::{GateOptions, Selection, Waivers};
+use nightward_runtime::inspect::{GateOptions, ReachBase, Selection, Waivers};
 use nightward_runtime::types::Page;
 use nightward_runtime::{Context, Detail, Error, ErrorKind, Observer, Result, printable};
 use serde::Deserialize;
@@ -159,7 +159,7 @@ impl Tree<'_> {
     /// What `gate --run` prints.
     fn answer(&self) -> Result<String> {
         let waivers = Waivers { not_run: false, skipped: false };
-        let options = GateOptions { waivers, require_reach: false, reach_base: None, explain: true };
+        let options = GateOptions { waivers, require_reach: false, reach_base: ReachBase::Anywhere, explain: true };
         let lines = self.project.inspect()?.gate_with(&options)?.lines;
         let text = lines.iter().flat_map(|line| line.iter().map(|span| span.text.as_str()).chain(["\n"]));
         Ok(text.collect::<String>().trim_end().to_owned())

@@ -1,6 +1,6 @@
 //! The commands that only read the verdict.
 
-use nightward_runtime::inspect::{Boundary, GateOptions, ReportOptions, Waivers};
+use nightward_runtime::inspect::{Boundary, GateOptions, ReachBase, ReportOptions, Waivers};
 use nightward_runtime::{Error, ErrorKind, Inspection, Project, Result, git};
 
 use super::{run, signatures};
@@ -24,8 +24,11 @@ pub fn gate(project: &Project, args: &args::Gate) -> Result<Exit> {
     let tests = Tests { suites: &[], arguments: args.path.as_slice() };
     // A reference that names nothing is reported with the signatures, below.
     let base = if args.run || args.base.is_some() { run::base(project, args.base.as_deref()).ok() } else { None };
-    // With no commit in common, as in a shallow clone, no run has measured reach from the right one.
-    let reach_base = args.base.as_ref().map(|_| base.as_ref().map(|base| base.commit.clone()).unwrap_or_default());
+    let reach_base = match (&args.base, &base) {
+        (None, _) => ReachBase::Anywhere,
+        (Some(_), Some(base)) => ReachBase::Commit(base.commit.clone()),
+        (Some(_), None) => ReachBase::Unrelated,
+    };
     let request =
         run::Request { judging: &args.judging, tests, part: None, base, only_changed: args.changed, variables: &[] };
     let run = if args.run { Some(run::capture(project, request)?) } else { None };

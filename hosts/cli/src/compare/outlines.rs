@@ -25,7 +25,8 @@ pub fn add_readers(python: &Path, checkout: &Checkout, comparison: &mut Comparis
     let is_unchanged_code =
         |(path, role): &(&String, &FileRole)| **role == FileRole::Code && !checkout.changed.contains_key(*path);
     let unread = checkout.files.iter().filter(is_unchanged_code).map(|(path, _)| path.clone()).collect();
-    nightward_runtime::add_readers(comparison, &checkout.top, unread, Comparison::wanted_names, |comparison, paths| {
+    let (wanted_names, may_read) = (Comparison::wanted_names, Comparison::may_read);
+    nightward_runtime::add_readers(comparison, &checkout.top, unread, wanted_names, may_read, |comparison, paths| {
         let outlines = of_python(python, &[], &paths.iter().map(|path| checkout.top.join(path)).collect::<Vec<_>>())?;
         comparison.add_readers(&paths.into_iter().zip(outlines).collect::<Vec<_>>())
     })

@@ -3,13 +3,13 @@
 use nightward_core::api::compare::{Conclusion, OutlinedFile, Setup, Side, Task};
 use nightward_core::api::decide::Decision;
 use nightward_core::api::edit::{ChangedFile, Version};
-use nightward_core::api::inspect::ReportFormat;
+use nightward_core::api::inspect::{ChangeKind, ReportFormat};
 use nightward_core::{Comparison, Result, Tracing, write_requests};
 use serde_json::json;
 
 use super::first_parts;
 use super::gate::ask_everything;
-use crate::{EVERYTHING, Project, Shard};
+use crate::{EVERYTHING, Project, Shard, Suite};
 
 /// What stands for the parts that a target does not vary.
 const OUTLINES: &[u8] = include_bytes!("../../inputs/outlines/threshold");
@@ -30,6 +30,31 @@ pub fn outlines(input: &[u8]) {
 /// A shard that says what its tests ran and needed.
 pub fn traces(input: &[u8]) {
     let _ = trace(OUTLINES, input);
+}
+
+/// The shard of a `run --changed`, then a module before and after an edit. What is carried over keeps its value.
+pub fn needs(input: &[u8]) {
+    let _ = carry(input);
+}
+
+fn carry(input: &[u8]) -> Result<()> {
+    let [shard, before, now] = first_parts::<3>(input);
+    let mut suite = Suite::new(Project::default(), Vec::new());
+    suite.project.write(PATH, before);
+    suite.commit();
+    let Some(first) = suite.start_changed()? else { panic!("there is no run that could stand") };
+    suite.finish_with(&first, shard.as_bytes())?;
+    suite.remember(first)?;
+    let tokens = |suite: &Suite| Ok(suite.project.inspect()?.value_tokens(EVERYTHING));
+    let known: Result<Vec<String>> = tokens(&suite);
+
+    suite.project.write(PATH, now);
+    suite.run_changed()?;
+    let (known, carried) = (known?, suite.project.inspect()?.changes(EVERYTHING)?);
+    for (change, token) in carried.iter().zip(tokens(&suite)?) {
+        assert!(change.kind != ChangeKind::New || known.contains(&token), "{} was made up", change.name);
+    }
+    Ok(())
 }
 
 /// What the tests did before and now, then the outcome of each program before and now.

@@ -8,7 +8,7 @@ mod values;
 pub type Target = fn(&[u8]);
 
 /// Each has a folder of its name in `inputs/`.
-pub const TARGETS: [(&str, Target); 14] = [
+pub const TARGETS: [(&str, Target); 15] = [
     ("shards", gate::shard),
     ("store-files", gate::store_files),
     ("bundles", gate::bundle),
@@ -19,6 +19,7 @@ pub const TARGETS: [(&str, Target); 14] = [
     ("calls", values::calls),
     ("outlines", edits::outlines),
     ("traces", edits::traces),
+    ("needs", edits::needs),
     ("recordings", edits::recordings),
     ("patches", shift::patch),
     ("tasks", shift::tasks),

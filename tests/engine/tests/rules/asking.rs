@@ -56,3 +56,17 @@ fn a_rule_is_called_idle_only_when_every_behavior_ran() {
         assert_eq!(text_of(&run.summary()).contains("a rule matched nothing"), is_idle, "{outcome}");
     }
 }
+
+#[test]
+fn only_a_finished_run_of_chosen_tests_is_narrowed() {
+    let is_narrowed = |project: &Project| {
+        let status = project.inspect().unwrap().status_json().unwrap();
+        serde_json::from_str::<serde_json::Value>(&status).unwrap()["narrowed"] == true
+    };
+    let shard = Shard::of(json!({ "a": 1 }));
+    let mut project = approved("", shard.clone());
+    assert!(!is_narrowed(&project));
+    assert!(is_narrowed(ran(&mut project, shard.narrowed())));
+    project.begin(None).unwrap();
+    assert!(!is_narrowed(&project));
+}

@@ -2,10 +2,14 @@
 
 mod approving;
 mod asking;
+mod carrying;
 mod closing;
+mod confirming;
 mod judging;
 mod marking;
+mod reaching;
 mod rejecting;
+mod shop;
 
 use std::fmt::Debug;
 

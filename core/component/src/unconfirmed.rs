@@ -1,0 +1,27 @@
+//! The export of `unconfirmed-inspection`.
+
+use std::cell::Cell;
+
+use nightward_core as engine;
+use nightward_core::api::inspect::{self, SurveyBorrow};
+use nightward_core::api::types::ConfigFile;
+
+use crate::{Inspection, Survey, files};
+
+pub struct UnconfirmedInspection(Cell<Option<engine::UnconfirmedInspection>>);
+
+impl inspect::GuestUnconfirmedInspection for UnconfirmedInspection {
+    fn open(
+        config: Option<ConfigFile>,
+        sources: SurveyBorrow,
+        thorough: bool,
+    ) -> Option<inspect::UnconfirmedInspection> {
+        let sources = sources.get::<Survey>().0.borrow();
+        let opened = engine::UnconfirmedInspection::open(files(), config.as_ref(), &sources, thorough)?;
+        Some(inspect::UnconfirmedInspection::new(Self(Cell::new(Some(opened)))))
+    }
+
+    fn confirm(&self, digest: String) -> Option<inspect::Inspection> {
+        Some(inspect::Inspection::new(Inspection(self.0.take()?.confirm(&digest)?)))
+    }
+}
