@@ -97,6 +97,32 @@ def test_in_place_a_file_outside_the_sparse_patterns_is_the_tasks_only_change(tm
     assert "page.txt" not in shift.artifact("diff.patch")
 
 
+INDEX_SETTINGS = ["core.splitIndex", "feature.manyFiles"]
+MANY_NEW_FILES = "for n in $(seq 20); do echo new > new$n.txt; done"
+
+
+@pytest.mark.parametrize("setting", INDEX_SETTINGS)
+def test_a_feature_commits_just_its_files_however_git_keeps_its_index(tmp_path, setting):
+    shift = Features(tmp_path, build=MANY_NEW_FILES, files=PARTS)
+    shift.git("config", setting, "true")
+    shift.go()
+    changed = shift.git("diff", "--name-only", "main", shift.state["branch"]).split()
+    new = {f"new{n}.txt" for n in range(1, 21)}
+    assert set(changed) == {"claude-progress.txt", "feature_list.json", *new}
+
+
+@pytest.mark.parametrize("setting", INDEX_SETTINGS)
+def test_in_place_an_edit_is_seen_however_git_keeps_its_index(tmp_path, setting):
+    shift = Pipeline(tmp_path, agents={"work": "echo new >> api/main.txt; echo Done"})
+    for path, text in PARTS.items():
+        shift.write(path, text)
+    shift.commit()
+    shift.git("config", setting, "true")
+    shift.go()
+    assert " api\n+new\n" in shift.artifact("diff.patch")
+    assert "page.txt" not in shift.artifact("diff.patch")
+
+
 def pushing_large_files(folder):
     shift = Features(
         folder,

@@ -66,7 +66,8 @@ impl Workspace {
         let folder = top.display().to_string();
         files::remove(&top)?;
         let _ = checkout.ask(&["worktree", "remove", "--force", "--force", &folder]);
-        checkout.ask(&["worktree", "add", "--quiet", "--force", "-B", start.branch, &folder, start.commit])?;
+        let on_all_cores = checkout.clone().with_setting("checkout.workers=0".into());
+        on_all_cores.ask(&["worktree", "add", "--quiet", "--force", "-B", start.branch, &folder, start.commit])?;
         let root = dunce::canonicalize(&top)
             .unwrap_or(top)
             .join(place.root.strip_prefix(&checkout.top).unwrap_or(Path::new("")));
@@ -230,5 +231,9 @@ fn private(git: &Git, place: &Place) -> Result<Git> {
     Ok(git
         .clone()
         .with_variable("GIT_INDEX_FILE", index)
+        // An attempt writes this index several times, and git never checks the sum when it reads one.
+        .with_setting("index.skipHash=true".into())
+        // A split index is found by its sum, so with none git would take it for empty.
+        .with_setting("core.splitIndex=false".into())
         .with_setting(format!("core.excludesFile={}", excludes.display())))
 }

@@ -19,14 +19,10 @@ impl Workspace {
             return git.ask(&["write-tree"]).map(Some);
         }
         self.reset_submodules()?;
-        let (edited, (untracked, known)) = side_by_side(
-            || git.list(&["diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--", ":/"]),
-            || {
-                let untracked =
-                    git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--", ":/"]);
-                (untracked, git.ask(&["write-tree"]))
-            },
-        );
+        let edited = || git.list(&["diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--", ":/"]);
+        let untracked = || git.list(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--", ":/"]);
+        let (edited, (untracked, known)) =
+            side_by_side(edited, || side_by_side(untracked, || git.ask(&["write-tree"])));
         let paths = [edited?, untracked?].concat();
         if paths.is_empty() {
             return known.map(Some);
@@ -43,6 +39,10 @@ impl Workspace {
     /// `forced` go in even if git ignores them.
     pub fn snapshot_amended(&self, written: &[&str], forced: &[&str]) -> Result<Option<String>> {
         let Some(git) = &self.private else { return Ok(None) };
+        // This takes only files that the index has already, so it does not matter which of them git ignores.
+        if git.ask(&[&["update-index", "--"], written, forced].concat()).is_ok() {
+            return git.ask(&["write-tree"]).map(Some);
+        }
         if !written.is_empty() {
             let from_top: Vec<_> =
                 written.iter().map(|path| files::relative(&git.top, &self.root.join(path))).collect();

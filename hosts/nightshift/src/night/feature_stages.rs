@@ -13,7 +13,7 @@ use crate::agent::Prompt;
 use crate::config::Agent;
 use crate::error::Result;
 use crate::record::{Status, TaskState};
-use nightward_worktree::files;
+use nightward_worktree::{Workspace, files, side_by_side};
 
 /// Existing prompts tell the builder to read this.
 const FEEDBACK: &str = ".ralph-logs/feedback.md";
@@ -21,6 +21,12 @@ pub const PROGRESS: &str = "claude-progress.txt";
 /// Only their names are shown to the evaluator.
 const BULKY: [&str; 2] = [":(exclude,top,glob)**/package-lock.json", ":(exclude,top,glob)**/*.svg"];
 const EVALUATOR_TRIES: usize = 3;
+
+fn changed_paths(workspace: &Workspace, trees: Option<(&str, &str)>) -> Result<Vec<String>> {
+    let Some((start, built)) = trees else { return Ok(Vec::new()) };
+    let names = workspace.diff(start, built, &["--name-only", "--relative", "-z"], &[])?;
+    Ok(names.split_terminator('\0').map(str::to_owned).collect())
+}
 
 impl Night<'_> {
     pub(super) fn build(&mut self, turn: &mut Turn, agent: &Agent) -> Result<Outcome> {
@@ -33,8 +39,10 @@ impl Night<'_> {
             self.stop_if_idle_again(turn, agent, Some(problem))?;
         }
         (turn.built, turn.restored_after) = (self.workspace.snapshot()?, None);
-        self.drop_ignored(turn)?;
-        turn.changed = self.changed_paths(turn)?;
+        let (workspace, start, built) = (&self.workspace, turn.start.as_deref(), turn.built.as_deref());
+        let (changed, dropped) =
+            side_by_side(|| changed_paths(workspace, start.zip(built)), || self.drop_ignored(turn));
+        turn.changed = dropped.and(changed)?;
         let reply = match answer {
             Ok(reply) => reply,
             Err(problem) => return Ok(Outcome::fail(problem)),
@@ -62,11 +70,6 @@ impl Night<'_> {
             files::remove(&self.workspace.root.join(path))?;
         }
         Ok(())
-    }
-
-    fn changed_paths(&self, turn: &Turn) -> Result<Vec<String>> {
-        let names = self.changes(turn, turn.built.as_deref(), &["--name-only", "--relative", "-z"])?;
-        Ok(names.split_terminator('\0').map(str::to_owned).collect())
     }
 
     pub(super) fn evaluate(&mut self, turn: &mut Turn, agent: &Agent) -> Result<Outcome> {

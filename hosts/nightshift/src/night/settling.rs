@@ -15,9 +15,15 @@ use crate::error::Result;
 use crate::guard::Scope;
 use crate::patch::Patch;
 use crate::record::{Attempt, INTERRUPTED, TaskRecord, TaskState, metrics, report};
-use nightward_worktree::{files, side_by_side};
+use nightward_worktree::{Workspace, files, side_by_side};
 
 const SUBJECT_CHARS: usize = 60;
+
+fn lines_added(workspace: &Workspace, turn: &Turn, end: Option<&str>) -> Result<u64> {
+    let Some((start, end)) = turn.start.as_deref().zip(end) else { return Ok(Patch::sum(&turn.applied).lines_added()) };
+    let counts = workspace.diff(start, end, &["--numstat"], &[])?;
+    Ok(counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum())
+}
 
 impl Night<'_> {
     pub(super) fn begin_turn(&mut self, task: &Task) -> Result<Turn> {
@@ -99,12 +105,12 @@ impl Night<'_> {
         let (task, is_complete) = (&turn.task, state == TaskState::Complete);
         let (end, workspace) = (self.end_tree(&turn)?, &self.workspace);
         let proposed = turn.patch.as_ref().filter(|_| state == TaskState::Proposed);
-        let (status, kept) =
-            side_by_side(|| workspace.status(end.as_deref()), || self.keep_diff(&turn, end.as_deref(), proposed));
+        let ask_git = || (workspace.status(end.as_deref()), lines_added(workspace, &turn, end.as_deref()));
+        let ((status, lines_added), kept) = side_by_side(ask_git, || self.keep_diff(&turn, end.as_deref(), proposed));
         kept?;
         self.keep(task, "git-status-after.txt", &status)?;
         self.keep(task, "context-out.md", &turn.context_updates.join("\n"))?;
-        let lines_added = if is_complete { self.lines_added(&turn, end.as_deref())? } else { 0 };
+        let lines_added = if is_complete { lines_added? } else { 0 };
         let lines_unknown = is_complete && end.is_none() && turn.applied.is_empty();
         let has_edited = end != turn.start || !turn.applied.is_empty() || (end.is_none() && !turn.unallowed.is_empty());
         let left_edit = !self.workspace.is_worktree() && !state.is_success() && has_edited;
@@ -143,14 +149,6 @@ impl Night<'_> {
         }
         self.artifacts.log(format!("{}: {}", task.id, state.name()));
         Ok(())
-    }
-
-    fn lines_added(&self, turn: &Turn, end: Option<&str>) -> Result<u64> {
-        if end.is_none() {
-            return Ok(Patch::sum(&turn.applied).lines_added());
-        }
-        let counts = self.changes(turn, end, &["--numstat"])?;
-        Ok(counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum())
     }
 
     pub(super) fn mark(&self, id: &str, is_done: bool) -> Result<()> {
