@@ -26,7 +26,7 @@ class FileLog:
         """`traces` are those that are open: outside tests, then a test's, then its fixtures'."""
         self._config, self._places, self._actors, self._traces = config, places, actors, traces
         self._written: set[str] = set()
-        self._was_there: dict[str, bool] = {}
+        self._found: set[str] = set()
         self._temporary: dict[str, Trace] = {}
 
     def read(self, frame: FrameType, given: Any, *, only_looks: bool) -> None:
@@ -40,7 +40,8 @@ class FileLog:
         outside, trace = self._traces[0], self._traces[-1]
         if path not in trace.written:
             trace.files |= {path}
-            self._was_there[path] = self._was_there.get(path) or exists(path)
+            if path not in self._found and exists(path):
+                self._found.add(path)
         # A package may keep what it read, and its state is not watched.
         # Source is the exception: FastAPI and others read it only to point at a line.
         is_data = path not in self._written and not self._places.is_source(path)
@@ -66,8 +67,7 @@ class FileLog:
 
     def has_lost_a_file(self) -> bool:
         """Whether another process deleted what a test read. It would pass for never there."""
-        seen = (path for path, was_there in self._was_there.items() if was_there)
-        return any(path not in self._written and not exists(path) for path in seen)
+        return not all(map(exists, self._found - self._written))
 
     def make_temporary(self, given: Any) -> None:
         self._temporary[_absolute(given)] = self._traces[-1]

@@ -27,7 +27,7 @@ def items_left(iterator: Any, reading: Reading) -> list[Any] | None:
     cls = type(iterator)
     if cls not in POSITIONED and cls not in WRAPPING:
         return None
-    arguments = iterator.__reduce__()[1]
+    _, arguments, *state = iterator.__reduce__()
     if cls in POSITIONED:
         # Copying would call the `__iter__` of a subclass.
         return _few(copy(iterator)) if type(arguments[0]) in _STORES else None
@@ -42,8 +42,8 @@ def items_left(iterator: Any, reading: Reading) -> list[Any] | None:
     if cls is not zip and not _only_reads(arguments[0], sources, reading):
         return None
     functions = () if cls is zip else arguments[:1]
-    # Whether it is strict.
-    options = {"strict": True} if any(iterator.__reduce__()[2:]) else {}
+    # Its only state is whether it is strict.
+    options = {"strict": True} if any(state) else {}
     try:
         return list(cls(*functions, *sources, **options))
     except Exception:
