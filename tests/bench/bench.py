@@ -100,9 +100,8 @@ def run(plan: Plan) -> Iterator[Row]:
         projects["syrupy, JSON"] = many(SYRUPY, plan.size, "syrupy_json")
     projects[OURS] = many(OURS, plan.size)
     for changed, state, most in ((False, "intact", 1.1), (True, "10% changed", 1.15)):
-        costs = plan.side_by_side(
-            *(project.tests(changed=changed) for project in projects.values())
-        )
+        commands = (project.tests(changed=changed) for project in projects.values())
+        costs = measure.side_by_side(*commands, is_close=True)
         for tool, cost in zip(projects, costs, strict=True):
             work = f"`run` of {plan.size:,}, {state}"
             yield times(work, tool, cost, costs[0], BARE, most if tool == OURS else 0)

@@ -14,6 +14,8 @@ from pathlib import Path
 # A command that takes less than so many seconds is run so many times.
 _REPEATS = ((0.5, 31), (3.0, 7), (15.0, 3))
 _QUICK_REPEATS = ((0.5, 11), (3.0, 3))
+# For a target that is finer than the difference between two runs of one command.
+_CLOSE_REPEATS = ((15.0, 11),)
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -81,9 +83,9 @@ def progress(text: object) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def side_by_side(*commands: Command, is_quick: bool = False) -> list[Cost]:
+def side_by_side(*commands: Command, is_quick: bool = False, is_close: bool = False) -> list[Cost]:
     """The median cost of each. They take turns, so that a slow minute falls on all alike."""
-    limits = _QUICK_REPEATS if is_quick else _REPEATS
+    limits = _CLOSE_REPEATS if is_close else _QUICK_REPEATS if is_quick else _REPEATS
     samples: list[list[Cost]] = []
     repeats = []
     for command in commands:
