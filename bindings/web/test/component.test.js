@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
+import { brotliCompressSync } from "node:zlib";
 import { componentWit } from "@bytecodealliance/jco-transpile/wasm-tools";
 import { COMPONENT } from "../component.js";
 import { modules } from "../files.js";
@@ -11,6 +12,11 @@ const CANONICAL = new URL("../../../tests/fixtures/canonical.jsonl", import.meta
 test("the component imports nothing but the store", async () => {
   const wit = await componentWit(await readFile(COMPONENT));
   assert.deepEqual(wit.match(/(?<=^\s*import ).*(?=;)/gm), ["nightward:engine/store@0.1.0"]);
+});
+
+test("a browser loads the component in at most 1.5 MB", async () => {
+  const { length } = brotliCompressSync(await readFile(COMPONENT));
+  assert.ok(length <= 1_500_000, `it has ${length} bytes with brotli`);
 });
 
 test("canonical text is that of 0.3.4, though JavaScript could not hold the numbers", async () => {

@@ -1,8 +1,10 @@
-/** Prints the time to the first screen, frame times while the list scrolls, and how soon an edit shows. */
+/** Prints the component's size, the time to the first screen, frame times, and how soon an edit shows. */
 
 import { execFileSync } from "node:child_process";
-import { rmSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
+import { brotliCompressSync, gzipSync } from "node:zlib";
+import { COMPONENT } from "@nightward/web/component";
 import type { Page } from "playwright-core";
 import { Desk, goTo, Project } from "./support/view.ts";
 
@@ -69,6 +71,12 @@ function print(title: string, values: number[], shares: Record<string, number>):
   const figures = Object.entries(shares).map(([name, share]) => `${name} ${at(share)} ms`);
   console.log(title.padEnd(44) + figures.join(", "));
 }
+
+const component = readFileSync(COMPONENT);
+const [raw, gzip, brotli] = [component, gzipSync(component), brotliCompressSync(component)].map(
+  ({ length }) => `${(length / 1e6).toFixed(2)} MB`,
+);
+console.log(`the component: ${raw}, ${gzip} with gzip, ${brotli} with brotli`);
 
 const desk = new Desk();
 try {
