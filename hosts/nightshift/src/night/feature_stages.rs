@@ -13,7 +13,7 @@ use crate::agent::Prompt;
 use crate::config::Agent;
 use crate::error::Result;
 use crate::record::{Status, TaskState};
-use nightward_worktree::{Workspace, files, side_by_side};
+use nightward_worktree::{files, side_by_side};
 
 /// Existing prompts tell the builder to read this.
 const FEEDBACK: &str = ".ralph-logs/feedback.md";
@@ -21,12 +21,6 @@ pub const PROGRESS: &str = "claude-progress.txt";
 /// Only their names are shown to the evaluator.
 const BULKY: [&str; 2] = [":(exclude,top,glob)**/package-lock.json", ":(exclude,top,glob)**/*.svg"];
 const EVALUATOR_TRIES: usize = 3;
-
-fn changed_paths(workspace: &Workspace, trees: Option<(&str, &str)>) -> Result<Vec<String>> {
-    let Some((start, built)) = trees else { return Ok(Vec::new()) };
-    let names = workspace.diff(start, built, &["--name-only", "--relative", "-z"], &[])?;
-    Ok(names.split_terminator('\0').map(str::to_owned).collect())
-}
 
 impl Night<'_> {
     pub(super) fn build(&mut self, turn: &mut Turn, agent: &Agent) -> Result<Outcome> {
@@ -39,10 +33,11 @@ impl Night<'_> {
             self.stop_if_idle_again(turn, agent, Some(problem))?;
         }
         (turn.built, turn.restored_after) = (self.workspace.snapshot()?, None);
-        let (workspace, start, built) = (&self.workspace, turn.start.as_deref(), turn.built.as_deref());
-        let (changed, dropped) =
-            side_by_side(|| changed_paths(workspace, start.zip(built)), || self.drop_ignored(turn));
-        turn.changed = dropped.and(changed)?;
+        let workspace = &self.workspace;
+        let changed = || turn.diff(workspace, turn.built.as_deref(), &["--name-only", "--relative", "-z"]);
+        let (changed, dropped) = side_by_side(changed, || self.drop_ignored(turn));
+        dropped?;
+        turn.changed = changed?.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect();
         let reply = match answer {
             Ok(reply) => reply,
             Err(problem) => return Ok(Outcome::fail(problem)),

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use nightshift_text::pattern;
 use nightshift_text::queue::Task;
+use nightward_worktree::Workspace;
 use regex::Regex;
 
 use super::Night;
@@ -54,6 +55,21 @@ pub struct Turn {
     pub carried: Option<Vec<Carried>>,
     /// What the gate last held against it.
     pub unallowed: Vec<Carried>,
+}
+
+impl Turn {
+    /// `git diff` from the task's start to the tree `now`. None outside a repository.
+    pub fn diff(&self, workspace: &Workspace, now: Option<&str>, options: &[&str]) -> Result<Option<String>> {
+        let Some((start, now)) = self.start.as_deref().zip(now) else { return Ok(None) };
+        Ok(Some(workspace.diff(start, now, options, &[])?))
+    }
+
+    pub fn lines_added(&self, workspace: &Workspace, now: Option<&str>) -> Result<u64> {
+        Ok(match self.diff(workspace, now, &["--numstat"])? {
+            Some(counts) => counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum(),
+            None => Patch::sum(&self.applied).lines_added(),
+        })
+    }
 }
 
 pub struct Outcome {

@@ -15,15 +15,9 @@ use crate::error::Result;
 use crate::guard::Scope;
 use crate::patch::Patch;
 use crate::record::{Attempt, INTERRUPTED, TaskRecord, TaskState, metrics, report};
-use nightward_worktree::{Workspace, files, side_by_side};
+use nightward_worktree::{files, side_by_side};
 
 const SUBJECT_CHARS: usize = 60;
-
-fn lines_added(workspace: &Workspace, turn: &Turn, end: Option<&str>) -> Result<u64> {
-    let Some((start, end)) = turn.start.as_deref().zip(end) else { return Ok(Patch::sum(&turn.applied).lines_added()) };
-    let counts = workspace.diff(start, end, &["--numstat"], &[])?;
-    Ok(counts.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum())
-}
 
 impl Night<'_> {
     pub(super) fn begin_turn(&mut self, task: &Task) -> Result<Turn> {
@@ -105,12 +99,13 @@ impl Night<'_> {
         let (task, is_complete) = (&turn.task, state == TaskState::Complete);
         let (end, workspace) = (self.end_tree(&turn)?, &self.workspace);
         let proposed = turn.patch.as_ref().filter(|_| state == TaskState::Proposed);
-        let ask_git = || (workspace.status(end.as_deref()), lines_added(workspace, &turn, end.as_deref()));
+        let count_lines = || if is_complete { turn.lines_added(workspace, end.as_deref()) } else { Ok(0) };
+        let ask_git = || (workspace.status(end.as_deref()), count_lines());
         let ((status, lines_added), kept) = side_by_side(ask_git, || self.keep_diff(&turn, end.as_deref(), proposed));
         kept?;
         self.keep(task, "git-status-after.txt", &status)?;
         self.keep(task, "context-out.md", &turn.context_updates.join("\n"))?;
-        let lines_added = if is_complete { lines_added? } else { 0 };
+        let lines_added = lines_added?;
         let lines_unknown = is_complete && end.is_none() && turn.applied.is_empty();
         let has_edited = end != turn.start || !turn.applied.is_empty() || (end.is_none() && !turn.unallowed.is_empty());
         let left_edit = !self.workspace.is_worktree() && !state.is_success() && has_edited;

@@ -191,10 +191,7 @@ impl Night<'_> {
 
     /// All that the task has changed so far. Outside a repository, only its patches are known.
     pub(super) fn changes(&self, turn: &Turn, now: Option<&str>, options: &[&str]) -> Result<String> {
-        match turn.start.as_deref().zip(now) {
-            Some((start, now)) => Ok(self.workspace.diff(start, now, options, &[])?),
-            None => Ok(Patch::sum(&turn.applied).text()),
-        }
+        Ok(turn.diff(&self.workspace, now, options)?.unwrap_or_else(|| Patch::sum(&turn.applied).text()))
     }
 
     fn review(&mut self, turn: &mut Turn, agent: &Agent) -> Result<Outcome> {
