@@ -205,7 +205,7 @@ impl LastRun {
     fn read(files: &Files, needs: &NeedsRecord, sources: &Survey) -> Option<Self> {
         let mut manifest = RunManifest::read(files, FOLDER).ok()?.filter(|run| run.id == needs.run_id)?;
         let finished = manifest.finished.take()?;
-        let evidence = Seal::read(files).ok()?.filter(|seal| seal.run_id == manifest.id)?.evidence?;
+        let evidence = Seal::of_run(files, &manifest.id).ok()??.ending?.evidence;
         let is_sound = finished.edited_meanwhile.is_empty()
             && finished.installed_meanwhile.is_empty()
             && !finished.doubts_carried_tests()

@@ -88,23 +88,29 @@ pub struct CheckedRun {
     capture_rules: Vec<Rule>,
 }
 
-/// What a verdict starts from.
+/// What a verdict starts from, besides the committed files.
 struct Stored {
-    files: Files,
     config: Config,
     manifest: RunManifest,
     seal: Option<Seal>,
-    committed: Committed,
+    files: Files,
+}
+
+impl Stored {
+    fn read(files: Files, config_file: Option<&ConfigFile>) -> Result<Self> {
+        let config = Config::read(config_file)?;
+        let manifest = RunManifest::read(&files, run::FOLDER)?.unwrap_or_default();
+        Ok(Self { seal: Seal::of_run(&files, &manifest.id)?, config, manifest, files })
+    }
 }
 
 impl CheckedRun {
     /// `thorough` trusts nothing that the seal says of values.
     pub fn open(files: Files, config_file: Option<&ConfigFile>, freshness: Freshness, thorough: bool) -> Result<Self> {
-        let config = Config::read(config_file)?;
-        let manifest = RunManifest::read(&files, run::FOLDER)?.unwrap_or_default();
-        let seal = Seal::read(&files)?.filter(|seal| seal.run_id == manifest.id);
-        let committed = Committed::load(&files, seal.as_ref().filter(|_| !thorough).map(Seal::as_known))?;
-        Self::check(Stored { files, config, manifest, seal, committed }, config_file, freshness, thorough)
+        let stored = Stored::read(files, config_file)?;
+        let known = if thorough { None } else { stored.seal.as_ref().map(Seal::as_known) };
+        let committed = Committed::load(&stored.files, known)?;
+        Self::check(stored, committed, config_file, freshness, thorough)
     }
 
     /// As `open`, but with no look at the baseline's files. It holds only if they have the digest that is returned.
@@ -114,16 +120,21 @@ impl CheckedRun {
         freshness: Freshness,
         thorough: bool,
     ) -> Option<(Self, Digest)> {
-        let (config, manifest) = (Config::read(config_file).ok()?, RunManifest::read(&files, run::FOLDER).ok()??);
-        let seal = Seal::read(&files).ok()?.filter(|seal| seal.run_id == manifest.id)?;
-        let expected = if thorough { committed::content_digest(&seal.baseline) } else { seal.listing_digest? };
-        let committed = Committed::load_around(&files, seal.as_known()).ok()??;
-        let stored = Stored { files, config, manifest, seal: Some(seal), committed };
-        Some((Self::check(stored, config_file, freshness, thorough).ok()?, expected))
+        let stored = Stored::read(files, config_file).ok()?;
+        let seal = stored.seal.as_ref()?;
+        let expected =
+            if thorough { committed::content_digest(&seal.baseline) } else { seal.ending.as_ref()?.listing_digest };
+        let committed = Committed::load_around(&stored.files, seal.as_known()).ok()??;
+        Some((Self::check(stored, committed, config_file, freshness, thorough).ok()?, expected))
     }
 
-    fn check(stored: Stored, config_file: Option<&ConfigFile>, freshness: Freshness, thorough: bool) -> Result<Self> {
-        let Stored { files, config, manifest, seal, committed } = stored;
+    fn check(
+        Stored { config, manifest, seal, files }: Stored,
+        committed: Committed,
+        config_file: Option<&ConfigFile>,
+        freshness: Freshness,
+        thorough: bool,
+    ) -> Result<Self> {
         let mut this = Self {
             committed,
             capture_rules: Rule::compile_all(&manifest.policy.rules)?,
@@ -168,8 +179,8 @@ impl CheckedRun {
         this.staleness.sources.dedup();
 
         // The seal keeps only the outcomes that its own baseline needs.
-        this.evidence = match seal.evidence {
-            Some(evidence) if !thorough && this.staleness.store.is_empty() => evidence,
+        this.evidence = match seal.ending {
+            Some(ending) if !thorough && this.staleness.store.is_empty() => ending.evidence,
             _ => {
                 let (suites, baseline) = (&this.manifest.suites, &this.committed.baseline);
                 Evidence::gather(&this.files, &shards, suites, &this.capture_rules, baseline, thorough)?

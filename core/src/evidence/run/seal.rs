@@ -5,6 +5,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use serde::Deserialize;
+
 use super::Evidence;
 use crate::base::api::store::Change;
 use crate::base::error::Result;
@@ -23,9 +25,15 @@ pub struct Seal {
     pub run_id: String,
     pub baseline: Baseline,
     pub others: BTreeMap<String, Digest>,
-    /// Of `baseline`. A seal has it where it has evidence.
-    pub listing_digest: Option<Digest>,
-    pub evidence: Option<Evidence>,
+    /// None while the run is under way, and in another layout.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Deserialize)]
+pub struct Ending {
+    /// Of the seal's baseline.
+    pub listing_digest: Digest,
+    pub evidence: Evidence,
 }
 
 impl Seal {
@@ -33,19 +41,22 @@ impl Seal {
         Ok(files.read(PATH)?.and_then(Self::parse))
     }
 
+    pub fn of_run(files: &Files, id: &str) -> Result<Option<Self>> {
+        Ok(Self::read(files)?.filter(|seal| seal.run_id == id))
+    }
+
     fn parse(mut bytes: Vec<u8>) -> Option<Self> {
         let rest = bytes.strip_prefix(PREFIX)?;
         let (layout, body) = rest.split_at(memchr::memchr(b'\n', rest)?);
         let ((run_id, baseline, others), ending) = postcard::take_from_bytes(&body[1..]).ok()?;
         if layout != LAYOUT {
-            return Some(Self { run_id, baseline, others, listing_digest: None, evidence: None });
+            return Some(Self { run_id, baseline, others, ending: None });
         }
         // The evidence can have the memory of the bytes that are done with.
         let done = bytes.len() - ending.len();
         bytes.drain(..done);
         bytes.shrink_to_fit();
-        let (listing_digest, evidence) = postcard::from_bytes(&bytes).ok()?;
-        Some(Self { run_id, baseline, others, listing_digest: Some(listing_digest), evidence: Some(evidence) })
+        Some(Self { run_id, baseline, others, ending: Some(postcard::from_bytes(&bytes).ok()?) })
     }
 
     pub fn as_known(&self) -> Known<'_> {
