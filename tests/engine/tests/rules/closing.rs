@@ -11,11 +11,6 @@ fn opens(project: &Project) -> [bool; 4] {
         .map(|(not_run, skipped)| run.gate(Waivers { not_run, skipped }).open)
 }
 
-fn why_incomplete(project: &Project) -> Vec<String> {
-    project.inspect().unwrap().verdict().incomplete_because
-}
-
-/// Runs each shard as a job of a matrix, and merges the jobs.
 fn merge(project: &mut Project, jobs: Vec<(u32, Shard)>, total: u32, tamper: fn(&mut Project)) {
     let mut labels = Vec::new();
     for (index, (job, shard)) in jobs.into_iter().enumerate() {

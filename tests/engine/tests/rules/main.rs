@@ -42,6 +42,11 @@ fn boundary(project: &Project) -> Boundary {
     project.inspect().unwrap().verdict().boundary
 }
 
+fn why_incomplete(project: &Project) -> Vec<String> {
+    project.inspect().unwrap().verdict().incomplete_because
+}
+
+/// Runs each shard as a job of a matrix, and merges the jobs.
 fn changes(project: &Project) -> Vec<String> {
     project.inspect().unwrap().changes(EVERYTHING).unwrap().into_iter().map(|change| change.name).collect()
 }

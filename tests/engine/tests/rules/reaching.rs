@@ -6,7 +6,7 @@ use nightward_engine_tests::{Shard, Suite, text_of};
 use serde_json::{Value, json};
 
 use crate::shop::{calling, edit, shop, shop_with, status};
-use crate::{boundary, names};
+use crate::{boundary, names, why_incomplete};
 
 /// After a full run: how many lines changed, and those that no capture ran.
 fn reach(suite: &mut Suite) -> (u64, Vec<String>) {
@@ -145,6 +145,17 @@ fn a_policy_that_requires_reach_makes_a_run_incomplete_until_every_line_is_reach
     edit(&mut suite, "shop.py", "spare: 3", "spare: 4");
     suite.run_all().unwrap();
     assert_eq!(boundary(&suite.project), Boundary::Incomplete);
+}
+
+#[test]
+fn reach_is_required_while_the_pinned_policy_or_the_new_one_asks_for_it() {
+    for (pinned, now) in [(true, false), (false, true), (false, false)] {
+        let mut suite = shop_with(|suite| suite.project.write("nightward.toml", format!("require_reach = {pinned}")));
+        suite.project.write("nightward.toml", format!("require_reach = {now}"));
+        edit(&mut suite, "shop.py", "spare: 3", "spare: 4");
+        suite.run_all().unwrap();
+        assert_eq!(why_incomplete(&suite.project).len(), usize::from(pinned || now), "{pinned} {now}");
+    }
 }
 
 #[test]
