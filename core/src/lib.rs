@@ -38,7 +38,7 @@ pub use evidence::run::request::write_requests;
 pub use evidence::survey::Survey;
 pub use inspection::Inspection;
 pub use inspection::compare::Comparison;
-pub use inspection::unconfirmed::{UnconfirmedInspection, digest_of_baseline};
+pub use inspection::unconfirmed::{BaselineReader, UnconfirmedInspection};
 pub use rendering::doctor::{diagnose_noise, diagnose_rounds};
 pub use settings::config::read_settings;
 pub use settings::project::{default_store, domain_map_files, find_config, landmarks, project_root};

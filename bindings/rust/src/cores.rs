@@ -16,11 +16,23 @@ pub fn map<T: Send, U: Send>(
     least_share: usize,
     work: impl Fn(T) -> U + Sync,
 ) -> Vec<U> {
+    let pieces = map_pieces(items, least_share, |piece| piece.into_iter().map(&work).collect::<Vec<_>>());
+    let mut results = Vec::with_capacity(pieces.iter().map(Vec::len).sum());
+    pieces.into_iter().for_each(|mut piece| results.append(&mut piece));
+    results
+}
+
+/// As `map`, with one result for several items. The same items are always cut into the same pieces.
+pub fn map_pieces<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
+    least_share: usize,
+    work: impl Fn(Vec<T>) -> U + Sync,
+) -> Vec<U> {
     let mut items = items.into_iter().fuse();
     let most_threads = items.size_hint().1.map_or(MOST_THREADS, |count| count.div_ceil(least_share));
     let first: Vec<_> = items.by_ref().take(least_share + 1).collect();
     if first.len() <= least_share {
-        return first.into_iter().map(work).collect();
+        return vec![work(first)];
     }
     let queue = Mutex::new((first.into_iter().chain(items), 0));
     let next_piece = || {
@@ -29,10 +41,8 @@ pub fn map<T: Send, U: Send>(
         *position += 1;
         if piece.is_empty() { None } else { Some((*position, piece)) }
     };
-    let take_pieces = || -> Vec<(usize, Vec<U>)> {
-        let pieces = std::iter::from_fn(next_piece);
-        pieces.map(|(position, piece)| (position, piece.into_iter().map(&work).collect())).collect()
-    };
+    let take_pieces =
+        || -> Vec<_> { std::iter::from_fn(next_piece).map(|(position, piece)| (position, work(piece))).collect() };
     let threads = thread::available_parallelism().map_or(1, usize::from).min(most_threads);
     let mut done = thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(take_pieces)).collect();
@@ -43,9 +53,7 @@ pub fn map<T: Send, U: Send>(
         done
     });
     done.sort_unstable_by_key(|(position, _)| *position);
-    let mut results = Vec::with_capacity(done.iter().map(|(_, piece)| piece.len()).sum());
-    done.into_iter().for_each(|(_, mut piece)| results.append(&mut piece));
-    results
+    done.into_iter().map(|(_, result)| result).collect()
 }
 
 #[cfg(test)]

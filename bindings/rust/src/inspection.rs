@@ -13,7 +13,7 @@ use crate::inspect::{
 };
 use crate::instance::Instance;
 use crate::types::{Line, Page, Receipt};
-use crate::{Project, Result, sources};
+use crate::{Project, Result, baseline_digest, sources};
 
 /// Its holder can mark and decide.
 pub struct Deciding;
@@ -28,18 +28,8 @@ pub struct Inspection<Access = Deciding> {
 
 impl Project {
     pub fn inspect(&self) -> Result<Inspection> {
-        Inspection::open(self, self.instance()?)
+        Inspection::open(self)
     }
-}
-
-/// None on any failure, which `inspection.open` then meets again and reports.
-fn digest_of_baseline(mut disk: Disk, thorough: bool) -> Option<String> {
-    if !thorough {
-        return disk.listing_digest("baseline", ".approved.json").ok();
-    }
-    disk.folder_to_keep = Some("baseline");
-    let mut instance = Instance::new(disk).ok()?;
-    instance.api.nightward_engine_inspect().call_digest_of_baseline(&mut instance.store).ok()?.ok()
 }
 
 /// Calls the method of the `inspection` resource.
@@ -51,22 +41,23 @@ macro_rules! ask {
 
 /// `wit/inspect.wit` documents each method.
 impl<Access> Inspection<Access> {
-    pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
-        let (disk, config, thorough) = (instance.disk().share(), project.config()?, !project.use_cache);
-        let handle = thread::scope(|scope| {
-            let baseline = thread::Builder::new().spawn_scoped(scope, || digest_of_baseline(disk, thorough));
+    pub(crate) fn open(project: &Project) -> Result<Self> {
+        let (disk, thorough) = (Disk::open(&project.store, project.use_cache)?, !project.use_cache);
+        let shared = disk.share();
+        thread::scope(|scope| {
+            let baseline = thread::Builder::new().spawn_scoped(scope, || baseline_digest::of(shared, thorough));
+            let (mut instance, config) = (Instance::new(disk)?, project.config()?);
             let survey = sources::of_last_run(&mut instance, project)?;
             let (api, store) = (instance.api.nightward_engine_inspect(), &mut instance.store);
             let unconfirmed = api.unconfirmed_inspection().call_open(&mut *store, config.as_ref(), survey, thorough)?;
             let digest = baseline.ok().and_then(|work| work.join().ok()?).unwrap_or_default();
-            if let Some(unconfirmed) = unconfirmed
-                && let Some(handle) = api.unconfirmed_inspection().call_confirm(&mut *store, unconfirmed, &digest)?
-            {
-                return Ok(handle);
-            }
-            api.inspection().call_open(store, config.as_ref(), survey, thorough)?
-        })?;
-        Ok(Self { instance, handle, access: PhantomData })
+            let confirm = |it| api.unconfirmed_inspection().call_confirm(&mut *store, it, &digest);
+            let handle = match unconfirmed.map(confirm).transpose()?.flatten() {
+                Some(handle) => handle,
+                None => api.inspection().call_open(store, config.as_ref(), survey, thorough)??,
+            };
+            Ok(Self { instance, handle, access: PhantomData })
+        })
     }
 
     pub fn verdict(&mut self) -> Result<Verdict> {

@@ -71,7 +71,7 @@ impl Trees {
 
 impl Host for Trees {
     fn list(&mut self, tree: Tree, folder: String, suffix: String) -> std::result::Result<Vec<Entry>, Failure> {
-        let Some(snapshot) = self.snapshot(tree) else { return self.disk.list(&folder, &suffix) };
+        let Some(snapshot) = self.snapshot(tree) else { return self.disk.listing(&folder, &suffix)?.entries() };
         let files = snapshot.list(&folder, &suffix).into_iter();
         Ok(files.map(|Listed { path, size, digest }| Entry { path: path.into(), size, digest }).collect())
     }

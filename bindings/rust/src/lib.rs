@@ -3,6 +3,7 @@
 //! This crate reads and writes files and asks git questions. It decides nothing: every rule that
 //! bears on a verdict is in the component.
 
+mod baseline_digest;
 mod blame;
 mod branch;
 mod bundle;

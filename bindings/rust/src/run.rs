@@ -70,7 +70,8 @@ impl Project {
     pub fn rebind(&self, _: &Lock) -> Result<Inspection> {
         let mut instance = self.instance()?;
         instance.api.nightward_engine_capture().call_rebind(&mut instance.store, &now())??;
-        Inspection::open(self, instance)
+        drop(instance);
+        self.inspect()
     }
 
     /// Hands the engine a judge's replies to the docket. The caller holds the lock.
@@ -170,8 +171,7 @@ impl Run {
 
     /// Does `tests`, which gets the shard folder. Meanwhile another core reads the baseline for `finish`.
     pub fn beside_reading<T>(&mut self, tests: impl FnOnce(&Path) -> T) -> T {
-        let mut disk = self.instance.disk().share();
-        disk.folder_to_keep = Some("baseline");
+        let disk = self.instance.disk().share();
         thread::scope(|scope| {
             // Whatever goes wrong here, `finish` meets again.
             scope.spawn(|| -> Result<()> {

@@ -134,10 +134,7 @@ impl inspect::Guest for Component {
     type Survey = Survey;
     type Inspection = Inspection;
     type UnconfirmedInspection = unconfirmed::UnconfirmedInspection;
-
-    fn digest_of_baseline() -> Result<String> {
-        engine::digest_of_baseline(&files())
-    }
+    type BaselineReader = unconfirmed::BaselineReader;
 
     fn read_settings(config: Option<ConfigFile>) -> Result<inspect::Settings> {
         engine::read_settings(config.as_ref())

@@ -15,5 +15,5 @@ pub const PIXELS: u64 = 50_000_000;
 pub const CALLS_OF_A_FUNCTION: usize = 200;
 /// Files that differ from the base, for reach and blame.
 pub const EDITED_FILES: usize = 1000;
-/// What one call to the store should carry.
-pub const BATCH_BYTES: u64 = 4 << 20;
+/// What one call to the store should carry. Each batch reuses the memory of the last, and new memory is slow.
+pub const BATCH_BYTES: u64 = 1 << 20;

@@ -1,14 +1,16 @@
-//! The `unconfirmed-inspection` resource of `wit/inspect.wit`, which documents each method.
+//! The `unconfirmed-inspection` and `baseline-reader` resources of `wit/inspect.wit`, which documents each method.
 //!
 //! Invariant: a confirmed inspection is the one that `Inspection::open` would give.
 
 use super::Inspection;
+use crate::base::api::inspect::BaselineFile;
+use crate::base::api::store::Entry;
 use crate::base::api::types::ConfigFile;
 use crate::base::error::Result;
 use crate::base::hash::Digest;
 use crate::base::store::Files;
 use crate::comparison::verdict::{CheckedRun, Freshness};
-use crate::evidence::committed::{self, Committed};
+use crate::evidence::committed::{self, attachments};
 use crate::evidence::survey::Survey;
 
 pub struct UnconfirmedInspection {
@@ -28,6 +30,23 @@ impl UnconfirmedInspection {
     }
 }
 
-pub fn digest_of_baseline(files: &Files) -> Result<String> {
-    Ok(committed::content_digest(&Committed::load(files, None)?.baseline).to_string())
+pub struct BaselineReader {
+    files: Files,
+    attachments: attachments::Listed,
+}
+
+impl BaselineReader {
+    pub fn open(files: Files) -> Result<Self> {
+        Ok(Self { attachments: attachments::list(&files)?, files })
+    }
+
+    pub fn describe(&self, batch: Vec<BaselineFile>) -> Result<Vec<u8>> {
+        let mut described = Vec::new();
+        for BaselineFile { path, digest, bytes } in batch {
+            let entry = Entry { path, digest, size: bytes.len() as u64 };
+            let approved = committed::read_approved(&self.files, &entry, &bytes, &self.attachments)?;
+            described.append(&mut committed::describe(&approved));
+        }
+        Ok(described)
+    }
 }

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use nightward_core::api::capture::{RunEnd, RunStart, SuiteRun};
 use nightward_core::api::decide::{Decider, Decision};
-use nightward_core::api::inspect::{Observation, ReviewOptions, Selection};
-use nightward_core::api::store::Tree;
+use nightward_core::api::inspect::{BaselineFile, Observation, ReviewOptions, Selection};
+use nightward_core::api::store::{Entry, Tree};
 use nightward_core::api::types::{ConfigFile, Line, Page};
 use nightward_core::store::{Files, Store};
-use nightward_core::{Inspection, Plan, Result, Survey, UnconfirmedInspection};
+use nightward_core::{BaselineReader, Inspection, Plan, Result, Survey, UnconfirmedInspection};
 
 use crate::memory::{Memory, sha256};
 
@@ -147,12 +147,19 @@ impl Project {
     pub fn inspect_as_sealed(&self, thorough: bool) -> Option<Inspection> {
         let (files, survey) = (self.files(), self.survey_of_last_run().ok()?);
         let unconfirmed = UnconfirmedInspection::open(files.clone(), self.config().as_ref(), &survey, thorough)?;
-        if thorough {
-            return unconfirmed.confirm(&nightward_core::digest_of_baseline(&files).ok()?);
+        let (reader, mut text) = (BaselineReader::open(files).ok()?, Vec::new());
+        for entries in self.store.list(Tree::Working, "baseline", ".approved.json").ok()?.chunks(2) {
+            if thorough {
+                let with_bytes = |Entry { path, digest, .. }| {
+                    let bytes = self.store.working.borrow()[&path].clone();
+                    BaselineFile { path, digest, bytes }
+                };
+                text.extend(reader.describe(entries.iter().cloned().map(with_bytes).collect()).ok()?);
+            } else {
+                text.extend(entries.iter().flat_map(|entry| format!("{} {}\n", entry.digest, entry.path).into_bytes()));
+            }
         }
-        let entries = self.store.list(Tree::Working, "baseline", ".approved.json").ok()?;
-        let lines: String = entries.iter().map(|entry| format!("{} {}\n", entry.digest, entry.path)).collect();
-        unconfirmed.confirm(&sha256(lines.as_bytes()))
+        unconfirmed.confirm(&sha256(&text))
     }
 
     pub fn inspect(&self) -> Result<Inspection> {

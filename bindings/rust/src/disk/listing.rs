@@ -1,93 +1,127 @@
 //! The files in one folder of the store, and their digests.
 
-use std::fs::{self, DirEntry};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::fs::{self, DirEntry, File};
+use std::io::{self, Read};
+use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use super::stat_cache::{FileDigest, in_hex, key_of_all};
+use super::stat_cache::{FileDigest, Key, in_hex, key_of_files, key_of_keys};
 use super::{Result, SharedCache, Stamp, failed, not_plain, unless_missing};
 use crate::cores;
+use crate::inspect::BaselineFile;
 use crate::instance::nightward::engine::store::Entry;
 
 const FILES_OF_A_THREAD: usize = 1000;
+/// Small, so that the threads end together, and each batch reuses the memory of the last.
+const BATCH_BYTES: u64 = 1 << 18;
+/// A larger file is left to the engine, which checks its limits before it reads.
+const MOST_BATCHED_BYTES: u64 = 1 << 26;
+
+/// A name, and how the file was when it was listed.
+type Listed = (Box<str>, Stamp);
 
 pub struct Listing<'a> {
     place: PathBuf,
     /// From the top of the store.
     folder: &'a str,
-    /// With their names, in the order of the file system.
-    files: Vec<(Box<str>, Stamp)>,
+    cache: &'a SharedCache,
+    /// In the order of the file system. They stay apart while the key may be all that is needed.
+    pieces: Vec<Vec<Listed>>,
+    key: Key,
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(place: PathBuf, folder: &'a str, suffix: &str) -> Result<Self> {
-        let look = |item: io::Result<DirEntry>| {
-            let item = item.map_err(failed("list", &place))?;
-            let name = item.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
-            if !name.ends_with(suffix) {
-                return Ok(None);
+    pub fn of(place: PathBuf, folder: &'a str, suffix: &str, cache: &'a SharedCache) -> Result<Self> {
+        let look = |items: Vec<io::Result<DirEntry>>| {
+            let mut files = Vec::with_capacity(items.len());
+            for item in items {
+                let item = item.map_err(failed("list", &place))?;
+                let name = item.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+                if !name.ends_with(suffix) {
+                    continue;
+                }
+                match unless_missing(item.metadata()).map_err(failed("list", &place))? {
+                    Some(metadata) if !metadata.is_file() => return Err(not_plain(&item.path())),
+                    Some(metadata) => files.push((name.into(), Stamp::of(&metadata))),
+                    None => {}
+                }
             }
-            match unless_missing(item.metadata()).map_err(failed("list", &place))? {
-                Some(metadata) if !metadata.is_file() => Err(not_plain(&item.path())),
-                metadata => Ok(metadata.map(|metadata| (name.into(), Stamp::of(&metadata)))),
-            }
+            Ok((key_of_files(&place, &files), files))
         };
         let items = unless_missing(fs::read_dir(&place)).map_err(failed("list", &place))?.into_iter().flatten();
-        let files = cores::map(items, FILES_OF_A_THREAD, look).into_iter().filter_map(Result::transpose);
-        Ok(Self { files: files.collect::<Result<_>>()?, place, folder })
+        let looked = cores::map_pieces(items, FILES_OF_A_THREAD, look);
+        let (keys, pieces): (Vec<_>, _) = looked.into_iter().collect::<Result<_>>()?;
+        Ok(Self { place, folder, cache, pieces, key: key_of_keys(&keys) })
     }
 
     /// Sorted by path, since the engine's own sorting is then quick.
-    pub fn entries(mut self, cache: &SharedCache) -> Result<Vec<Entry>> {
-        let digests = self.sort_and_map(|file, stamp| cache.raw_digest(file, stamp))?;
-        Ok(self.files.iter().zip(digests).map(|(file, digest)| self.entry(file, digest)).collect())
-    }
-
-    /// As `entries`, with the bytes of each file.
-    pub fn contents(mut self, cache: &SharedCache) -> Result<Vec<(Entry, Vec<u8>)>> {
-        let contents = self.sort_and_map(|file, stamp| cache.read(file, stamp))?;
-        Ok(self.files.iter().zip(contents).map(|(file, (digest, bytes))| (self.entry(file, digest), bytes)).collect())
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.files.iter().map(|(_, stamp)| stamp.size()).sum()
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        let entry = |file @ (name, stamp): &Listed| {
+            let path = self.place.join(&**name);
+            Ok(self.entry(file, self.cache.raw_digest(&path, stamp).map_err(failed("read", &path))?))
+        };
+        cores::map(self.sorted(), FILES_OF_A_THREAD, entry).into_iter().collect()
     }
 
     /// As `unconfirmed-inspection.confirm` in `wit/inspect.wit` specifies it.
-    pub fn digest(mut self, cache: &SharedCache) -> Result<String> {
-        let key = key_of_all(&self.place, &self.files);
-        if let Some(digest) = cache.recall_all(&key) {
+    pub fn digest(&self) -> Result<String> {
+        if let Some(digest) = self.cache.recall_all(&self.key) {
             return Ok(in_hex(digest));
         }
-        let digests = self.sort_and_map(|file, stamp| cache.raw_digest(file, stamp))?;
         let mut hasher = Sha256::new();
-        for ((name, _), digest) in self.files.iter().zip(digests) {
-            hasher.update([&in_hex(digest), " ", &self.path(name), "\n"].concat());
+        for entry in self.entries()? {
+            hasher.update([&entry.digest, " ", &entry.path, "\n"].concat());
         }
         let digest = hasher.finalize().into();
-        if let Some(youngest) = self.files.iter().map(|(_, stamp)| stamp).max_by_key(|stamp| stamp.last_change()) {
-            cache.remember(key, youngest, digest);
+        let stamps = self.pieces.iter().flatten().map(|(_, stamp)| stamp);
+        if let Some(youngest) = stamps.max_by_key(|stamp| stamp.last_change()) {
+            self.cache.remember(self.key, youngest, digest);
         }
         Ok(in_hex(digest))
     }
 
-    fn sort_and_map<T: Send>(&mut self, read: impl Fn(&Path, &Stamp) -> io::Result<T> + Sync) -> Result<Vec<T>> {
-        self.files.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
-        let read = |(name, stamp): &(Box<str>, Stamp)| {
-            let file = self.place.join(&**name);
-            read(&file, stamp).map_err(failed("read", &file))
-        };
-        cores::map(&self.files, FILES_OF_A_THREAD, read).into_iter().collect()
+    /// Hands `work` the files with their bytes, in batches and on every core. The results are in the order of the
+    /// paths. None if a file is very large, cannot be read or has changed its size.
+    pub fn map_batches<T: Send>(&self, work: impl Fn(Vec<BaselineFile>) -> Option<T> + Sync) -> Option<Vec<T>> {
+        let (mut batches, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for file @ (_, stamp) in self.sorted() {
+            if stamp.size() > MOST_BATCHED_BYTES {
+                return None;
+            }
+            if bytes >= BATCH_BYTES {
+                batches.push(std::mem::take(&mut batch));
+                bytes = 0;
+            }
+            batch.push(file);
+            bytes += stamp.size();
+        }
+        batches.push(batch);
+        let read = |batch: Vec<&Listed>| work(batch.into_iter().map(|file| self.read(file)).collect::<Option<_>>()?);
+        cores::map(batches, 1, read).into_iter().collect()
     }
 
-    fn entry(&self, (name, stamp): &(Box<str>, Stamp), digest: FileDigest) -> Entry {
-        Entry { path: self.path(name), size: stamp.size(), digest: in_hex(digest) }
+    fn read(&self, file @ (name, stamp): &Listed) -> Option<BaselineFile> {
+        let (path, size) = (self.place.join(&**name), stamp.size() as usize);
+        // With a byte to spare, one read also shows that the file ends there.
+        let mut bytes = vec![0; size + 1];
+        if File::open(&path).ok()?.read(&mut bytes).ok()? != size {
+            return None;
+        }
+        bytes.truncate(size);
+        let Entry { path, digest, .. } = self.entry(file, self.cache.digest_of_bytes(&path, stamp, &bytes));
+        Some(BaselineFile { path, digest, bytes })
     }
 
-    fn path(&self, name: &str) -> String {
-        if self.folder.is_empty() { name.to_owned() } else { [self.folder, "/", name].concat() }
+    fn sorted(&self) -> Vec<&Listed> {
+        let mut files: Vec<_> = self.pieces.iter().flatten().collect();
+        files.sort_unstable_by_key(|(name, _)| name);
+        files
+    }
+
+    fn entry(&self, (name, stamp): &Listed, digest: FileDigest) -> Entry {
+        let path = if self.folder.is_empty() { name.to_string() } else { [self.folder, "/", name].concat() };
+        Entry { path, size: stamp.size(), digest: in_hex(digest) }
     }
 }
 
@@ -108,6 +142,26 @@ mod tests {
         }
         let line = |name: &str, text: &str| format!("{} folder/{name}.json\n", sha256(text.as_bytes()));
         let lines = [line("a-b", "3"), line("a", "2"), line("b", "1")].concat();
-        assert_eq!(Disk::unopened(store.path()).listing_digest("folder", ".json").unwrap(), sha256(lines.as_bytes()));
+        let mut disk = Disk::unopened(store.path());
+        assert_eq!(disk.listing("folder", ".json").unwrap().digest().unwrap(), sha256(lines.as_bytes()));
+    }
+
+    #[test]
+    fn batches_hold_each_file_once_and_in_order_unless_one_has_changed_its_size() {
+        let store = tempfile::tempdir().unwrap();
+        let file = |number: usize| (format!("{number:03}.json"), vec![number as u8; 40 * number]);
+        let files: Vec<_> = (0..300).map(file).collect();
+        files.iter().for_each(|(name, bytes)| fs::write(store.path().join(name), bytes).unwrap());
+        let mut disk = Disk::unopened(store.path());
+        let listing = disk.listing("", ".json").unwrap();
+
+        let batches = listing.map_batches(Some).unwrap();
+        assert!(batches.len() > 2);
+        assert!(batches.iter().flatten().all(|file| file.digest == sha256(&file.bytes)));
+        assert!(batches.into_iter().flatten().map(|file| (file.path, file.bytes)).eq(files));
+        for size in [39, 41] {
+            fs::write(store.path().join("001.json"), vec![1; size]).unwrap();
+            assert!(listing.map_batches(Some).is_none(), "{size}");
+        }
     }
 }

@@ -7,7 +7,7 @@ mod listing;
 mod lock;
 mod stat_cache;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
@@ -16,13 +16,10 @@ use listing::Listing;
 pub use lock::Lock;
 pub use stat_cache::{CacheDraft, SharedCache, Stamp};
 
-use crate::instance::nightward::engine::store::{Change, Entry, Expectation, Extent, Failure, Request};
+use crate::instance::nightward::engine::store::{Change, Expectation, Extent, Failure, Request};
 use crate::{cores, sha256};
 
 type Result<T> = std::result::Result<T, Failure>;
-
-/// A larger folder is read twice: once to list it, and once in batches.
-const MOST_KEPT_BYTES: u64 = 32 << 20;
 
 /// It lists itself, so that git sees none of the per-run files whatever the project ignores.
 const GITIGNORE: &str = "# Per-run files of nightward.\n/.gitignore\n/report.json\n/run/\n";
@@ -31,10 +28,6 @@ pub struct Disk {
     root: PathBuf,
     real_folders: HashSet<PathBuf>,
     pub cache: SharedCache,
-    /// The files of this folder are about to be read, so listing it keeps their bytes.
-    pub folder_to_keep: Option<&'static str>,
-    /// By path: the digest and the bytes.
-    kept: HashMap<String, (String, Vec<u8>)>,
 }
 
 fn failed(action: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Failure {
@@ -55,8 +48,7 @@ fn not_plain(path: &Path) -> Failure {
 impl Disk {
     /// For work that never looks at the files.
     pub fn unopened(root: &Path) -> Self {
-        let (real_folders, cache, kept) = (HashSet::new(), SharedCache::empty(), HashMap::new());
-        Self { root: root.to_owned(), real_folders, cache, folder_to_keep: None, kept }
+        Self { root: root.to_owned(), real_folders: HashSet::new(), cache: SharedCache::empty() }
     }
 
     /// Finishes a commit that a dead process left, before anything can see half of it.
@@ -69,8 +61,7 @@ impl Disk {
 
     /// The same store, for another thread.
     pub fn share(&self) -> Self {
-        let (root, real_folders, cache) = (self.root.clone(), self.real_folders.clone(), self.cache.clone());
-        Self { root, real_folders, cache, folder_to_keep: None, kept: HashMap::new() }
+        Self { root: self.root.clone(), real_folders: self.real_folders.clone(), cache: self.cache.clone() }
     }
 
     /// Where a store path is. Nothing on the way to it may be a link.
@@ -128,41 +119,17 @@ impl Disk {
         fs::write(&gitignore, GITIGNORE).map(|()| folder).map_err(failed("write", &gitignore))
     }
 
-    pub fn list(&mut self, folder: &str, suffix: &str) -> Result<Vec<Entry>> {
-        let listing = Listing::of(self.resolve(folder)?, folder, suffix)?;
-        if self.folder_to_keep != Some(folder) || listing.bytes() > MOST_KEPT_BYTES {
-            return listing.entries(&self.cache);
-        }
-        let mut entries = Vec::new();
-        for (entry, bytes) in listing.contents(&self.cache)? {
-            self.kept.insert(entry.path.clone(), (entry.digest.clone(), bytes));
-            entries.push(entry);
-        }
-        Ok(entries)
-    }
-
-    /// One digest for what `list` would give.
-    pub fn listing_digest(&mut self, folder: &str, suffix: &str) -> Result<String> {
-        Listing::of(self.resolve(folder)?, folder, suffix)?.digest(&self.cache)
+    pub fn listing<'a>(&'a mut self, folder: &'a str, suffix: &str) -> Result<Listing<'a>> {
+        Listing::of(self.resolve(folder)?, folder, suffix, &self.cache)
     }
 
     pub fn read_all(&self, requests: &[Request]) -> Result<Vec<Option<Vec<u8>>>> {
         const REQUESTS_OF_A_THREAD: usize = 200;
-        if let Some(all) = requests.iter().map(|request| self.kept_bytes(request).map(Some)).collect() {
-            return Ok(all);
-        }
         let read_some = |some: &[Request]| {
             let mut disk = self.share();
             some.iter().map(|request| disk.read(request)).collect::<Vec<_>>()
         };
         cores::map(requests.chunks(REQUESTS_OF_A_THREAD), 1, read_some).into_iter().flatten().collect()
-    }
-
-    fn kept_bytes(&self, request: &Request) -> Option<Vec<u8>> {
-        match (self.kept.get(&request.path)?, &request.extent) {
-            ((digest, bytes), Extent::Unchanged(wanted)) if digest == wanted => Some(bytes.clone()),
-            _ => None,
-        }
     }
 
     pub fn read(&mut self, request: &Request) -> Result<Option<Vec<u8>>> {

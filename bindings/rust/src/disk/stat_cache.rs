@@ -98,7 +98,7 @@ fn is_older(stamp: &Stamp, moment: Duration) -> bool {
 pub(super) type FileDigest = [u8; 32];
 
 const KEY_BYTES: usize = 16;
-type Key = [u8; KEY_BYTES];
+pub(super) type Key = [u8; KEY_BYTES];
 /// A key, then a file's digest. The cache is a sorted list of these, so that it is searched as it was read.
 type Record = [u8; KEY_BYTES + 32];
 
@@ -109,8 +109,13 @@ fn key(path: &Path, stamp: &Stamp) -> Key {
     finish_key(hasher)
 }
 
+/// One for the keys that `key_of_files` gave for all the pieces of a folder.
+pub(super) fn key_of_keys(keys: &[Key]) -> Key {
+    finish_key(Sha256::new().chain_update(keys.as_flattened()))
+}
+
 /// Changes when one of these files of `folder` is touched, comes or goes.
-pub(super) fn key_of_all(folder: &Path, files: &[(Box<str>, Stamp)]) -> Key {
+pub(super) fn key_of_files(folder: &Path, files: &[(Box<str>, Stamp)]) -> Key {
     let mut hasher = Sha256::new().chain_update(folder.as_os_str().as_encoded_bytes());
     for (name, stamp) in files {
         // No name holds this byte, so it shows where the last one ended.
@@ -190,12 +195,11 @@ impl SharedCache {
         hash(path).inspect(|&digest| self.remember(key, stamp, digest))
     }
 
-    /// The digest and the bytes of a file.
-    pub(super) fn read(&self, path: &Path, stamp: &Stamp) -> io::Result<(FileDigest, Vec<u8>)> {
-        let bytes = fs::read(path)?;
-        let digest = Sha256::digest(&bytes).into();
+    /// For a file that has just been read.
+    pub(super) fn digest_of_bytes(&self, path: &Path, stamp: &Stamp, bytes: &[u8]) -> FileDigest {
+        let digest = Sha256::digest(bytes).into();
         self.remember(key(path, stamp), stamp, digest);
-        Ok((digest, bytes))
+        digest
     }
 
     /// For one digest that stands for many files of a folder.

@@ -11,7 +11,7 @@ mod record;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use digests::{content_digest, listing_digest};
+pub use digests::{content_digest, describe, listing_digest};
 use foldhash::HashMap;
 use ledger::Ledger;
 pub use record::{Env, Identity, NEWLY_KEPT, Record, token};
@@ -131,10 +131,12 @@ impl Committed {
         Self::with(files, load_baseline(files, entries, &attachments, known)?, attachments)
     }
 
-    /// Takes the baseline to be the known one, and reads the rest. None if one of its attachments has moved.
+    /// Takes the baseline to be the known one, and reads the rest. None if one of its attachments has moved,
+    /// or if its names are not as reading would leave them: sorted, and each there once.
     pub fn load_around(files: &Files, known: Known) -> Result<Option<Self>> {
         let attachments = attachments::list(files)?;
-        if !attachments::moved_owners(known.attachments, &attachments).is_empty() {
+        let is_sorted = known.baseline.is_sorted_by(|a, b| a.name < b.name);
+        if !is_sorted || !attachments::moved_owners(known.attachments, &attachments).is_empty() {
             return Ok(None);
         }
         Self::with(files, known.baseline.clone(), attachments).map(Some)
@@ -231,6 +233,30 @@ pub fn read_baseline(
     Ok((ours, theirs))
 }
 
+pub fn read_approved(files: &Files, entry: &Entry, bytes: &[u8], listed: &attachments::Listed) -> Result<Approved> {
+    let skimmed = if attachments::may_have(bytes) { None } else { Record::skim(bytes) };
+    let (identity, record, theirs) = match skimmed {
+        Some((record, identity)) => (identity, record, None),
+        None => read_baseline(files, &entry.path, bytes, Some(listed))
+            .map(|(ours, theirs)| (ours.identity(), ours, theirs))?,
+    };
+    if theirs.as_ref().is_some_and(|theirs| theirs.name != record.name) {
+        return Err(file::conflict(&entry.path));
+    }
+    if record.name == policy::NAME {
+        return Err(Error::corrupt_store(&entry.path, "has a name that is reserved for the policy"));
+    }
+    Ok(Approved {
+        identity,
+        name: record.name,
+        source: record.source,
+        path: entry.path.clone(),
+        file_digest: entry.digest.clone(),
+        size: entry.size,
+        conflicted: theirs.is_some(),
+    })
+}
+
 fn load_baseline(
     files: &Files,
     entries: Vec<Entry>,
@@ -256,30 +282,7 @@ fn load_baseline(
             None => unread.push(entry),
         }
     }
-    files.each(&unread, |entry, bytes| {
-        let skimmed = if attachments::may_have(bytes) { None } else { Record::skim(bytes) };
-        let (identity, record, theirs) = match skimmed {
-            Some((record, identity)) => (identity, record, None),
-            None => read_baseline(files, &entry.path, bytes, Some(listed))
-                .map(|(ours, theirs)| (ours.identity(), ours, theirs))?,
-        };
-        if theirs.as_ref().is_some_and(|theirs| theirs.name != record.name) {
-            return Err(file::conflict(&entry.path));
-        }
-        if record.name == policy::NAME {
-            return Err(Error::corrupt_store(&entry.path, "has a name that is reserved for the policy"));
-        }
-        baseline.push(Approved {
-            identity,
-            name: record.name,
-            source: record.source,
-            path: entry.path.clone(),
-            file_digest: entry.digest.clone(),
-            size: entry.size,
-            conflicted: theirs.is_some(),
-        });
-        Ok(())
-    })?;
+    files.each(&unread, |entry, bytes| read_approved(files, entry, bytes, listed).map(|it| baseline.push(it)))?;
     baseline.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| a.path.cmp(&b.path)));
     match baseline.array_windows().find(|[a, b]| a.name == b.name) {
         Some([a, b]) => Err(Error::new(

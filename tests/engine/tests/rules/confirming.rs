@@ -1,10 +1,11 @@
 //! An inspection that starts from the seal's baseline answers only if the files are as they were sealed.
 
 use nightward_core::api::inspect::Boundary;
+use nightward_core::api::types::ErrorKind;
 use nightward_engine_tests::{Project, Shard, sha256};
 use serde_json::json;
 
-use crate::{approve, approved, boundary, ran, reviewed};
+use crate::{approve, approved, assert_refused, boundary, ran, reviewed};
 
 const FILE: &str = ".nightward/baseline/a.approved.json";
 
@@ -17,6 +18,11 @@ fn confirmed(project: &Project, thorough: bool) -> Option<Boundary> {
     let sealed = project.inspect_as_sealed(thorough)?;
     assert_eq!(sealed.status_json().unwrap(), project.inspect_with(thorough).unwrap().status_json().unwrap());
     Some(sealed.verdict().boundary)
+}
+
+fn overwrite_first(bytes: &mut [u8], old: &[u8], new: &[u8]) {
+    let at = bytes.windows(old.len()).position(|part| part == old).unwrap();
+    bytes[at..at + old.len()].copy_from_slice(new);
 }
 
 #[test]
@@ -77,10 +83,24 @@ fn a_thorough_inspection_is_not_confirmed_on_a_forged_fingerprint() {
     ran(&mut project, Shard::of(json!({ "a": 2 })));
     let [approved, captured] = ["1", "2"].map(|text| hex::decode(sha256(text.as_bytes())).unwrap());
     let mut seal = project.store.working.borrow()["run/seal"].clone();
-    let at = seal.windows(approved.len()).position(|bytes| bytes == approved).unwrap();
-    seal[at..at + captured.len()].copy_from_slice(&captured);
+    overwrite_first(&mut seal, &approved, &captured);
     project.write(".nightward/run/seal", seal);
     assert_eq!(boundary(&project), Boundary::Intact);
     assert_eq!(confirmed(&project, true), None);
     assert_eq!(project.inspect_with(true).unwrap().verdict().boundary, Boundary::Stale);
+}
+
+#[test]
+fn a_seal_that_was_forged_to_hold_one_name_twice_is_not_confirmed() {
+    const SECOND: &str = "baseline/name-2.approved.json";
+    let mut project = approved("", Shard::of(json!({ "name-1": 1, "name-2": 1 })));
+    let [mut seal, old] = ["run/seal", SECOND].map(|path| project.store.working.borrow()[path].clone());
+    let mut new = old.clone();
+    overwrite_first(&mut new, b"name-2", b"name-1");
+    overwrite_first(&mut seal, b"name-2", b"name-1");
+    overwrite_first(&mut seal, sha256(&old).as_bytes(), sha256(&new).as_bytes());
+    project.write(&format!(".nightward/{SECOND}"), new);
+    project.write(".nightward/run/seal", seal);
+    assert!(project.inspect_as_sealed(true).is_none());
+    assert_refused(project.inspect_with(true).map(drop), ErrorKind::CorruptStore, "both hold the behavior");
 }
