@@ -2,11 +2,13 @@
 
 mod approving;
 mod asking;
+mod attaching;
 mod carrying;
 mod closing;
 mod confirming;
 mod judging;
 mod marking;
+mod missing;
 mod reaching;
 mod rejecting;
 mod shop;

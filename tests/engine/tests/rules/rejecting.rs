@@ -1,3 +1,6 @@
+use nightward_core::Plan;
+use nightward_core::api::decide::Decider;
+use nightward_engine_tests::decider;
 use serde_json::json;
 
 use super::*;
@@ -34,6 +37,15 @@ fn a_colleagues_rejection_is_lifted_only_after_a_review_that_showed_it() {
     assert_refused(project.decide(&approve("a")), ErrorKind::NotReviewed, "rejected by a colleague after the review");
     project.copy().decide(&reject("a")).unwrap();
     project.review().unwrap();
+    assert!(project.decide(&approve("a")).unwrap().starts_with("approved a, lifting its rejection"));
+}
+
+#[test]
+fn a_rejection_made_in_this_checkout_needs_no_review_under_another_name() {
+    let mut project = approved("", Shard::of(json!({ "a": 1 })));
+    let run = reviewed(&mut project, Shard::of(json!({ "a": 2 }))).inspect().unwrap();
+    let earlier = Decider { name: "an earlier name".into(), ..decider() };
+    Plan::for_decisions(&run, &reject("a"), None, &earlier).unwrap().commit(None).unwrap();
     assert!(project.decide(&approve("a")).unwrap().starts_with("approved a, lifting its rejection"));
 }
 
