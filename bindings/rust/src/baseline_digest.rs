@@ -17,7 +17,8 @@ pub fn of(disk: Disk, thorough: bool) -> Option<String> {
         return listing.digest().ok();
     }
     // An instance serves one thread at a time, so there come to be as many as threads.
-    let idle = Mutex::new(Vec::new());
+    // The first hashes the attachments, and the others then find their digests in the cache.
+    let idle = Mutex::new(vec![Reader::open(disk.share())?]);
     let descriptions = listing.map_batches(|batch| {
         let taken = idle.lock().ok()?.pop();
         let mut reader = taken.or_else(|| Reader::open(disk.share()))?;

@@ -7,8 +7,8 @@ use std::thread;
 
 /// A thread that shares its core with other work then takes fewer pieces, and keeps no other thread waiting.
 const PIECES_OF_A_SHARE: usize = 4;
-/// Where the number of items is not known ahead.
-const MOST_THREADS: usize = 8;
+/// Where the number of items is not known ahead, or each thread needs much memory.
+pub const MOST_THREADS: usize = 8;
 
 /// In order. Fewer items than `least_share` are not worth another thread.
 pub fn map<T: Send, U: Send>(

@@ -6,7 +6,6 @@ use std::thread;
 
 use wasmtime::component::ResourceAny;
 
-use crate::disk::Disk;
 use crate::inspect::{
     AnnotatedDisplay, Cause, Change, Difference, Display, Docket, GateAnswer, GateOptions, Group, NotRun, Outlier,
     PictureChange, Reason, ReportOptions, ReviewOptions, Selection, Sides, Verdict, Waivers,
@@ -28,7 +27,7 @@ pub struct Inspection<Access = Deciding> {
 
 impl Project {
     pub fn inspect(&self) -> Result<Inspection> {
-        Inspection::open(self)
+        Inspection::open(self, self.instance()?)
     }
 }
 
@@ -41,23 +40,22 @@ macro_rules! ask {
 
 /// `wit/inspect.wit` documents each method.
 impl<Access> Inspection<Access> {
-    pub(crate) fn open(project: &Project) -> Result<Self> {
-        let (disk, thorough) = (Disk::open(&project.store, project.use_cache)?, !project.use_cache);
-        let shared = disk.share();
-        thread::scope(|scope| {
-            let baseline = thread::Builder::new().spawn_scoped(scope, || baseline_digest::of(shared, thorough));
-            let (mut instance, config) = (Instance::new(disk)?, project.config()?);
+    pub(crate) fn open(project: &Project, mut instance: Instance) -> Result<Self> {
+        let (disk, config, thorough) = (instance.disk().share(), project.config()?, !project.use_cache);
+        let handle = thread::scope(|scope| {
+            let baseline = thread::Builder::new().spawn_scoped(scope, || baseline_digest::of(disk, thorough));
             let survey = sources::of_last_run(&mut instance, project)?;
             let (api, store) = (instance.api.nightward_engine_inspect(), &mut instance.store);
             let unconfirmed = api.unconfirmed_inspection().call_open(&mut *store, config.as_ref(), survey, thorough)?;
-            let digest = baseline.ok().and_then(|work| work.join().ok()?).unwrap_or_default();
-            let confirm = |it| api.unconfirmed_inspection().call_confirm(&mut *store, it, &digest);
-            let handle = match unconfirmed.map(confirm).transpose()?.flatten() {
-                Some(handle) => handle,
-                None => api.inspection().call_open(store, config.as_ref(), survey, thorough)??,
-            };
-            Ok(Self { instance, handle, access: PhantomData })
-        })
+            let digest = baseline.ok().and_then(|work| work.join().ok()?);
+            if let Some((unconfirmed, digest)) = unconfirmed.zip(digest)
+                && let Some(handle) = api.unconfirmed_inspection().call_confirm(&mut *store, unconfirmed, &digest)?
+            {
+                return Ok(handle);
+            }
+            api.inspection().call_open(store, config.as_ref(), survey, thorough)?
+        })?;
+        Ok(Self { instance, handle, access: PhantomData })
     }
 
     pub fn verdict(&mut self) -> Result<Verdict> {

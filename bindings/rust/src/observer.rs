@@ -42,7 +42,7 @@ impl Observer {
     }
 
     pub fn inspect(&self) -> Result<Inspection<Watching>> {
-        Inspection::open(&self.0)
+        Inspection::open(&self.0, self.0.instance()?)
     }
 
     /// The lines of a review, with no styles. Nothing is marked as reviewed.

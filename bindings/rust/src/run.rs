@@ -70,8 +70,7 @@ impl Project {
     pub fn rebind(&self, _: &Lock) -> Result<Inspection> {
         let mut instance = self.instance()?;
         instance.api.nightward_engine_capture().call_rebind(&mut instance.store, &now())??;
-        drop(instance);
-        self.inspect()
+        Inspection::open(self, instance)
     }
 
     /// Hands the engine a judge's replies to the docket. The caller holds the lock.

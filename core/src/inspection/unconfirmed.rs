@@ -1,6 +1,7 @@
 //! The `unconfirmed-inspection` and `baseline-reader` resources of `wit/inspect.wit`, which documents each method.
 //!
-//! Invariant: a confirmed inspection is the one that `Inspection::open` would give.
+//! Invariant: a confirmed inspection is the one that `Inspection::open` would give. Only a thorough one keeps to that
+//! where the seal was altered.
 
 use super::Inspection;
 use crate::base::api::inspect::BaselineFile;

@@ -3,6 +3,7 @@
 use std::fs::{self, DirEntry, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sha2::{Digest, Sha256};
 
@@ -81,8 +82,8 @@ impl<'a> Listing<'a> {
         Ok(in_hex(digest))
     }
 
-    /// Hands `work` the files with their bytes, in batches and on every core. The results are in the order of the
-    /// paths. None if a file is very large, cannot be read or has changed its size.
+    /// Hands `work` the files with their bytes, in batches and on several cores. The results are in the order of the
+    /// paths. None if `work` fails, or a file is very large, cannot be read or has changed its size.
     pub fn map_batches<T: Send>(&self, work: impl Fn(Vec<BaselineFile>) -> Option<T> + Sync) -> Option<Vec<T>> {
         let (mut batches, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
         for file @ (_, stamp) in self.sorted() {
@@ -97,8 +98,17 @@ impl<'a> Listing<'a> {
             bytes += stamp.size();
         }
         batches.push(batch);
-        let read = |batch: Vec<&Listed>| work(batch.into_iter().map(|file| self.read(file)).collect::<Option<_>>()?);
-        cores::map(batches, 1, read).into_iter().collect()
+        let has_failed = AtomicBool::new(false);
+        let take = |batch: Vec<&Listed>| {
+            if has_failed.load(Ordering::Relaxed) {
+                return None;
+            }
+            let result = batch.into_iter().map(|file| self.read(file)).collect::<Option<_>>().and_then(&work);
+            has_failed.fetch_or(result.is_none(), Ordering::Relaxed);
+            result
+        };
+        let least_share = batches.len().div_ceil(cores::MOST_THREADS);
+        cores::map(batches, least_share, take).into_iter().collect()
     }
 
     fn read(&self, file @ (name, stamp): &Listed) -> Option<BaselineFile> {
