@@ -1,0 +1,2 @@
+export const COMPONENT: string;
+export const BUNDLE_READER: string;
