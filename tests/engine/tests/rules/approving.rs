@@ -86,15 +86,15 @@ fn a_cause_takes_only_the_behaviors_that_it_explains_in_full() {
 #[test]
 fn causes_that_go_together_are_offered_together_until_all_are_named() {
     let values = |tax, unit, note| {
-        let plain = json!({ "tax": tax, "unit": unit, "note": "" });
-        Shard::of(json!({ "a": plain, "b": plain, "c": plain, "odd": { "tax": tax, "unit": unit, "note": note } }))
+        let with = |note| json!({ "tax": tax, "unit": unit, "is_old": tax == 1, "note": note });
+        Shard::of(json!({ "a": with(""), "b": with(""), "c": with(""), "odd": with(note) }))
     };
     let mut project = approved("", values(1, "kg", ""));
     reviewed(&mut project, values(2, "g", "changed too"));
     let causes: Vec<_> = project.inspect().unwrap().causes(EVERYTHING).unwrap().into_iter().map(|it| it.id).collect();
     let said = |count: usize| project.copy().decide(&[Decision::ApproveCauses(causes[..count].to_vec())]).unwrap();
-    assert!(said(1).contains("these causes go together") && said(1).contains(&causes[1]), "{}", said(1));
-    assert!(said(2).contains("odd; to approve one, name it"), "{}", said(2));
+    assert!(said(2).contains("these causes go together") && said(2).contains(&causes[2]), "{}", said(2));
+    assert!(said(3).contains("odd; to approve one, name it"), "{}", said(3));
 }
 
 #[test]
