@@ -58,10 +58,7 @@ impl<'a> Listing<'a> {
 
     /// Sorted by path, since the engine's own sorting is then quick.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let entry = |file @ (name, stamp): &Listed| {
-            let path = self.place.join(&**name);
-            Ok(self.entry(file, self.cache.raw_digest(&path, stamp).map_err(failed("read", &path))?))
-        };
+        let entry = |file| Ok(self.entry(file, self.digest_of(file)?));
         cores::map(self.sorted(), FILES_OF_A_THREAD, entry).into_iter().collect()
     }
 
@@ -70,8 +67,12 @@ impl<'a> Listing<'a> {
         if let Some(digest) = self.cache.recall_all(&self.key) {
             return Ok(in_hex(digest));
         }
+        let files = self.sorted();
+        let digests = cores::map(&files, FILES_OF_A_THREAD, |file| self.digest_of(file));
         let mut hasher = Sha256::new();
-        for entry in self.entries()? {
+        // One entry at a time, since a million of them take 170 MB.
+        for (file, digest) in files.iter().zip(digests) {
+            let entry = self.entry(file, digest?);
             hasher.update([&entry.digest, " ", &entry.path, "\n"].concat());
         }
         let digest = hasher.finalize().into();
@@ -121,6 +122,11 @@ impl<'a> Listing<'a> {
         bytes.truncate(size);
         let Entry { path, digest, .. } = self.entry(file, self.cache.digest_of_bytes(&path, stamp, &bytes));
         Some(BaselineFile { path, digest, bytes })
+    }
+
+    fn digest_of(&self, (name, stamp): &Listed) -> Result<FileDigest> {
+        let path = self.place.join(&**name);
+        self.cache.raw_digest(&path, stamp).map_err(failed("read", &path))
     }
 
     fn sorted(&self) -> Vec<&Listed> {
