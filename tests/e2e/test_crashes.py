@@ -182,6 +182,14 @@ def test_a_stopped_run_takes_its_tests_with_it_and_leaves_no_lock(project, stop)
     assert rerun(project) == ("intact", {})
 
 
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_run_names_the_signal_that_ended_its_tests(project, stop):
+    approved(project).captures(f"os.kill(os.getpid(), {stop.value})", imports="import os")
+
+    assert stop.name in project.nightward("run", expect=2).stderr
+    assert project.status()["boundary"] == "unknown"
+
+
 def test_a_forked_child_of_a_killed_recording_holds_no_lock_and_records_nothing(project, tmp_path):
     approved(project).write("conftest.py", HOLDING_CONFTEST)
     hold, done = tmp_path / "child-hold", tmp_path / "child-done"

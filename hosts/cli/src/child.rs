@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use nightward_process::{Signal, signal_group, tie_to_us};
 use nightward_runtime::{Context, Result};
 
+use crate::output;
+
 /// How long interrupted tests get to tear down.
 const GRACE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(5);
@@ -33,6 +35,9 @@ pub fn run(command: &mut Command) -> Result<Option<i32>> {
     let has_ended = |child: &mut Child| child.try_wait().could_not(format!("wait for {program}"));
     while !was_interrupted() {
         if let Some(status) = has_ended(&mut child)? {
+            if status.code().is_none() {
+                output::warn(&format!("{program} was ended by {status}, which counts as exit code {CRASHED}"));
+            }
             return Ok(Some(status.code().unwrap_or(CRASHED)));
         }
         std::thread::sleep(POLL);
