@@ -61,19 +61,23 @@ class Runs(NamedTuple):
 class Copy:
     def __init__(self, folder: Path, env: dict[str, str]) -> None:
         self.folder, self.env = folder, env
+        #: What the last run printed.
+        self.printed = ""
 
-    def do(self, line: str, *, must_pass: bool = True) -> str:
+    def do(self, line: str, *, must_pass: bool = True) -> subprocess.CompletedProcess[str]:
         command = [*LIMITED, *line.split()]
         done = subprocess.run(
             command, cwd=self.folder, env=self.env, capture_output=True, text=True
         )
         if must_pass and done.returncode:
             raise BenchError(f"{self.folder}: {line}\n{done.stdout}{done.stderr}")
-        return done.stdout
+        return done
 
     def verdict(self, line: str) -> dict[str, Any]:
-        self.do(line, must_pass=False)
-        status: dict[str, Any] = json.loads(self.do("nightward status --json", must_pass=False))
+        run = self.do(line, must_pass=False)
+        self.printed = run.stdout + run.stderr
+        answer = self.do("nightward status --json", must_pass=False)
+        status: dict[str, Any] = json.loads(answer.stdout)
         return status
 
     def write(self, edit: Edit, stamp: int) -> None:
@@ -134,7 +138,8 @@ class Trial:
             left_out = now.tests.keys() - now.of_testmon.keys() if self.has_testmon else set()
             is_same = all(now.changed[it] == now.full[it] for it in ("boundary", "verdict_digest"))
             if not is_same:
-                progress(f"full run: {now.full}\nrun --changed: {now.changed}")
+                progress(f"full run: {now.full}\n{self.full.printed}")
+                progress(f"run --changed: {now.changed}\n{self.changed.printed}")
             yield Result(
                 number,
                 self.library.package,
